@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TESTS ?= not slow
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/loquela demo
+
+test: .venv/installed-test
+	$(BIN)/pytest -n 2 -m "$(TESTS)"
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# uv installs the same packages as pip, several times as fast.
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --editable ".[$*]"
+	touch $@

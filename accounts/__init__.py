@@ -1,0 +1,1 @@
+"""Users, sign-in, the keys and the audit trail."""

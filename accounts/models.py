@@ -1,0 +1,52 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+
+class UserManager(BaseUserManager["User"]):
+    def for_email(self, email: str) -> tuple["User", bool]:
+        """The account with this address, and whether it is new. A new account has no password."""
+        user = User(email=email.strip().lower())
+        user.set_unusable_password()
+        return self.get_or_create(email=user.email, defaults={"password": user.password})
+
+
+class User(AbstractBaseUser):
+    """There are no superusers: every right comes from a membership of a study."""
+
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=200, blank=True)
+    is_active = models.BooleanField(default=True)
+
+    objects: ClassVar[UserManager] = UserManager()
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+class SignInLink(models.Model):
+    user = models.ForeignKey(User, on_delete=models.CASCADE)
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+
+
+class AuditEvent(models.Model):
+    """Refers to records by number, so it outlives them and holds no personal value."""
+
+    time = models.DateTimeField(default=timezone.now)
+    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT)  # none: the operator, at the command line
+    action = models.CharField(max_length=60)
+    study_id = models.BigIntegerField(null=True, db_index=True)
+    record_type = models.CharField(max_length=60, blank=True)
+    record_id = models.BigIntegerField(null=True)
+    detail = models.JSONField(default=dict)
+    seal = models.CharField(max_length=64)  # a keyed hash of this event and the seal before it
+
+
+class AuditHead(models.Model):
+    """One row: the newest seal. Writers queue on it, so the chain has one order."""
+
+    seal = models.CharField(max_length=64, blank=True)

@@ -1,0 +1,79 @@
+"""Which cached values are current, and reading them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from features.extractor import Extractor, Source
+from features.models import CachedValue
+from language import fetch
+from studies.importing.store import batched
+from studies.models import Purpose, Sample
+from studies.shares import shares
+
+PRELOAD = ("features.computing",)
+
+
+class Basis(NamedTuple):
+    """What a sample's values are computed from."""
+
+    sample: int
+    language: str
+    text: str  # a digest; empty if there is no text
+    recording: str | None  # a digest
+    prompt: str | None
+
+
+BASIS_FIELDS = ("pk", "language", "digest", "recording__digest", "story__prompt")
+
+
+def bases(samples: QuerySet[Sample]) -> Iterator[Basis]:
+    return map(Basis._make, samples.order_by("language", "pk").values_list(*BASIS_FIELDS).iterator(5000))
+
+
+def stamp(extractor: Extractor, basis: Basis) -> str:
+    """Empty if the sample has nothing for this extractor to read."""
+    digest = basis.recording if extractor.source is Source.RECORDING else basis.text
+    if not digest:
+        return ""
+    return digest[:24] + _recipe(extractor, basis.language, basis.prompt if extractor.reads_prompt else "")
+
+
+@lru_cache(maxsize=1024)
+def _recipe(extractor: Extractor, language: str, prompt: str | None) -> str:
+    pipeline = fetch.version(language) if extractor.source in (Source.TOKENS, Source.PARSE) else ""
+    return hashlib.sha256(f"{extractor.version}/{pipeline}/{prompt or ''}".encode()).hexdigest()[:16]
+
+
+def purposes(extractors: Iterable[Extractor]) -> list[str]:
+    """The consent that these extractors need."""
+    voice = any(extractor.source is Source.RECORDING for extractor in extractors)
+    return [Purpose.ANALYSIS, Purpose.VOICE] if voice else [Purpose.ANALYSIS]
+
+
+def stale(part: Sequence[Basis], extractors: Sequence[Extractor]) -> dict[Basis, list[Extractor]]:
+    stored = CachedValue.objects.filter(sample__in=[b.sample for b in part], key__in=[e.key for e in extractors])
+    stamps = {(sample, key): held for sample, key, held in stored.values_list("sample", "key", "stamp")}
+    wanting = {
+        basis: [e for e in extractors if stamp(e, basis) not in ("", stamps.get((basis.sample, e.key)))]
+        for basis in part
+    }
+    return {basis: missing for basis, missing in wanting.items() if missing}
+
+
+def children(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> list[tuple[str, dict[str, Any]]]:
+    """The jobs that would bring these samples' values up to date. None, if they are."""
+    wanting = [(b.language, b.sample) for part in batched(bases(samples), 5000) for b in stale(part, extractors)]
+    keys = [extractor.key for extractor in extractors]
+    return [("extract", {"samples": ids, "extractors": keys}) for ids in shares(wanting)]
+
+
+def values(wanted: Iterable[Basis], extractor: Extractor) -> Iterator[Any]:
+    """Each sample's current value, in order; None where it has none."""
+    for part in batched(wanted, 2000):
+        stored = CachedValue.objects.filter(sample__in=[basis.sample for basis in part], key=extractor.key)
+        found = {(sample, held): value for sample, held, value in stored.values_list("sample", "stamp", "value")}
+        yield from (found.get((basis.sample, stamp(extractor, basis))) for basis in part)

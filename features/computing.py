@@ -1,0 +1,65 @@
+"""Compute samples' stale values. Annotations are cached like any other value, so no text is annotated twice."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from features import cache
+from features.cache import Basis
+from features.extractor import Extractor, Material, Source
+from features.models import CachedValue
+from features.text.annotations import PARSE, TOKENS
+from language import pipeline
+from language.annotation import Parse, Tokens
+from studies.formats.records import Turn
+from studies.models import Sample
+
+_ANNOTATORS: tuple[tuple[Extractor, type, Callable[[Iterable[str], str], Iterator[Any]]], ...] = (
+    (TOKENS, Tokens, pipeline.tokenise),
+    (PARSE, Parse, pipeline.parse),
+)
+
+
+def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Iterator[CachedValue]:
+    """Unsaved rows. The samples come with their story and recording selected."""
+    by_basis = {_basis(sample): sample for sample in samples}
+    stale = cache.stale(list(by_basis), extractors)
+    materials = {basis: _material(by_basis[basis]) for basis in stale}
+    for annotation, record, annotate in _ANNOTATORS:
+        wanted = [basis for basis, missing in stale.items() if any(e.source is annotation.source for e in missing)]
+        unknown = []
+        for basis, stored in zip(wanted, cache.values(wanted, annotation), strict=True):
+            if stored is None:
+                unknown.append(basis)
+            else:
+                setattr(materials[basis], annotation.key, record(**stored))
+        for language, same in groupby(unknown, key=lambda basis: basis.language):
+            part = list(same)
+            for basis, made in zip(part, annotate((materials[b].text for b in part), language), strict=True):
+                setattr(materials[basis], annotation.key, made)
+                stale[basis] = list(dict.fromkeys([annotation, *stale[basis]]))
+    for basis, missing in stale.items():
+        for extractor in missing:
+            value = extractor.compute(materials[basis])
+            yield CachedValue(
+                sample_id=basis.sample, key=extractor.key, stamp=cache.stamp(extractor, basis), value=value
+            )
+
+
+def _basis(sample: Sample) -> Basis:
+    recording = getattr(sample, "recording", None)
+    prompt = sample.story.prompt if sample.story else None
+    return Basis(sample.pk, sample.language, sample.digest, recording and recording.digest, prompt)
+
+
+def _material(sample: Sample) -> Material:
+    turns = [Turn(**turn) for turn in sample.turns]
+    material = Material(sample.language, sample.redacted or "", turns, sample.story.prompt if sample.story else "")
+    if recording := getattr(sample, "recording", None):
+        material.open_recording = recording.open
+    return material
+
+
+def share_size(extractors: Iterable[Extractor]) -> int:
+    """How many samples to compute between two saves."""
+    return 1 if any(extractor.source is Source.RECORDING for extractor in extractors) else 150

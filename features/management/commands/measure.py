@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts import audit
+from features import cache, measures, tasks
+from features.registry import MEASURE_SETS
+from jobs import queue
+from jobs.command import InstallationCommand
+from jobs.refusal import Refusal
+from studies import founding
+from studies.spreadsheets import write_csv
+
+
+class Command(InstallationCommand):
+    help = "Print one CSV row of measures for each sample whose participant consents."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("set", choices=list(MEASURE_SETS))
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, chosen = founding.get_study(options["study"]), MEASURE_SETS[options["set"]]
+        samples = tasks.usable(study.pk, chosen.extractors)
+        if not samples.exists():
+            purposes = " and ".join(cache.purposes(chosen.extractors))
+            raise Refusal(f"No sample in this study has recorded consent for {purposes}.")
+        if tasks.prepare(samples, chosen.extractors):
+            self.wait(queue.enqueue("measure", study.pk, measures=chosen.key), cache.PRELOAD)
+        audit.record(audit.OPERATOR, "measures.export", study.pk, measures=chosen.key)
+        write_csv(measures.table(samples, chosen), self.stdout)

@@ -1,0 +1,1 @@
+"""Features of one recording. Free of Django."""

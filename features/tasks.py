@@ -1,0 +1,51 @@
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from features import cache
+from features.extractor import Extractor
+from features.models import CachedValue
+from features.registry import EXTRACTORS, MEASURE_SETS
+from jobs.attempt import Attempt, Next
+from studies import consent, redacting
+from studies.importing.store import batched
+from studies.models import Sample
+
+
+def usable(study_id: int, extractors: Sequence[Extractor]) -> QuerySet[Sample]:
+    return Sample.objects.published().filter(participant__in=consent.permitted(study_id, *cache.purposes(extractors)))
+
+
+def prepare(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> Next | None:
+    """What a job must wait for before it can read these values."""
+    if children := redacting.children(samples):
+        return Next("Removing identifiers", children)
+    if children := cache.children(samples, extractors):
+        return Next("Annotating and measuring samples", children)
+    return None
+
+
+def measure(attempt: Attempt) -> Next | None:
+    extractors = MEASURE_SETS[attempt.params["measures"]].extractors
+    return prepare(usable(attempt.job.study_id or 0, extractors), extractors)
+
+
+def extract(attempt: Attempt) -> Next | None:
+    from features import computing  # loads spaCy, which only workers need
+
+    extractors = [EXTRACTORS[key] for key in attempt.params["extractors"]]
+    for ids in batched(attempt.params["samples"], computing.share_size(extractors)):
+        if attempt.turn_is_over:
+            return Next()
+        samples = usable(attempt.job.study_id or 0, extractors).filter(pk__in=ids)
+        loaded = samples.select_related("story", "recording").defer("original", "spans").order_by("language", "pk")
+        if rows := list(computing.compute(list(loaded), extractors)):
+            with attempt.writing():
+                still = set(samples.values_list("pk", flat=True))
+                CachedValue.objects.bulk_create(
+                    [row for row in rows if row.sample_id in still],
+                    update_conflicts=True,
+                    unique_fields=["sample", "key"],
+                    update_fields=["stamp", "value"],
+                )
+    return None

@@ -1,0 +1,1 @@
+"""Features of one redacted text. Free of Django."""

@@ -1,0 +1,88 @@
+"""What every command shares: a ready installation, plain errors, and waiting for jobs."""
+
+import signal
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+from tqdm import tqdm
+
+from jobs import liveness, queue, runner
+from jobs.models import Job
+from jobs.refusal import EXPLAINED, Refusal
+from jobs.worker import Worker
+
+tqdm.monitor_interval = 0  # its watchdog thread must not be running when a worker is forked
+
+
+class InstallationCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    _worker: Worker | None = None
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            _migrate()
+            return super().execute(*args, **options)
+        except EXPLAINED as error:
+            raise CommandError(str(error)) from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+        finally:
+            self.stop_worker()
+
+    def wait(self, job: Job, preload: Iterable[str] = ()) -> None:
+        """Draw a job's progress until it ends, with a worker of our own if none is alive. Ctrl-C cancels it."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            self._follow(job, preload)
+        except KeyboardInterrupt:
+            self.stop_worker()
+            queue.cancel(job)
+            raise
+        finally:
+            runner.undo_stopped()
+        while job.finished is None:
+            time.sleep(0.05)
+            runner.undo_stopped()
+            job.refresh_from_db()
+        if job.state != Job.State.DONE:
+            raise Refusal(job.error or "The job was cancelled.")
+
+    def _follow(self, job: Job, preload: Iterable[str]) -> None:
+        layout = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed}"
+        stage = ""
+        with tqdm(desc=job.title, total=1, bar_format=layout, leave=False, disable=None) as bar:
+            while job.active:
+                if self._worker is None and not liveness.any_worker():
+                    self._worker = Worker(preload)
+                if self._worker and not self._worker.process.is_alive():
+                    queue.cancel(job)
+                    raise Refusal("The worker stopped by itself. Its last messages are above.")
+                time.sleep(0.05)
+                job.refresh_from_db(fields=["state", "stage", "done", "total", "error", "finished"])
+                if bar.disable and job.stage != stage:
+                    self.stderr.write(f"{job.stage}…", style_func=str)
+                stage = job.stage
+                bar.set_description_str(stage or job.title, refresh=False)
+                bar.n = job.done / max(job.total, 1)
+                bar.refresh()
+
+    def stop_worker(self) -> None:
+        if self._worker:
+            self._worker.stop()
+            self._worker = None
+
+
+def _migrate() -> None:
+    with FileLock(settings.HOME / "migrate.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise Refusal(f"The database cannot be opened: {error}") from error
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)

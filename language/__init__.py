@@ -1,0 +1,1 @@
+"""spaCy pipelines: fetch, load, run. Free of Django."""

@@ -1,0 +1,63 @@
+"""Tags and filters that every template has."""
+
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html, json_script
+from django.utils.safestring import SafeString
+
+from studies.palette import colour
+
+register = template.Library()
+MISSING = "–"
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return MISSING if share is None or isinstance(share, str) else f"{share:.{digits}%}"
+
+
+@register.filter
+def number(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None or isinstance(value, str) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+@register.filter
+def interval(estimate: dict[str, float] | None, digits: int = 2) -> str:
+    """An estimate and its interval: 0.81 (0.70 to 0.89)."""
+    if not estimate or estimate["value"] is None:
+        return MISSING
+    value, low, high = (number(estimate[key], digits) for key in ("value", "low", "high"))
+    return format_html('{} <span class="muted">({} to {})</span>', value, low, high)
+
+
+@register.filter(name="zip")
+def paired(first: Any, second: Any) -> list[tuple[Any, Any]]:
+    return list(zip(first, second, strict=True))
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Any, url_name: str, label: str, exact: bool = False) -> SafeString:
+    """A link in a study's navigation, marked as current on its page and on those below it."""
+    url, path = reverse(url_name, args=[context["access"].study.slug]), context["request"].path
+    current = path == url or (path.startswith(url) and not exact)
+    return format_html('<a href="{}"{}>{}</a>', url, SafeString(' aria-current="page"' * current), label)
+
+
+@register.simple_tag
+def swatch(position: int, name: str) -> SafeString:
+    """A group's name beside its colour."""
+    return format_html('<span class="swatch" style="--colour: {}">{}</span>', colour(position), name)
+
+
+@register.simple_tag
+def chart(figure: dict[str, Any], description: str) -> SafeString:
+    """A Plotly figure, drawn by charts.js. Put its table beside it."""
+    height = figure["layout"]["height"]
+    return format_html(
+        '<div class="chart" role="group" aria-label="{}" style="min-height: {}px">{}</div>',
+        description,
+        height,
+        json_script(figure),
+    )

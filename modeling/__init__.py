@@ -1,0 +1,1 @@
+"""Everything learned from more than one sample."""

@@ -1,0 +1,118 @@
+"""scikit-learn's random forest and AdaBoost, tree for tree, without their overhead.
+
+On a cohort's few rows, scikit-learn spends nine tenths of an ensemble's time cloning and validating each tree. These
+call its tree builder directly with the same seeds. That builder is not public, hence the pin in requirements.txt; the
+tests compare both with the originals.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree._criterion import Gini
+from sklearn.tree._splitter import BestSparseSplitter, BestSplitter
+from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
+
+from modeling.representations.columns import Floats
+
+_LARGEST = np.iinfo(np.int32).max
+
+
+class _Grower:
+    def __init__(self, X: Any, y: Any, seed: int | None) -> None:
+        self.classes, labels = np.unique(y, return_inverse=True)
+        self.labels = labels
+        self.X = sparse.csc_array(X, dtype=np.float32) if sparse.issparse(X) else np.asfortranarray(X, np.float32)
+        if not np.isfinite(self.X.data if sparse.issparse(X) else self.X).all():
+            raise ValueError("the features hold missing or infinite values")
+        self._y = np.ascontiguousarray(labels[:, None], dtype=float)
+        self._counts = np.array([len(self.classes)], dtype=np.intp)
+        self._seeds, self.random = np.random.RandomState(seed), np.random.RandomState(0)
+
+    def next_seed(self) -> int:
+        self.seed = self._seeds.randint(_LARGEST)
+        return self.seed
+
+    def grow(self, weights: Floats, features: int, leaf: int = 1, depth: int = _LARGEST) -> Any:
+        self.random.seed(self.seed)
+        splitter_class = BestSparseSplitter if sparse.issparse(self.X) else BestSplitter
+        splitter = splitter_class(Gini(1, self._counts), features, leaf, 0.0, self.random, None)
+        tree = Tree(self.X.shape[1], self._counts, 1)
+        DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, depth, 0.0).build(tree, self.X, self._y, weights, None)
+        return tree
+
+
+def _rows(X: Any) -> Any:
+    return sparse.csr_array(X, dtype=np.float32) if sparse.issparse(X) else np.ascontiguousarray(X, np.float32)
+
+
+class RandomForest(ClassifierMixin, BaseEstimator):
+    def __init__(self, n_estimators: int = 100, min_samples_leaf: int = 1, random_state: int | None = None) -> None:
+        self.n_estimators, self.min_samples_leaf, self.random_state = n_estimators, min_samples_leaf, random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
+        grower, (rows, columns) = _Grower(X, y, self.random_state), X.shape
+        self.classes_, self.trees_ = grower.classes, []
+        chances = None if sample_weight is None else sample_weight / np.sum(sample_weight)
+        for _ in range(self.n_estimators):
+            grower.random.seed(grower.next_seed())
+            drawn = np.bincount(grower.random.choice(rows, rows, p=chances), minlength=rows).astype(float)
+            self.trees_.append(grower.grow(drawn, max(1, int(np.sqrt(columns))), self.min_samples_leaf))
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        rows = _rows(X)
+        return sum(tree.predict(rows) for tree in self.trees_) / len(self.trees_)
+
+    def predict(self, X: Any) -> Any:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    @property
+    def feature_importances_(self) -> Floats:
+        return np.mean([tree.compute_feature_importances() for tree in self.trees_], axis=0)
+
+
+class AdaBoost(ClassifierMixin, BaseEstimator):
+    """SAMME over stumps. Where no stump beats chance, it scores everyone alike."""
+
+    def __init__(self, n_estimators: int = 50, random_state: int | None = None) -> None:
+        self.n_estimators, self.random_state = n_estimators, random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
+        grower, rows = _Grower(X, y, self.random_state), _rows(X)
+        self.classes_, self.stumps_ = grower.classes, []
+        weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
+        for _ in range(self.n_estimators):
+            weights = np.maximum(weights / weights.sum(), np.finfo(float).eps)
+            grower.next_seed()
+            stump = grower.grow(weights, X.shape[1], depth=1)
+            wrong = stump.predict(rows).argmax(axis=1) != grower.labels
+            error = np.average(wrong, weights=weights)
+            if error >= 1 - 1 / len(self.classes_):
+                break
+            say = np.log((1 - error) / error) + np.log(len(self.classes_) - 1) if error > 0 else 1.0
+            self.stumps_.append((stump, say))
+            if error <= 0:
+                break
+            weights = np.exp(np.log(weights) + say * wrong)
+        return self
+
+    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
+        rows, classes = _rows(X), len(self.classes_)
+        ballots = np.where(np.eye(classes), 1, -1 / (classes - 1))
+        votes, total = np.zeros((rows.shape[0], classes)), 0.0
+        for stump, say in self.stumps_ or [(None, 1.0)]:
+            total += say
+            if stump is not None:
+                votes += say * ballots[stump.predict(rows).argmax(axis=1)]
+            yield (votes[:, 1] - votes[:, 0] if classes == 2 else votes) / total
+
+    def decision_function(self, X: Any) -> Floats:
+        return deque(self.staged_decision_function(X), maxlen=1)[0]
+
+    def predict(self, X: Any) -> Any:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]

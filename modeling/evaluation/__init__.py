@@ -1,0 +1,1 @@
+"""Folds, fitting, held-out scores and their statistics. Every method runs through this. Free of Django."""

@@ -1,0 +1,155 @@
+"""AUC over folds, with intervals over participants.
+
+People are compared only within a fold, since scores of different models do not share a scale. docs/evaluation.md
+derives the intervals, and benchmarks/coverage.py measures them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from modeling.representations.columns import Floats, Integers
+
+Z = 1.959964
+Block = tuple[Integers, Floats]  # people whom one model scored, and their scores for each class
+Estimate = dict[str, Any]  # value, low, high
+UNKNOWN: Estimate = {"value": None, "low": None, "high": None}
+
+
+def estimate(value: float, low: float, high: float) -> Estimate:
+    return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
+
+
+def classes_ranked(classes: int) -> range:
+    """With two classes, ranking the cases says everything."""
+    return range(1 if classes == 2 else 0, classes)
+
+
+def placements(scores: Floats, others: Floats) -> Floats:
+    """For each score, the share of the others that it beats. Ties count half."""
+    ordered = np.sort(others)
+    return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / (2 * len(ordered))
+
+
+def fold_auc(scores: Floats, y: Integers) -> float:
+    """With more than two classes, the mean of each against the rest. NaN if there is no pair to compare."""
+    masks = [(label, y == label) for label in classes_ranked(scores.shape[1])]
+    each = [placements(scores[m, k], scores[~m, k]).mean() for k, m in masks if m.any() and not m.all()]
+    return float(np.mean(each)) if each else np.nan
+
+
+def fold_weight(cases: int, controls: int) -> float:
+    """Inversely proportional to the variance of the fold's AUC at chance."""
+    return cases * controls / (cases + controls)
+
+
+@dataclass(frozen=True)
+class Auc:
+    value: float
+    influence: Floats  # each unit's share of the value's error
+    sizes: list[tuple[int, int]]  # for each class that is ranked: its people, and the rest
+    crossed: bool  # whether the scored people were also trained on, in other folds
+
+    @property
+    def all_tied(self) -> bool:
+        return self.value == 0.5 and not self.influence.any()
+
+    def at_chance(self) -> "Auc":
+        return replace(self, value=0.5, influence=np.zeros_like(self.influence))
+
+    def interval(self) -> Estimate:
+        """All true values from which this one lies within 1.96 standard errors, as in Wilson's interval."""
+        if self.all_tied:
+            return estimate(0.5, 0.5, 0.5)
+        # The measured variance says little when few pairs are out of order, so it only corrects the model's.
+        expected = self._model_variance(self.value)
+        prior = self._model_variance(0.5) * PRIOR_PEOPLE / min(min(pair) for pair in self.sizes)
+        correction = (self.influence @ self.influence + prior) / (expected + prior)
+
+        def excess(truth: float) -> float:
+            variance = self._model_variance(truth) * correction * self.inflation(truth)
+            return abs(self.value - truth) - Z * np.sqrt(variance)
+
+        inside = min(max(self.value, 1e-9), 1 - 1e-9)
+        low = brentq(excess, 0, inside) if self.value > 1e-9 else 0
+        high = brentq(excess, inside, 1) if self.value < 1 - 1e-9 else 1
+        return estimate(self.value, low, high)
+
+    def _model_variance(self, truth: float) -> float:
+        """Hanley and McNeil's, in Newcombe's symmetric form."""
+        shape = (1 - truth) / (2 - truth) + truth / (1 + truth)
+        each = [truth * (1 - truth) * (1 + ((m + n) / 2 - 1) * shape) / (m * n) for m, n in self.sizes]
+        return float(np.mean(each)) / (1 if len(each) == 1 else len(each) - 1)
+
+    def inflation(self, truth: float) -> float:
+        return inflation(truth) if self.crossed else 1.0
+
+
+PRIOR_PEOPLE = 2.0
+AT_CHANCE, AT_CEILING = 1.9, 1.15
+
+
+def inflation(auc: float) -> float:
+    """In cross-validation each person also shapes the models that score the others, which adds to the variance.
+
+    The weaker the signal, the more of each model is this shared noise.
+    """
+    return AT_CHANCE + (AT_CEILING - AT_CHANCE) * max(0.0, 2 * auc - 1) ** 2
+
+
+def auc(
+    blocks: Iterable[Block], y: Integers, unit: Integers, labels: Iterable[int] | None = None, crossed: bool = True
+) -> Auc | None:
+    """The weighted mean of the folds' AUCs. None if no fold holds a pair to compare."""
+    blocks = list(blocks)
+    values, influences, sizes = [], [], []
+    for label in classes_ranked(int(y.max()) + 1) if labels is None else labels:
+        share, placed = np.zeros((2, len(y)))
+        for people, scores in blocks:
+            case = y[people] == label
+            if case.any() and not case.all():
+                cases, controls = scores[case, label], scores[~case, label]
+                weight = fold_weight(len(cases), len(controls)) / np.where(case, len(cases), len(controls))
+                share[people] += weight
+                placed[people[case]] += weight[case] * placements(cases, controls)
+                placed[people[~case]] += weight[~case] * (1 - placements(controls, cases))
+        if share.any():
+            values.append(placed.sum() / share.sum())
+            influences.append(np.bincount(unit, placed - values[-1] * share) * 2 / share.sum())
+            sizes.append((int((share[y == label] > 0).sum()), int((share[y != label] > 0).sum())))
+    if not values:
+        return None
+    influence = np.mean(influences, axis=0)
+    influence[np.abs(influence) < 1e-14] = 0
+    return Auc(round(float(np.mean(values)), 12), influence, sizes, crossed)
+
+
+def interval(found: Auc | None) -> Estimate:
+    return found.interval() if found else UNKNOWN
+
+
+def difference(first: Auc, second: Auc) -> Estimate:
+    """First minus second, on the same people: the two intervals combined through their correlation (Newcombe)."""
+    a, b = first.interval(), second.interval()
+    spread = np.linalg.norm(first.influence) * np.linalg.norm(second.influence)
+    correlation = float(first.influence @ second.influence / spread) if spread else 0.0
+    correlation *= PAIRING if correlation < 1 - 1e-9 else 1
+
+    def reach(one: float, other: float) -> float:
+        return float(np.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0)))
+
+    value = first.value - second.value
+    below = reach(a["value"] - a["low"], b["high"] - b["value"])
+    above = reach(a["high"] - a["value"], b["value"] - b["low"])
+    return estimate(value, value - below, value + above)
+
+
+PAIRING = 1.0
+
+
+def within(blocks: Iterable[Block], chosen: np.ndarray) -> list[Block]:
+    """The same folds, with only the chosen people."""
+    return [(people[chosen[people]], scores[chosen[people]]) for people, scores in blocks]

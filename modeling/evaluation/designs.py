@@ -1,0 +1,155 @@
+"""Who is held out from whom. A design needs no features, so a cohort is checked before anything is computed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jobs.refusal import Refusal
+from modeling.evaluation import splitting
+from modeling.evaluation.plan import Cohort, Plan
+from modeling.representations.columns import Integers
+from modeling.representations.table import Table
+
+FEWEST_TO_TRAIN = 2  # units of each class, since training is split again to tune and calibrate
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Integers  # people
+    held_out: Integers
+    repeat: int = 0
+    story: str = ""  # held out too: training never sees it, and it is all that the held-out people are scored on
+    site: str = ""
+    scored: bool = True  # counts towards the result
+    checked: bool = True  # counts towards the shortcut checks
+    pooled: bool = False  # too small to compare people within, so all such folds are ranked together
+
+    def tables(self, samples: Table) -> tuple[Table, Table]:
+        training, held_out = np.isin(samples.person, self.training), np.isin(samples.person, self.held_out)
+        if self.story:
+            training &= samples.story != self.story
+            held_out &= samples.story == self.story
+        splitting.require_apart(samples.unit[training], samples.unit[held_out])
+        return samples.take(training), samples.take(held_out).blind()
+
+
+@dataclass(frozen=True)
+class Design:
+    key: str
+    title: str
+    description: str
+    make: Callable[[Plan, Cohort], Iterator[Fold]]
+
+
+def make_folds(plan: Plan, cohort: Cohort) -> list[Fold]:
+    """Raises `Refusal` with the reason if the cohort cannot support the plan's design."""
+    if plan.method.two_classes_only and len(cohort.classes) > 2:
+        raise Refusal(f"{plan.method.title} compares two classes, not {len(cohort.classes)}.")
+    _require(cohort, np.arange(len(cohort.y)), FEWEST_TO_TRAIN + 1, "The cohort", "Add participants, or join groups.")
+    folds = list(DESIGNS[plan.design].make(plan, cohort))
+    for fold in folds:
+        without = f' without "{fold.site or fold.story}"' if fold.site or fold.story else ""
+        _require(cohort, fold.training, FEWEST_TO_TRAIN, f"A training fold{without}", "Choose another design.")
+    return folds
+
+
+def _require(cohort: Cohort, people: Integers, fewest: int, place: str, remedy: str) -> None:
+    y, unit = cohort.y[people], cohort.people.unit[people]
+    number, count = splitting.smallest_class(y, unit, len(cohort.classes))
+    if count < fewest:
+        linked = count < (y == number).sum()
+        who = (
+            "independent participants (relatives, and people with the same text, count once)"
+            if linked
+            else "participants"
+        )
+        raise Refusal(
+            f'{place} has too few {who} in "{cohort.classes[number]}": {count}, '
+            f"where this design needs {fewest}. {remedy}"
+        )
+
+
+def _by_participant(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
+    everyone, folds = np.arange(len(cohort.y)), plan.options["folds"]
+    _require(cohort, everyone, folds, "The cohort", "Add participants, use fewer folds, or leave one out.")
+    for repeat in range(plan.options["repeats"]):
+        rng = np.random.default_rng([plan.options["seed"], repeat])
+        placed = splitting.stratified(cohort.y, cohort.people.unit, folds, rng)
+        for number in np.unique(placed):
+            yield Fold(everyone[placed != number], everyone[placed == number], repeat)
+
+
+def _leave_one_out(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
+    """Every training fold has the same number of each class. Otherwise its make-up would betray the held-out label."""
+    counts, row = splitting.class_counts(cohort.y, cohort.people.unit)
+    rng = np.random.default_rng(plan.options["seed"])
+    for number, held in enumerate(counts):
+        training = row != number
+        for label, surplus in enumerate(counts.max(axis=0) - held):
+            others = np.flatnonzero(training & (cohort.y == label))
+            training[rng.permutation(others)[:surplus]] = False
+        yield Fold(np.flatnonzero(training), np.flatnonzero(row == number), checked=False, pooled=True)
+    # Pooled over these folds, a weak predictor such as site scores far below chance, and language would seem to add
+    # to it. So the shortcut checks get ordinary folds.
+    fewest = splitting.smallest_class(cohort.y, cohort.people.unit, len(cohort.classes))[1]
+    ordinary = replace(plan, options={**plan.options, "folds": min(plan.options["folds"], fewest), "repeats": 2})
+    yield from (replace(fold, scored=False) for fold in _by_participant(ordinary, cohort))
+
+
+def _by_story(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
+    samples = cohort.samples
+    stories = [story for story in np.unique(samples.story) if story]
+    if len(stories) < 2:
+        raise Refusal(f"Holding out a story needs two or more stories, and this cohort has {len(stories)}.")
+    tellers = {story: samples.person[samples.story == story] for story in stories}
+    tellers_of_others = {story: samples.person[samples.story != story] for story in stories}
+    # Each story multiplies the folds, and so takes the place of a repeat.
+    fewer = replace(plan, options={**plan.options, "repeats": -(-plan.options["repeats"] // len(stories))})
+    for fold in _by_participant(fewer, cohort):
+        for story in stories:
+            if len(held_out := np.intersect1d(fold.held_out, tellers[story])):
+                yield Fold(np.intersect1d(fold.training, tellers_of_others[story]), held_out, fold.repeat, story)
+
+
+def _by_site(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
+    sites = np.unique(cohort.people.site)
+    if len(sites) < 2:
+        raise Refusal("Leaving one site out needs two or more sites, and this cohort has one. Choose another design.")
+    for site in sites:
+        here = cohort.people.site == site
+        _require(cohort, np.flatnonzero(here), 1, f'The site "{site}"', "Leave the site out, or choose another design.")
+        yield replace(_apart(cohort, ~here, here), site=site)
+
+
+def _holdout(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
+    if cohort.split is None or not (cohort.split == "test").any():
+        raise Refusal('A fixed holdout needs participants whose split is "test". Upload a split column, or edit them.')
+    test = cohort.split == "test"
+    _require(cohort, np.flatnonzero(test), 1, "The test set", "Add some, or choose another design.")
+    yield _apart(cohort, ~test, test)
+
+
+def _apart(cohort: Cohort, training: np.ndarray, held_out: np.ndarray) -> Fold:
+    """Whoever is linked to a held-out person is not trained on."""
+    unit = cohort.people.unit
+    return Fold(np.flatnonzero(training & ~np.isin(unit, unit[held_out])), np.flatnonzero(held_out))
+
+
+DESIGNS = {
+    design.key: design
+    for design in (
+        Design(
+            "participants",
+            "Unseen participants",
+            "Repeated folds with the same share of each class. Relatives stay together.",
+            _by_participant,
+        ),
+        Design("leave-one-out", "Leave one out", "Each person or family in turn. For small cohorts.", _leave_one_out),
+        Design(
+            "stories", "Unseen story", "A story that the model has not read, told by people it has not met.", _by_story
+        ),
+        Design("sites", "Unseen site", "Each site in turn, scored by a model of the others.", _by_site),
+        Design("holdout", "Fixed holdout", 'One model, scored on the participants whose split is "test".', _holdout),
+    )
+}

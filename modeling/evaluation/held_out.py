@@ -1,0 +1,55 @@
+"""The folds' outcomes, arranged for statistics."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from modeling.evaluation.auc import Auc, Block, auc
+from modeling.evaluation.designs import Fold
+from modeling.representations.columns import Floats, Integers
+
+Notes = Mapping[int, Mapping[str, Any]]  # what one fold says about each of its held-out people
+
+
+class HeldOut:
+    def __init__(self, folds: Sequence[Fold], notes: Sequence[Notes], y: Integers, unit: Integers) -> None:
+        self.y, self.unit = y, unit
+        self.folds = list(zip(folds, notes, strict=True))
+        self.shape = (len(y), y.max() + 1)
+        sums, times = np.zeros(self.shape), np.zeros(len(y))
+        for who, probabilities in self._values("probabilities"):
+            sums[who] += probabilities
+            times[who] += 1
+        self.scored: Integers = np.flatnonzero(times)
+        self.probabilities: Floats = sums[self.scored] / times[self.scored, None]
+
+    def blocks(self, *path: str, checks: bool = False) -> list[Block]:
+        """The scores that stand at `path` in each person's notes, in the sets within which they may be compared."""
+        blocks = self._values(*path, checks=checks)
+        if blocks and not checks and self.folds[0][0].pooled:
+            return [(np.concatenate([who for who, _ in blocks]), np.vstack([scores for _, scores in blocks]))]
+        return blocks
+
+    def auc(self, blocks: list[Block] | None = None, labels: list[int] | None = None) -> Auc | None:
+        """Of the method itself, unless other blocks are given."""
+        blocks = self.blocks("margins") if blocks is None else blocks
+        return auc(blocks, self.y, self.unit, labels, crossed=len(self.folds) > 1)
+
+    def decisions(self, *path: str) -> Integers:
+        """Each scored person's majority decision. A tie goes to the class that the scores favour."""
+        votes = np.zeros(self.shape)
+        for who, decided in self._values(*path):
+            votes[who, decided] += 1
+        return np.argmax(votes[self.scored] + 1e-3 * self.probabilities / self.probabilities.mean(axis=0), axis=1)
+
+    def _values(self, *path: str, checks: bool = False) -> list[tuple[Integers, Any]]:
+        found = []
+        for fold, notes in self.folds:
+            if fold.checked if checks else fold.scored:
+                values: Mapping[int, Any] = notes
+                for key in path:
+                    values = {person: note[key] for person, note in values.items() if key in note}
+                if values:
+                    found.append((np.array(list(values)), np.array(list(values.values()))))
+        return found

@@ -1,0 +1,79 @@
+"""A run's named settings. The form, `--set` and the reference are all derived from these records."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from jobs.refusal import Refusal
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Option:
+    """Its type is its default's. A tuple means any number of the choices."""
+
+    name: str
+    label: str
+    default: bool | int | float | str | tuple[str, ...]
+    help: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict, hash=False)  # value: label
+    bounds: tuple[float, float] = (0, 1_000_000)
+    # Makes it a file that the study uploads. Reads the bytes into what steps find in `Setup.resources`, or refuses.
+    parse_file: Callable[[bytes], Any] | None = None
+
+    def read(self, given: Any) -> Any:
+        """From typed text, or from a value of the right type."""
+        if isinstance(self.default, tuple):
+            names = [name.strip() for name in given.split(",")] if isinstance(given, str) else list(given)
+            chosen = list(self.choices) if names == ["all"] else [self._choice(name) for name in names]
+            if not chosen:
+                raise Refusal(f"Choose at least one of the {self.name}.")
+            return [name for name in self.choices if name in chosen]
+        text = str(given).strip()
+        if isinstance(self.default, bool):
+            if text.lower() not in _TRUTH:
+                raise Refusal(f'{self.name} is true or false, not "{text}".')
+            return _TRUTH[text.lower()]
+        if isinstance(self.default, str):
+            return self._choice(text) if self.choices else text
+        try:
+            number = type(self.default)(text)
+        except ValueError:
+            number = None
+        low, high = self.bounds
+        if number is None or not low <= number <= high:
+            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            raise Refusal(f'{self.name} is {kind} from {low:,} to {high:,}, not "{text}".')
+        return number
+
+    def _choice(self, name: str) -> str:
+        if name.lower() not in self.choices:
+            raise Refusal(f'"{name}" is not a choice for {self.name}. Use one of: {", ".join(self.choices)}.')
+        return name.lower()
+
+
+ENGINE_OPTIONS = (
+    Option("folds", "Folds", 5, "How many parts the participants are split into.", bounds=(2, 20)),
+    Option("repeats", "Repeats", 5, "How often they are split anew.", bounds=(1, 100)),
+    Option("inner_folds", "Inner folds", 3, "Used inside each training fold to tune and calibrate.", bounds=(2, 10)),
+    Option("tuning", "Tune for", "auc", "What the inner folds maximise.", {"auc": "AUC", "f1": "F1"}),
+    Option(
+        "balance",
+        "Unequal classes",
+        "weights",
+        "Either happens inside the training fold.",
+        {"weights": "Class weights", "smote": "SMOTE"},
+    ),
+    Option(
+        "adjust", "Regress out covariates", False, "Removes age, gender, site and chosen covariates from the features."
+    ),
+    Option(
+        "separate",
+        "Separate models",
+        "none",
+        "Where one has too few people, they get the model of everyone.",
+        {"none": "One for everyone", "gender": "One for each gender", "language": "One for each language"},
+    ),
+    Option("seed", "Seed", 0, "Runs with the same cohort, design and seed share their folds.", bounds=(0, 2**31 - 1)),
+)

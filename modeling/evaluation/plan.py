@@ -1,0 +1,76 @@
+"""What the engine is given: a cohort, and a plan for evaluating a method on it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from features.extractor import Extractor
+from jobs.refusal import Refusal
+from modeling.evaluation.method import Classifier, Method, Representation, Setup, needed
+from modeling.representations.columns import Integers
+from modeling.representations.table import Names, Table
+
+
+@dataclass(frozen=True)
+class Cohort:
+    samples: Table  # people are numbered from 0, without gaps
+    y: Integers  # each person's class; with two classes, 1 is the case
+    classes: Sequence[str]
+    split: Names | None = None  # each person's "train", "test" or ""
+
+    @cached_property
+    def people(self) -> Table:
+        return self.samples.only().by_person()
+
+
+class Candidate(NamedTuple):
+    representation: Representation
+    classifier: Classifier
+
+    @property
+    def key(self) -> str:
+        return f"{self.representation.key}/{self.classifier.key}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: Method
+    design: str
+    options: Mapping[str, Any]
+    covariates: Sequence[str] = ()  # beside age, gender and site
+    resources: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, method: Method, design: str = "", **options: Any) -> "Plan":
+        return cls(method, design or method.design, method.settle(options))
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        # Raw counts cease to be counts once covariates are regressed out.
+        candidates = [
+            Candidate(representation, classifier)
+            for representation in self.method.representations
+            for classifier in self.method.classifiers
+            if representation.key in self.options["representations"] and classifier.key in self.options["classifiers"]
+            if not classifier.takes_counts or (representation.build_counts and not self.options["adjust"])
+        ]
+        if not candidates:
+            raise Refusal("Naive Bayes needs raw counts, which these settings do not give. Add another classifier.")
+        return candidates
+
+    @cached_property
+    def extractors(self) -> list[Extractor]:
+        users = [*(c.representation for c in self.candidates), *self.method.shortcuts, *self.method.evidence]
+        return list(dict.fromkeys(extractor for user in users for extractor in needed(user.needs, self.options)))
+
+    @property
+    def confounders(self) -> list[str]:
+        return ["age", "gender", "site", "language", *self.covariates]
+
+    def setup(self, *place: int) -> Setup:
+        """Each place in the evaluation has its own seed, so results do not depend on the order of work."""
+        seed = np.random.SeedSequence([self.options["seed"], *place]).generate_state(1)[0] >> 1
+        return Setup(self.options, int(seed), self.resources)

@@ -1,0 +1,52 @@
+"""Split people into folds, keeping each unit whole."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from modeling.representations.columns import Integers
+
+
+class OverlapError(Exception):
+    """Someone, or their family, would be on both sides of a split."""
+
+
+def require_apart(training_units: Integers, held_out_units: Integers) -> None:
+    if np.isin(held_out_units, training_units).any():
+        raise OverlapError("a participant or family is in both the training and the held-out part")
+
+
+def units(people: int, links: Iterable[tuple[int, int]]) -> Integers:
+    """A number for each person, shared by all who are linked directly or through others."""
+    pairs = np.array(list(links), dtype=np.intp).reshape(-1, 2)
+    graph = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(people, people))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def class_counts(y: Integers, unit: Integers) -> tuple[Integers, Integers]:
+    """How many people of each class each unit holds, and each person's row in that table."""
+    names, row = np.unique(unit, return_inverse=True)
+    counts = np.zeros((len(names), y.max() + 1), dtype=np.intp)
+    np.add.at(counts, (row, y), 1)
+    return counts, row
+
+
+def stratified(y: Integers, unit: Integers, folds: int, rng: np.random.Generator) -> Integers:
+    """Each person's fold. Large units are placed first, each where its classes are scarcest."""
+    counts, row = class_counts(y, unit)
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    shuffled = rng.permutation(len(counts))
+    load = np.zeros((folds, counts.shape[1]))
+    placed = np.empty(len(counts), dtype=np.intp)
+    for number in shuffled[np.argsort(-counts.sum(axis=1)[shuffled], kind="stable")].tolist():
+        placed[number] = fold = np.argmin(load @ (shares[number] + 1e-9))  # ties go to the smallest fold
+        load[fold] += shares[number]
+    return placed[row]
+
+
+def smallest_class(y: Integers, unit: Integers, classes: int) -> tuple[int, int]:
+    """The class that the fewest units hold, and their number."""
+    held = np.bincount(np.unique(unit * classes + y) % classes, minlength=classes)
+    return int(held.argmin()), int(held.min())

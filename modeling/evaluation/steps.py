@@ -1,0 +1,116 @@
+"""One candidate's steps: rows to features, features to a fitted classifier, and its scores."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import has_fit_parameter
+
+from modeling.evaluation.method import Classifier, Representation, Setup
+from modeling.evaluation.plan import Plan
+from modeling.representations.columns import Floats, Integers
+from modeling.representations.scaling import RegressOut, Standardise
+from modeling.representations.table import Table
+
+Cell = Mapping[str, Any]
+
+
+class Features:
+    """A representation fitted to training rows, with the scaling and adjustment that follow it."""
+
+    def __init__(self, plan: Plan, representation: Representation, counts: bool, setup: Setup) -> None:
+        build = representation.build_counts if counts else representation.build
+        assert build
+        self.transformer = build(setup)
+        self.standardise = Standardise() if representation.standardise and not counts else None
+        self.regress_out = RegressOut(plan.confounders) if plan.options["adjust"] else None
+
+    def fit_transform(self, rows: Table, y: Integers) -> Any:
+        X = self.transformer.fit_transform(rows, y)
+        if self.standardise:
+            X = self.standardise.fit(X).transform(X)
+        return self.regress_out.fit(X, rows).transform(X, rows) if self.regress_out else X
+
+    def transform(self, rows: Table) -> Any:
+        X = self.transformer.transform(rows)
+        if self.standardise:
+            X = self.standardise.transform(X)
+        return self.regress_out.transform(X, rows) if self.regress_out else X
+
+
+@dataclass(frozen=True)
+class Examples:
+    X: Any
+    y: Integers
+    weights: Floats
+    groups: Integers
+
+    @classmethod
+    def balanced(cls, X: Any, y: Integers, rows: Table, setup: Setup) -> "Examples":
+        """Every class weighs the same, and so does every person in it, however many rows they have."""
+        smallest = np.bincount(y).min()
+        if setup.options["balance"] == "smote" and smallest > 1:
+            from imblearn.over_sampling import SMOTE
+
+            X, more = SMOTE(k_neighbors=min(5, smallest - 1), random_state=setup.seed).fit_resample(X, y)
+            invented = rows.unit.max() + 1 + np.arange(len(more) - len(y))
+            X = sparse.csr_array(X) if sparse.issparse(X) else X
+            return cls(X, more, np.ones(len(more)), np.concatenate((rows.unit, invented)))
+        return cls(X, y, class_weights(y, rows.person), rows.unit)
+
+
+def class_weights(y: Integers, person: Integers) -> Floats:
+    per_row = 1 / np.bincount(person)[person]
+    per_class = np.bincount(y, per_row)
+    return per_row * (len(y) / (len(per_class) * per_class))[y]
+
+
+def cells(classifier: Classifier) -> list[Cell]:
+    return [dict(zip(classifier.grid, values, strict=True)) for values in product(*classifier.grid.values())]
+
+
+def fit(classifier: Classifier, cell: Cell, examples: Examples, setup: Setup) -> Any:
+    estimator = classifier.build(setup).set_params(**cell)
+    offered = {"groups": examples.groups} | ({"sample_weight": examples.weights} if classifier.weighted else {})
+    taken = {name: value for name, value in offered.items() if has_fit_parameter(estimator, name)}
+    return estimator.fit(examples.X, examples.y, **taken)
+
+
+def scores(estimator: Any, X: Any) -> Floats:
+    """One column a class, higher where the row is more like that class than the others."""
+    for method in ("decision_function", "predict_joint_log_proba", "predict_proba"):
+        if hasattr(estimator, method):
+            return _against_the_rest(getattr(estimator, method)(X))
+    raise TypeError(f"{type(estimator).__name__} gives no scores")
+
+
+def grid_scores(classifier: Classifier, examples: Examples, X: Any, setup: Setup) -> Iterator[Floats]:
+    """The scores of X under each cell of the grid."""
+    stages: dict[str, list[Floats]] = {}
+    for cell in cells(classifier):
+        if not classifier.stages:
+            yield scores(fit(classifier, cell, examples, setup), X)
+            continue
+        longest = {**cell, classifier.stages: max(classifier.grid[classifier.stages])}
+        if repr(longest) not in stages:
+            stages[repr(longest)] = list(fit(classifier, longest, examples, setup).staged_decision_function(X))
+        yield _against_the_rest(stages[repr(longest)][: cell[classifier.stages]][-1])
+
+
+def _against_the_rest(raw: Floats) -> Floats:
+    if raw.ndim == 2 and raw.shape[1] > 2:
+        rest = [np.logaddexp.reduce(np.delete(raw, column, axis=1), axis=1) for column in range(raw.shape[1])]
+        return raw - np.column_stack(rest)
+    case = raw if raw.ndim == 1 else raw[:, 1] - raw[:, 0]
+    return np.column_stack((-case, case))
+
+
+def person_means(row_scores: Floats, person: Integers, people: Integers) -> Floats:
+    """The mean of each of the sorted `people`'s rows; NaN for someone without rows."""
+    owner = np.searchsorted(people, person)
+    sums = np.column_stack([np.bincount(owner, column, len(people)) for column in row_scores.T])
+    with np.errstate(invalid="ignore"):
+        return sums / np.bincount(owner, minlength=len(people))[:, None]

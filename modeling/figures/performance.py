@@ -1,0 +1,160 @@
+"""The figures that every result has."""
+
+from typing import Any
+
+from modeling.evaluation.auc import Estimate
+from modeling.figures import base
+from modeling.figures.base import ACCENT, INK, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
+
+Classes = list[dict[str, Any]]
+_UNIT = {"range": [-0.02, 1.02], "dtick": 0.25}
+_SERIES = ("#1f5673", "#a8742a", "#6b4c9a", "#4d7c5b", "#9c3d54", "#59636e")  # apart from the groups' colours
+
+
+def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
+    rates = [[count / max(sum(row), 1) for count in row] for row in matrix]
+    places = list(range(len(labels)))
+    heat = {
+        "type": "heatmap",
+        "z": rates,
+        "x": places,
+        "y": places,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, "#f2f6f9"], [1, ACCENT]],
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "hovertext": [
+            [f"{n} of {plain(a)} placed in {plain(b)}" for b, n in zip(labels, row, strict=True)]
+            for a, row in zip(labels, matrix, strict=True)
+        ],
+        "hoverinfo": "text",
+    }
+    notes = [
+        {
+            "x": column,
+            "y": row,
+            "text": f'<span style="font-size:20px">{matrix[row][column]:,}</span><br>{rates[row][column]:.0%}',
+            "showarrow": False,
+            "font": {"color": "#ffffff" if rates[row][column] > 0.6 else INK},
+        }
+        for row in places
+        for column in places
+    ]
+    y = rows_axis(labels) | {"title": axis("True group")["title"]}
+    x = axis("Placed in", tickvals=places, ticktext=[plain(label) for label in labels], showgrid=False)
+    return figure([heat], x, y, 150 + 75 * len(labels), annotations=notes)
+
+
+def _curves(classes: Classes, key: str) -> list[dict[str, Any]]:
+    traces = []
+    for each in classes:
+        if curve := each.get(key):
+            band = {"x": curve["x"] + curve["x"][::-1], "y": curve["high"] + curve["low"][::-1], "fill": "toself"}
+            traces += [
+                {
+                    "type": "scatter",
+                    "mode": "none",
+                    "fillcolor": tint(each["colour"], 0.13),
+                    "hoverinfo": "skip",
+                    "showlegend": False,
+                }
+                | band,
+                {"type": "scatter", "mode": "lines", "name": plain(each["name"]), "line": {"color": each["colour"]}}
+                | {"x": curve["x"], "y": curve["y"], "hovertemplate": "%{y:.2f} at %{x:.2f}<extra></extra>"},
+            ]
+    return traces
+
+
+def roc(classes: Classes) -> Figure:
+    x, y = axis("False alarms (1 − specificity)", **_UNIT), axis("Sensitivity", **_UNIT)
+    return figure(_curves(classes, "roc"), x, y, shapes=[guide(0, 0, 1, 1)])
+
+
+def precision_recall(classes: Classes) -> Figure:
+    chance = [guide(0, each["prevalence"], 1, each["prevalence"]) for each in classes if "prevalence" in each]
+    x, y = axis("Recall (sensitivity)", **_UNIT), axis("Precision", **_UNIT)
+    return figure(_curves(classes, "precision"), x, y, shapes=chance)
+
+
+def _line(x: list[float], estimates: list[Estimate], colour: str, name: str = "") -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": plain(name),
+        "x": x,
+        "y": [each["value"] for each in estimates],
+        "error_y": base.error_bars(estimates, tint(colour, 0.5)),
+        "line": {"color": colour},
+        "hovertemplate": "%{y:.2f} at %{x:.3~r}<extra></extra>",
+    }
+
+
+def calibration(classes: Classes) -> Figure:
+    traces = [
+        _line([b["predicted"] for b in bins], [b["observed"] for b in bins], each["colour"], each["name"])
+        for each in classes
+        if (bins := each.get("calibration", {}).get("bins"))
+    ]
+    x, y = axis("Predicted probability", **_UNIT), axis("Observed share", **_UNIT)
+    return figure(traces, x, y, shapes=[guide(0, 0, 1, 1)])
+
+
+def _auc_axis(estimates: list[Estimate]) -> dict[str, Any]:
+    return axis("AUC, with its 95% interval", range=[min(0.4, *(each["low"] for each in estimates)) - 0.02, 1.02])
+
+
+def aucs(named: list[tuple[str, Estimate]], stressed: int = 0) -> Figure:
+    """One row each; the first `stressed` stand out."""
+    known = [(name, each) for name, each in named if each["value"] is not None]
+    traces = [
+        base.dots([each], [row], ACCENT if row < stressed or not stressed else MUTED)
+        for row, (_, each) in enumerate(known)
+    ]
+    x, y = _auc_axis([each for _, each in known] or [{"low": 0.5}]), rows_axis([name for name, _ in known])
+    return figure(traces, x, y, 64 + 28 * len(known), shapes=[upright(0.5)])
+
+
+def candidates(entries: list[dict[str, Any]], headline: Estimate) -> Figure:
+    """Every representation with every classifier, below the score of choosing among them."""
+    representations = list(dict.fromkeys(entry["representation"] for entry in entries))
+    classifiers = list(dict.fromkeys(entry["classifier"] for entry in entries))
+    traces = [
+        base.dots([headline], [0], INK)
+        | {"showlegend": False, "marker": {"color": INK, "size": 11, "symbol": "diamond"}}
+    ]
+    for number, representation in enumerate(representations):
+        own = [entry for entry in entries if entry["representation"] == representation]
+        places = base.dodged(len(classifiers) + 1, len(representations), number)
+        rows = [places[classifiers.index(entry["classifier"]) + 1] for entry in own]
+        traces.append(base.dots([entry["auc"] for entry in own], rows, _SERIES[number % len(_SERIES)], representation))
+    x, y = (
+        _auc_axis([headline, *(entry["auc"] for entry in entries)]),
+        rows_axis(["Chosen inside the folds", *classifiers]),
+    )
+    return figure(traces, x, y, 110 + (len(classifiers) + 1) * (16 + 10 * len(representations)), shapes=[upright(0.5)])
+
+
+def permutation(found: dict[str, Any]) -> Figure:
+    bars = {
+        "type": "histogram",
+        "x": found["shuffled"],
+        "marker": {"color": tint(MUTED, 0.55)},
+        "xbins": {"size": 0.025},
+    }
+    mark = upright(found["observed"]) | {"line": {"color": ACCENT, "width": 2.5}}
+    return figure([bars], axis("AUC with shuffled labels", **_UNIT), axis("Shuffles"), 220, shapes=[mark], bargap=0.05)
+
+
+def learning(found: dict[str, Any]) -> Figure:
+    points = found["points"]
+    line = _line([point["people"] for point in points], [point["auc"] for point in points], ACCENT)
+    chance = guide(0, 0.5, 1, 0.5, xref="paper")
+    return figure([line], axis("People trained on", rangemode="tozero"), axis("AUC", **_UNIT), 220, shapes=[chance])
+
+
+def difference(estimate: Estimate) -> Figure:
+    reach = max(0.1, abs(estimate["low"]), abs(estimate["high"])) * 1.15
+    x = axis("Difference in AUC, with its 95% interval", range=[-reach, reach])
+    return figure([base.dots([estimate], [0], ACCENT)], x, rows_axis([""]), 110, shapes=[upright(0)])

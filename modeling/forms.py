@@ -1,0 +1,131 @@
+"""The analysis form, derived from a method's record."""
+
+from typing import Any
+
+from django import forms
+
+from jobs.refusal import Refusal
+from modeling import resources
+from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.method import Method
+from modeling.evaluation.options import ENGINE_OPTIONS, Option
+from modeling.recipe import Condition, Recipe, classes_of, person_level
+from studies.access import Access, Right
+from studies.formats.values import fold
+
+_CONTROL_NAMES = ("control", "healthy", "hc", "td", "typical", "low", "no-", "no ", "neg")
+_Boxes = forms.CheckboxSelectMultiple
+
+
+class RunForm(forms.Form):
+    design = forms.ChoiceField(
+        widget=forms.RadioSelect, choices=[(key, f"{each.title}. {each.description}") for key, each in DESIGNS.items()]
+    )
+    match = forms.BooleanField(
+        label="Match on age and gender within site",
+        required=False,
+        help_text="Keeps sets of one person from each class, within five years of age.",
+    )
+    age = forms.CharField(required=False, help_text="A range, such as 18..65, 50.. or ..30.")
+
+    def __init__(self, *args: Any, access: Access, method: Method) -> None:
+        super().__init__(*args, initial={"design": method.design})
+        self.study, self.method = access.study, method
+        self.groups, self.known_covariates = list(self.study.groups.all()), person_level(self.study.covariates)
+        self.sites = access.sites(Right.ANALYSE)
+        self._add_contrast()
+        genders = (
+            access.participants(Right.ANALYSE).exclude(gender="").order_by("gender").values_list("gender", "gender")
+        )
+        keep: dict[str, Any] = {"required": False, "widget": _Boxes}
+        self.fields["sites"] = forms.ModelMultipleChoiceField(self.sites, **keep)
+        self.fields["genders"] = forms.MultipleChoiceField(choices=list(genders.distinct()), **keep)
+        self.fields["stories"] = forms.ModelMultipleChoiceField(self.study.stories.all(), **keep)
+        self.fields["covariates"] = forms.MultipleChoiceField(
+            label="Further covariates",
+            choices=[(each.name, each.name) for each in self.known_covariates],
+            help_text="Treated like age, gender and site: the result shows what the method adds to them.",
+            **keep,
+        )
+        for each in self.known_covariates:
+            hint = "A range, such as 8..12." if each.numeric else "Values, separated by commas."
+            self.fields[f"where_{each.pk}"] = forms.CharField(label=each.name, required=False, help_text=hint)
+        for option in method.all_options():
+            self.fields[f"set_{option.name}"] = self._option_field(option)
+            if option.parse_file:
+                self.fields[f"file_{option.name}"] = forms.FileField(label="Or upload one", required=False)
+
+    def _add_contrast(self) -> None:
+        further = [] if self.method.two_classes_only else range(2, len(self.groups))
+        choices = [("", "Leave out"), ("0", "Cases"), ("1", "Controls"), *((str(n), f"Class {n + 1}") for n in further)]
+        control = next((g for g in self.groups if fold(g.name).startswith(_CONTROL_NAMES)), None)
+        case, *others = [group for group in self.groups if group != control] or [None]
+        suggested = {case: "0", control or next(iter(others), None): "1"}
+        for group in self.groups:
+            field = forms.ChoiceField(label=group.name, choices=choices, required=False, initial=suggested.get(group))
+            self.fields[f"group_{group.pk}"] = field
+
+    def _option_field(self, option: Option) -> forms.Field:
+        common: dict[str, Any] = {"label": option.label, "help_text": option.help, "initial": option.default}
+        if option.parse_file:
+            files = [(str(file.pk), file.name) for file in self.study.resources.filter(option=option.name)]
+            return forms.ChoiceField(choices=[("", "None"), *files], required=False, **common)
+        if isinstance(option.default, tuple):
+            return forms.MultipleChoiceField(choices=option.choices.items(), widget=_Boxes, **common)
+        if isinstance(option.default, bool):
+            return forms.BooleanField(required=False, **common)
+        if option.choices:
+            return forms.ChoiceField(choices=option.choices.items(), **common)
+        if isinstance(option.default, str):
+            return forms.CharField(required=False, **common)
+        low, high = option.bounds
+        number_field: Any = forms.IntegerField if isinstance(option.default, int) else forms.FloatField
+        return number_field(min_value=low, max_value=high, **common)
+
+    def sections(self) -> dict[str, list[Any]]:
+        engine = {f"set_{option.name}" for option in ENGINE_OPTIONS}
+        offered = [name for name in ("sites", "genders", "stories") if len(self[name].subwidgets) > 1]
+        return {
+            "contrast": [self[f"group_{group.pk}"] for group in self.groups],
+            "filters": [
+                self[name] for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match"]
+            ],
+            "method": [
+                field for field in self if field.name.startswith(("set_", "file_")) and field.name not in engine
+            ],
+            "engine": [
+                field
+                for field in self
+                if field.name in engine or (field.name == "covariates" and self.known_covariates)
+            ],
+        }
+
+    def recipe(self) -> Recipe:
+        """Of a valid form. Raises `Refusal` where the choices do not go together."""
+        given = self.cleaned_data
+        placed = {group: given[f"group_{group.pk}"] for group in self.groups if given[f"group_{group.pk}"]}
+        if not {"0", "1"} <= set(placed.values()):
+            raise Refusal("Choose at least one group as cases and one as controls.")
+        numbers = sorted(set(placed.values()), key=int)
+        ranges = [
+            ("age", given["age"], True),
+            *((c.name, given[f"where_{c.pk}"], c.numeric) for c in self.known_covariates),
+        ]
+        options = {}
+        for option in self.method.all_options():
+            file = given.get(f"file_{option.name}")
+            options[option.name] = (
+                resources.store(self.study, option, file.name, file) if file else given[f"set_{option.name}"]
+            )
+        return Recipe(
+            method=self.method.key,
+            design=given["design"],
+            classes=classes_of([("", [group for group in placed if placed[group] == number]) for number in numbers]),
+            sites=[site.pk for site in given["sites"] or self.sites],
+            options=self.method.settle(options),
+            genders=given["genders"],
+            stories=[story.pk for story in given["stories"]],
+            conditions=[Condition.read(name, text, numeric) for name, text, numeric in ranges if text],
+            match=given["match"],
+            covariates=given["covariates"],
+        )

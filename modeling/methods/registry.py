@@ -1,0 +1,19 @@
+"""Every method. Forms, commands and the reference are derived from this."""
+
+from jobs.refusal import Refusal
+from modeling.evaluation.method import Method
+from modeling.methods import pos, tfidf
+
+METHODS: dict[str, Method] = {
+    method.key: method
+    for method in (
+        pos.POS,
+        tfidf.TFIDF,
+    )
+}
+
+
+def get(key: str) -> Method:
+    if key not in METHODS:
+        raise Refusal(f'There is no method "{key}". Use one of: {", ".join(METHODS)}.')
+    return METHODS[key]

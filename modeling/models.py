@@ -1,0 +1,82 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.fields import EncryptedField
+from jobs.models import Job
+from studies.models import OwnedFile, Participant, Site, Study
+
+
+class Run(models.Model):
+    """No fitted model is stored: any fold's model can be fitted again from the snapshot and the seed."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="runs")
+    sites = models.ManyToManyField(Site)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    title = models.TextField()
+    recipe = models.JSONField()  # the fields of modeling.recipe.Recipe
+    contrast = models.CharField(max_length=64)  # equal for runs that compare the same groups
+    shared = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    snapshot = models.CharField(max_length=32, blank=True)  # names the current snapshot; empty before it is taken
+    size = models.PositiveIntegerField(default=0)  # participants included in it
+    checksum = models.CharField(max_length=64, blank=True)  # of who is in which fold, with which label
+    versions = models.JSONField(default=dict)
+    auc = models.JSONField(null=True)  # for lists, which do not open the summary
+    summary = EncryptedField(null=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.study.slug, self.pk])
+
+
+class Member(models.Model):
+    """A participant as a run found them: included, or excluded with the reason."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="members")
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="+")
+    exclusion = models.CharField(max_length=300, blank=True)
+    number = models.PositiveIntegerField(null=True)  # within the cohort
+    label = models.PositiveSmallIntegerField(null=True)
+    unit = models.PositiveIntegerField(null=True)
+    details = EncryptedField(null=True)  # their characteristics and their samples' digests
+
+
+class FoldResult(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="folds")
+    number = models.PositiveIntegerField()
+    role = models.JSONField()  # the fields of a Fold other than its people
+    chosen = models.JSONField()
+    evidence = EncryptedField(null=True)  # may stem from few people, so it is dropped once summarised
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="fold_once")]
+
+
+class Score(models.Model):
+    """What one fold says about one of its held-out people."""
+
+    fold = models.ForeignKey(FoldResult, on_delete=models.CASCADE, related_name="scores")
+    member = models.ForeignKey(Member, on_delete=models.CASCADE, related_name="scores")
+    notes = EncryptedField()
+
+
+class CheckResult(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="checks")
+    key = models.CharField(max_length=20)
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    trials = models.JSONField(default=dict)  # aggregates, by trial number
+    summary = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="check_once")]
+
+
+class Resource(OwnedFile):
+    """A file that a method's option names, such as a dictionary."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="resources")
+    option = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64)

@@ -1,0 +1,157 @@
+"""Arrange a run's summary for a reader. Those who see only aggregates get small cells masked."""
+
+from typing import Any
+
+from modeling.evaluation.checks import CHECKS
+from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.shortcuts import WITH_METHOD
+from modeling.figures import performance
+from modeling.models import Run
+from modeling.recipe import Recipe
+from modeling.results import METRICS
+from studies import crosstab
+from studies.masking import SMALLEST_SHOWN
+from studies.palette import colour
+
+CHECK_FIGURES = {"permutation": performance.permutation, "learning": performance.learning}
+
+
+def classes_of(run: Run) -> list[dict[str, Any]]:
+    """Each class's summary, with the colour of its first group."""
+    positions = dict(run.study.groups.values_list("pk", "position"))
+    found = []
+    for label, (chosen, summary) in enumerate(zip(run.recipe["classes"], run.summary["classes"], strict=True)):
+        position = positions.get(chosen["groups"][0], label)
+        found.append(summary | {"position": position, "colour": colour(position)})
+    return found
+
+
+def result(run: Run, *, masked: bool) -> dict[str, Any]:
+    summary, classes, method = run.summary, classes_of(run), Recipe.load(run.recipe).plan().method
+    headline = summary["metrics"]["auc"]
+    shortcuts = [
+        each
+        for key, each in summary["shortcuts"].items()
+        if each["varies"] and (summary["balance"] or key != WITH_METHOD)
+    ]
+    subgroups = _subgroups(summary["subgroups"], masked)
+    panels = [
+        {
+            "template": f"modeling/evidence/{panel.key}.html",
+            "summary": found,
+            "figures": panel.figures(found, classes) if panel.figures else {},
+        }
+        for panel in method.evidence
+        if (found := summary["evidence"].get(panel.key))
+    ]
+    figures = {
+        "confusion": performance.confusion(**summary["confusion"]),
+        "roc": performance.roc(classes),
+        "precision": performance.precision_recall(classes),
+        "calibration": performance.calibration(classes),
+        "shortcuts": performance.aucs([(method.title, headline), *((s["title"], s["auc"]) for s in shortcuts)], 1),
+        "subgroups": performance.aucs([(f"{each['facet']}: {each['name']}", each["auc"]) for each in subgroups]),
+        "candidates": summary["candidates"] and performance.candidates(summary["candidates"], headline),
+    }
+    return {
+        "summary": summary,
+        "classes": classes,
+        "metrics": [
+            {"title": title, "meaning": meaning, **summary["metrics"][key]} for key, (title, meaning) in METRICS.items()
+        ],
+        "confusion": list(zip(classes, summary["confusion"]["matrix"], strict=True)),
+        "curves": [{"name": each["name"], "rows": _curve_rows(each)} for each in classes if "roc" in each],
+        "shortcuts": shortcuts,
+        "subgroups": subgroups,
+        "balance": [_balance(entry, masked) for entry in summary["balance"]],
+        "flow": _flow(summary, masked),
+        "panels": panels,
+        "figures": figures,
+    }
+
+
+def checks(run: Run) -> list[dict[str, Any]]:
+    results = {result.key: result for result in run.checks.select_related("job")}
+    entries = []
+    for key, check in CHECKS.items():
+        found = results.get(key)
+        draw = CHECK_FIGURES.get(key)
+        entries.append(
+            {
+                "check": check,
+                "result": found,
+                "figure": draw(found.summary) if draw and found and found.summary else None,
+            }
+        )
+    return entries
+
+
+def recipe(run: Run) -> dict[str, Any]:
+    """What was chosen, in words."""
+    chosen = Recipe.load(run.recipe)
+    plan, settings = chosen.plan(), []
+    for option in plan.method.all_options():
+        value = plan.options[option.name]
+        if option.parse_file:
+            value = next((file.name for file in run.study.resources.filter(pk=value or 0)), "None")
+        elif isinstance(value, bool):
+            value = "Yes" if value else "No"
+        elif option.choices:
+            value = ", ".join(option.choices[each] for each in (value if isinstance(value, list) else [value]))
+        settings.append((option.label, value))
+    narrowed = [
+        ("Sites", ", ".join(site.name for site in run.sites.all())),
+        ("Genders", ", ".join(chosen.genders)),
+        ("Stories", ", ".join(story.name for story in run.study.stories.filter(pk__in=chosen.stories))),
+        ("Conditions", "; ".join(map(str, chosen.conditions))),
+        ("Matching", "On age and gender within site" * chosen.match),
+        ("Further covariates", ", ".join(chosen.covariates)),
+    ]
+    return {
+        "method": plan.method,
+        "design": DESIGNS[chosen.design],
+        "settings": [s for s in narrowed if s[1]] + settings,
+    }
+
+
+def _curve_rows(curves: dict[str, Any]) -> list[list[float]]:
+    roc, precision = curves["roc"], curves["precision"]
+    return [[roc["x"][place], roc["y"][place], precision["y"][place - 1]] for place in range(5, len(roc["x"]), 5)]
+
+
+def _subgroups(facets: dict[str, list[dict[str, Any]]], masked: bool) -> list[dict[str, Any]]:
+    return [
+        {"facet": facet.capitalize(), "name": entry["name"] or "unknown", "auc": entry["auc"]}
+        | ({} if masked else {"people": entry["people"]})
+        for facet, entries in facets.items()
+        for entry in entries
+        if not masked or min(entry["people"]) >= SMALLEST_SHOWN
+    ]
+
+
+def _balance(entry: dict[str, Any], masked: bool) -> dict[str, Any]:
+    shown = {"name": entry["name"], "differs": entry["differs"], "difference": entry["difference"]}
+    if "classes" in entry:
+        hide = masked and min(each["people"] for each in entry["classes"]) < SMALLEST_SHOWN
+        return (
+            shown
+            | {"means": [None if hide else each for each in entry["classes"]]}
+            | ({"difference": None} if hide else {})
+        )
+    cells = {(level["name"], label): n for level in entry["levels"] for label, n in enumerate(level["counts"])}
+    counts = crosstab.with_totals(cells, masked=masked)
+    levels = [
+        {"name": level["name"] or "unknown", "counts": [counts[level["name"], n] for n in range(len(level["counts"]))]}
+        for level in entry["levels"]
+        if not masked or sum(level["counts"]) >= SMALLEST_SHOWN  # a rare answer may itself point to a person
+    ]
+    return shown | {"levels": levels} | ({"difference": None} if None in counts.values() else {})
+
+
+def _flow(summary: dict[str, Any], masked: bool) -> dict[str, Any]:
+    counts = crosstab.with_totals({(reason,): n for reason, n in summary["exclusions"].items()}, masked=masked)
+    excluded = counts.get((crosstab.ALL,), 0)
+    return {
+        "considered": None if excluded is None else summary["participants"] + excluded,
+        "exclusions": [(reason, counts[reason,]) for reason in summary["exclusions"]],
+    }

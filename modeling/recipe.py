@@ -1,0 +1,95 @@
+"""Everything that a user chooses for a run."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from jobs.refusal import Refusal
+from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.plan import Plan
+from modeling.methods import registry
+from studies.formats import values
+from studies.models import Covariate, Group
+
+
+@dataclass(frozen=True)
+class Condition:
+    """On age or a covariate: a range of numbers, or a list of values."""
+
+    name: str
+    among: list[str] = field(default_factory=list)
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def read(cls, name: str, text: str, numeric: bool) -> Self:
+        """From "18..65", "..65", "3" or "a,b"."""
+        if not numeric:
+            return cls(name, among=[value.strip() for value in text.split(",")])
+        low, dots, high = (part.strip() for part in text.partition(".."))
+        ends = (low, high if dots else low)
+        if not any(ends) or any(end and values.number(end) is None for end in ends):
+            raise Refusal(f'{name} is a number, so give a range such as 18..65, 18.. or ..65, not "{text}".')
+        return cls(name, low=values.number(ends[0]), high=values.number(ends[1]))
+
+    def holds(self, value: Any) -> bool:
+        if value is None or self.among:
+            return value is not None and values.fold(str(value)) in map(values.fold, self.among)
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+    def __str__(self) -> str:
+        ends = [f"{word} {end:g}" for word, end in (("from", self.low), ("to", self.high)) if end is not None]
+        return f"{self.name} {' or '.join(self.among) or ' '.join(ends)}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    design: str
+    classes: list[dict[str, Any]]  # each a name and its groups' ids; with two, the controls come first
+    sites: list[int]
+    options: dict[str, Any]  # every option, so that a later change of defaults does not change this run
+    genders: list[str] = field(default_factory=list)
+    stories: list[int] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    match: bool = False
+    covariates: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"conditions": [Condition(**condition) for condition in stored["conditions"]]})
+
+    @property
+    def names(self) -> list[str]:
+        return [each["name"] for each in self.classes]
+
+    @property
+    def title(self) -> str:
+        contrast = " against ".join(self.names[::-1]) if len(self.names) == 2 else ", ".join(self.names)
+        return f"{registry.get(self.method).title}: {contrast}"
+
+    def plan(self, resources: dict[str, Any] | None = None) -> Plan:
+        if self.design not in DESIGNS:
+            raise Refusal(f'There is no design "{self.design}". Use one of: {", ".join(DESIGNS)}.')
+        method = registry.get(self.method)
+        return Plan(method, self.design, method.settle(self.options), self.covariates, resources or {})
+
+
+def classes_of(listed: list[tuple[str, list[Group]]]) -> list[dict[str, Any]]:
+    """From each class's name (or "") and groups, as users list them: with two classes, the cases first."""
+    groups = [group for _, members in listed for group in members]
+    if len(listed) < 2 or not all(members for _, members in listed):
+        raise Refusal("A contrast needs two or more classes, each with a group.")
+    if twice := next((group for group in groups if groups.count(group) > 1), None):
+        raise Refusal(f'The group "{twice.name}" is named twice. Each group can be in one class.')
+    classes = [
+        {"name": name or " + ".join(g.name for g in members), "groups": [g.pk for g in members]}
+        for name, members in listed
+    ]
+    if len({each["name"] for each in classes}) < len(classes):
+        raise Refusal("Two classes have the same name.")
+    return classes[::-1] if len(classes) == 2 else classes
+
+
+def person_level(covariates: Any) -> list[Covariate]:
+    """Those that describe a person or their visit, and so can filter and adjust a cohort."""
+    return list(covariates.exclude(level=Covariate.Level.SAMPLE))

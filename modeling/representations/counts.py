@@ -1,0 +1,84 @@
+"""Representations of additive counts: tags and words."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from features.extractor import Extractor
+from modeling.representations.columns import Counts, Floats, Integers
+from modeling.representations.table import Names, Table, membership
+
+
+def users(counts: Counts, person: Integers) -> Integers:
+    """For each column, the number of people who use it."""
+    people, owner = np.unique(person, return_inverse=True)
+    matrix = counts.matrix if len(people) == len(person) else membership(owner, len(people)) @ counts.matrix
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def merged(counts: Counts, into: Callable[[str], str]) -> Counts:
+    """Sum the columns that get the same new name."""
+    names, target = np.unique([into(name) for name in counts.names], return_inverse=True)
+    return Counts(sparse.csr_array(counts.matrix @ membership(target, len(names)).T), names.astype(object))
+
+
+class RawCounts(TransformerMixin, BaseEstimator):
+    """The counts of whatever `min_people` or more training participants use."""
+
+    def __init__(self, extractor: Extractor, merge: Callable[[str], str] | None = None, min_people: int = 2) -> None:
+        self.extractor, self.merge, self.min_people = extractor, merge, min_people
+
+    def fit(self, table: Table, y: Any = None) -> Self:
+        counts = self._counts(table)
+        self.names_ = counts.names[users(counts, table.person) >= self.min_people]
+        self._source: Names | None = None
+        if not len(self.names_):
+            raise ValueError(f"nothing is used by {self.min_people} or more training participants")
+        return self
+
+    def transform(self, table: Table) -> Any:
+        return self._kept(self._counts(table))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Names:
+        return self.names_
+
+    def _counts(self, table: Table) -> Counts:
+        return merged(table[self.extractor], self.merge) if self.merge else table[self.extractor]
+
+    def _kept(self, counts: Counts) -> sparse.csr_array:
+        """Columns are found by name, so a fitted model can read another cohort's table."""
+        if counts.names is not self._source:
+            places = np.searchsorted(counts.names, self.names_)
+            found = np.flatnonzero(np.append(counts.names, None)[places] == self.names_)
+            entries = (np.ones(len(found)), (places[found].astype(np.int32), found.astype(np.int32)))
+            self._picker = sparse.csr_array(entries, shape=(len(counts.names), len(self.names_)))
+            self._source = counts.names
+        kept = counts.matrix @ self._picker
+        kept.sort_indices()
+        return kept
+
+
+class Proportions(RawCounts):
+    """Each count as a share of all the row's counts."""
+
+    def transform(self, table: Table) -> Floats:
+        counts = self._counts(table)
+        return self._kept(counts).toarray() / np.maximum(counts.matrix.sum(axis=1, dtype=float), 1)[:, None]
+
+
+class TfIdf(RawCounts):
+    """(1 + log count) × smoothed inverse document frequency, in rows of unit length."""
+
+    def fit(self, table: Table, y: Any = None) -> Self:
+        kept = super().fit(table)._kept(self._counts(table))
+        self.idf_ = 1 + np.log((1 + len(table)) / (1 + np.bincount(kept.indices, minlength=kept.shape[1])))
+        return self
+
+    def transform(self, table: Table) -> sparse.csr_array:
+        weights = self._kept(self._counts(table))
+        weights.data = (1 + np.log(weights.data)) * self.idf_[weights.indices]
+        weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(weights.indptr))
+        return weights

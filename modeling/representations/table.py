@@ -1,0 +1,100 @@
+"""The typed table that a representation receives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from features.extractor import Extractor
+from modeling.representations.columns import Column, Floats, Integers, Measures, Observations
+
+Names = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows are samples in each person's time order, or people, or observations. Unknown is "" or NaN."""
+
+    person: Integers  # a number within the cohort
+    unit: Integers  # shared by those who must stay in one fold: relatives, and people with a copied text
+    group: Names  # empty in held-out rows
+    gender: Names
+    site: Names
+    age: Floats
+    sample: Integers  # its id
+    story: Names
+    language: Names
+    transcriber: Names
+    order: Floats
+    date: Floats  # seconds since 1970
+    words: Floats
+    samples: Floats  # how many the row stands for
+    covariates: dict[str, NDArray[Any]] = field(default_factory=dict)
+    columns: dict[str, Column] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, person: Iterable[int], **given: Any) -> Self:
+        """Whatever is not given is unknown; each person is a unit and each row a sample."""
+        people = np.fromiter(person, dtype=np.intp)
+        size = len(people)
+        made: dict[str, Any] = {"person": people, "unit": people, "sample": np.arange(size), "samples": np.ones(size)}
+        made |= {name: np.full(size, "", dtype=object) for name in _NAMES}
+        made |= {name: np.full(size, np.nan) for name in ("age", "order", "date")} | {"words": np.zeros(size)}
+        for name, values in given.items():
+            made[name] = np.asarray(values, dtype=made[name].dtype) if name in made else values
+        return cls(**made)
+
+    def __len__(self) -> int:
+        return len(self.person)
+
+    def __getitem__(self, extractor: Extractor) -> Any:
+        return self.columns[extractor.key]
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """By row numbers, or by a mask."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(
+            **{name: getattr(self, name)[rows] for name in _DESCRIPTIONS},
+            covariates={name: values[rows] for name, values in self.covariates.items()},
+            columns={key: column.take(rows) for key, column in self.columns.items()},
+        )
+
+    def of_people(self, people: Integers) -> Self:
+        return self.take(np.isin(self.person, people))
+
+    def only(self, extractors: Iterable[Extractor] = ()) -> Self:
+        return replace(self, columns={extractor.key: self[extractor] for extractor in extractors})
+
+    def blind(self) -> Self:
+        return replace(self, group=np.full(len(self), "", dtype=object))
+
+    def by_person(self) -> Self:
+        """One row a person: counts summed, measures averaged, the rest as in their first sample."""
+        _, first, owner = np.unique(self.person, return_index=True, return_inverse=True)
+        members = membership(owner, len(first))
+        columns = {key: column.join(members) for key, column in self.columns.items()}
+        return replace(
+            self.only().take(first), words=members @ self.words, samples=members @ self.samples, columns=columns
+        )
+
+    def by_observation(self) -> Self:
+        """One row an observation, whose values become a `Measures` column under the same key."""
+        spread = {key: column.spread() for key, column in self.columns.items() if isinstance(column, Observations)}
+        rows = next(iter(spread.values()))[0]
+        observed: dict[str, Measures] = {key: measures for key, (_, measures) in spread.items()}
+        table = self.take(rows)
+        return replace(table, columns=table.columns | observed)
+
+
+def membership(owner: Integers, owners: int) -> sparse.csr_array:
+    """A matrix that sums rows by their owner."""
+    rows = np.argsort(owner, kind="stable").astype(np.int32)
+    ends = np.concatenate(([0], np.cumsum(np.bincount(owner, minlength=owners)))).astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), dtype=np.float32), rows, ends), shape=(owners, len(rows)))
+
+
+_NAMES = ("group", "gender", "site", "story", "language", "transcriber")
+_DESCRIPTIONS = [each.name for each in fields(Table) if each.name not in ("covariates", "columns")]

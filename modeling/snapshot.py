@@ -1,0 +1,175 @@
+"""A run's cohort as it stood when the run began, and what its folds found."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from features import cache
+from features.cache import Basis
+from features.extractor import Extractor, Source
+from features.text.words import PASSAGES
+from jobs.attempt import Attempt
+from language.passages import sharing
+from modeling import resources, selection
+from modeling.evaluation.designs import Fold, make_folds
+from modeling.evaluation.engine import Outcome
+from modeling.evaluation.held_out import HeldOut
+from modeling.evaluation.plan import Cohort, Plan
+from modeling.models import FoldResult, Member, Run, Score
+from modeling.recipe import Recipe
+from modeling.representations.columns import COLUMN_OF
+from studies import consent
+from studies.importing.store import batched
+from studies.models import Sample
+
+ROLE = ("repeat", "story", "site", "scored", "checked", "pooled")
+
+
+class Changed(Exception):
+    """Someone in the snapshot has withdrawn or been erased, or one of their samples has changed."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    plan: Plan
+    cohort: Cohort
+    folds: list[Fold]
+    members: list[int]  # each person's row
+
+
+def members_of(run: Run) -> QuerySet[Member]:
+    return run.members.filter(exclusion="").order_by("number")
+
+
+def samples_of(run: Run) -> QuerySet[Sample]:
+    samples = Sample.objects.published().filter(participant__in=members_of(run).values("participant"))
+    return samples.filter(story__in=run.recipe["stories"]) if run.recipe["stories"] else samples
+
+
+def extractors_of(run: Run) -> list[Extractor]:
+    extractors = Recipe.load(run.recipe).plan().extractors
+    reads_text = any(extractor.source is not Source.RECORDING for extractor in extractors)
+    return [*extractors, PASSAGES] if reads_text else extractors
+
+
+def departed(run: Run) -> int:
+    """How many of the people in the snapshot may no longer be used."""
+    permitted = consent.permitted(run.study_id, *cache.purposes(extractors_of(run)))
+    return run.size - members_of(run).filter(participant__in=permitted).count()
+
+
+def is_current(run: Run) -> bool:
+    if not run.snapshot or departed(run):
+        return False
+    today = {basis[:4] for basis in cache.bases(samples_of(run))}
+    return all(row[:4] in today for row in selection.sample_rows(list(members_of(run))))
+
+
+def take(attempt: Attempt, run: Run) -> None:
+    members = selection.select(run.study, Recipe.load(run.recipe))
+    with attempt.writing():
+        clear(run)
+    for part in batched(members):
+        for member in part:
+            member.run = run
+        with attempt.writing():
+            Member.objects.bulk_create(part)
+    with attempt.writing():
+        run.snapshot, run.size = uuid.uuid4().hex, len(selection.included(members))
+        run.save(update_fields=["snapshot", "size"])
+
+
+def clear(run: Run) -> None:
+    run.folds.all().delete()
+    run.members.only("pk").delete()
+    run.snapshot, run.checksum, run.size = "", "", 0
+    run.save(update_fields=["snapshot", "checksum", "size"])
+
+
+def fix_folds(attempt: Attempt, run: Run) -> None:
+    """Once the texts' fingerprints are cached: link those who share a passage, and so settle the folds."""
+    members, recipe = _whole(run), Recipe.load(run.recipe)
+    people = selection.cohort_of(members, recipe).samples.person.tolist()
+    prints = (
+        zip(people, cache.values(_bases(run, members), PASSAGES), strict=True) if PASSAGES in extractors_of(run) else ()
+    )
+    before = [member.unit for member in members]
+    selection.link(members, sharing((person, found) for person, found in prints if found is not None))
+    cohort = selection.cohort_of(members, recipe)
+    checksum = hashlib.sha256(np.array([[m.participant_id for m in members], cohort.y]).tobytes())
+    for fold in make_folds(recipe.plan(), cohort):
+        checksum.update(fold.training.tobytes() + b"|" + fold.held_out.tobytes() + fold.story.encode())
+    with attempt.writing():
+        moved = [member for member, unit in zip(members, before, strict=True) if member.unit != unit]
+        Member.objects.bulk_update(moved, ["unit"], batch_size=500)
+        run.checksum = checksum.hexdigest()
+        run.save(update_fields=["checksum"])
+
+
+def load(run: Run) -> Loaded:
+    return _load(run.pk, run.snapshot)
+
+
+@lru_cache(maxsize=1)  # a worker usually takes several shares of one run in a row
+def _load(run_id: int, snapshot: str) -> Loaded:
+    run = Run.objects.defer("summary").get(pk=run_id)
+    members, recipe = _whole(run), Recipe.load(run.recipe)
+    plan = recipe.plan()
+    plan = replace(plan, resources=resources.load(run.study_id, plan.method.all_options(), dict(plan.options)))
+    cohort, bases = selection.cohort_of(members, recipe), _bases(run, members)
+
+    def current(extractor: Extractor) -> Any:
+        for basis, value in zip(bases, cache.values(bases, extractor), strict=True):
+            if value is None and cache.stamp(extractor, basis):
+                raise Changed
+            yield value
+
+    columns = {extractor.key: COLUMN_OF[extractor.shape].of(current(extractor)) for extractor in plan.extractors}
+    cohort = replace(cohort, samples=replace(cohort.samples, columns=columns))
+    return Loaded(plan, cohort, make_folds(plan, cohort), [member.pk for member in members])
+
+
+def _whole(run: Run) -> list[Member]:
+    members = list(members_of(run))
+    if len(members) != run.size:
+        raise Changed
+    return members
+
+
+def _bases(run: Run, members: list[Member]) -> list[Basis]:
+    prompts: dict[int | None, str] = dict(run.study.stories.values_list("pk", "prompt"))
+    return [Basis(*row[:4], prompts.get(row.story_id)) for row in selection.sample_rows(members)]
+
+
+def save_outcome(run: Run, loaded: Loaded, number: int, outcome: Outcome) -> None:
+    role = {name: getattr(loaded.folds[number], name) for name in ROLE}
+    fold = FoldResult.objects.create(
+        run=run, number=number, role=role, chosen=outcome.chosen, evidence=outcome.evidence
+    )
+    Score.objects.bulk_create(
+        Score(fold=fold, member_id=loaded.members[person], notes=notes) for person, notes in outcome.people.items()
+    )
+
+
+def outcomes(run: Run) -> list[Outcome]:
+    found = {fold.number: Outcome({}, fold.chosen, fold.evidence) for fold in run.folds.order_by("number")}
+    scores = Score.objects.filter(fold__run=run).order_by("member__number")
+    for number, person, notes in scores.values_list("fold__number", "member__number", "notes").iterator(2000):
+        found[number].people[person] = notes
+    return list(found.values())
+
+
+def held_out(run: Run, without: set[int] | None = None) -> HeldOut:
+    """A finished run's scores, of those who are still there and are not `without`."""
+    y, unit = np.zeros((2, run.size), dtype=np.intp)
+    for number, label, linked in members_of(run).values_list("number", "label", "unit"):
+        y[number], unit[number] = label, linked
+    nobody = np.empty(0, dtype=np.intp)
+    folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
+    notes = [{n: said for n, said in outcome.people.items() if n not in (without or ())} for outcome in outcomes(run)]
+    return HeldOut(folds, notes, y, unit)

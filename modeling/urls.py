@@ -1,0 +1,16 @@
+from django.urls import path
+
+from modeling.views import comparison, result, runs
+
+urlpatterns = [
+    path("runs/", runs.index, name="runs"),
+    path("runs/latest/", runs.latest, name="latest_runs"),
+    path("runs/new/", runs.new, name="new_run"),
+    path("runs/compare/", comparison.compare, name="compare_runs"),
+    path("runs/<int:pk>/", result.detail, name="run"),
+    path("runs/<int:pk>/predictive/", result.predictive_values, name="predictive_values"),
+    path("runs/<int:pk>/checks/<str:key>/", result.check, name="run_check"),
+    path("runs/<int:pk>/cancel/", runs.cancel, name="cancel_run"),
+    path("runs/<int:pk>/share/", runs.share, name="share_run"),
+    path("runs/<int:pk>/repeat/", runs.repeat, name="repeat_run"),
+]

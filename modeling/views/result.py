@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from jobs import pages, queue
+from jobs.refusal import Refusal
+from modeling import checking, presentation, runs, snapshot
+from modeling.evaluation.auc import classes_ranked
+from modeling.evaluation.checks import CHECKS
+from modeling.evaluation.rates import Rates
+from modeling.models import Run
+from modeling.views.runs import visible
+from studies import access as rules
+from studies.formats.values import number
+
+
+def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study)
+    run = access.get(visible(access), pk=pk)
+    if request.headers.get("HX-Request"):
+        return pages.poll(request, run.job)
+    in_full = visible(access, in_full=True).filter(pk=pk).exists()
+    context = {"access": access, "run": run, "in_full": in_full, **presentation.recipe(run)}
+    if run.summary is None:
+        return render(request, "modeling/unfinished.html", context)
+    context |= presentation.result(run, masked=not in_full) | _predictive(run, "10")
+    context |= {
+        "checks": presentation.checks(run),
+        "departed": snapshot.departed(run),
+        "tried": runs.tried(run),
+        "comparable": visible(access)
+        .filter(checksum=run.checksum, auc__isnull=False)
+        .exclude(pk=pk)
+        .defer("summary")[:20],
+    }
+    return render(request, "modeling/result.html", context)
+
+
+def predictive_values(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study)
+    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    return render(request, "modeling/result/predictive.html", _predictive(run, request.GET.get("prevalence", "")))
+
+
+def _predictive(run: Run, typed: str) -> dict[str, Any]:
+    percent, confusion = number(typed.strip(" %")), run.summary["confusion"]
+    if percent is None or not 0 < percent < 100:
+        return {"predictive": None}
+    rates = Rates(confusion["matrix"], run.summary["design_effect"])
+    labels = classes_ranked(len(confusion["labels"]))
+    return {
+        "predictive": [{"name": confusion["labels"][n], **rates.predictive_values(n, percent / 100)} for n in labels]
+    }
+
+
+def check(request: HttpRequest, study: str, pk: int, key: str) -> HttpResponse:
+    """POST starts or cancels a check; GET reports its progress."""
+    access = rules.to(request.user, study)
+    run = access.get(visible(access, in_full=request.method == "POST"), pk=pk)
+    access.require(key in CHECKS)
+    if request.method != "POST":
+        return pages.poll(request, access.get(run.checks.all(), key=key).job)
+    try:
+        if "cancel" in request.POST:
+            queue.cancel(access.get(run.checks.all(), key=key).job)
+        else:
+            checking.start(run, key, access.user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(f"{run.get_absolute_url()}#checks")

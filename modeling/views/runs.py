@@ -1,0 +1,77 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from jobs.refusal import Refusal
+from modeling import runs
+from modeling.forms import RunForm
+from modeling.methods.registry import METHODS
+from modeling.models import Run
+from modeling.recipe import Recipe
+from studies import access as rules
+from studies.access import Access, Right
+
+
+def visible(access: Access, *, in_full: bool = False) -> QuerySet[Run]:
+    return access.runs(Run.objects.select_related("study", "job", "user"), in_full=in_full).order_by("-pk")
+
+
+def index(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study)
+    page = Paginator(visible(access).defer("summary"), 50).get_page(request.GET.get("page"))
+    return render(request, "modeling/runs.html", {"access": access, "runs": page})
+
+
+def latest(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study)
+    return render(request, "modeling/run_list.html", {"access": access, "runs": visible(access).defer("summary")[:8]})
+
+
+def new(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ANALYSE)
+    method = METHODS.get(request.GET.get("method", "")) or next(iter(METHODS.values()))
+    form = RunForm(request.POST or None, request.FILES or None, access=access, method=method)
+    context = {"access": access, "form": form, "method": method, "methods": METHODS.values()}
+    previewing = bool(request.headers.get("HX-Request"))
+    if form.is_valid():
+        try:
+            if not previewing:
+                return redirect(runs.start(access.study, form.recipe(), access.user))
+            cohort = runs.preview(access.study, form.recipe())
+            context["sizes"] = [(name, (cohort.y == label).sum()) for label, name in enumerate(cohort.classes)][::-1]
+            context["samples"] = len(cohort.samples)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "modeling/preview.html" if previewing else "modeling/new.html", context)
+
+
+def _own(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run]:
+    access = rules.to(request.user, study, Right.ANALYSE)
+    return access, access.get(visible(access, in_full=True), pk=pk)
+
+
+@require_POST
+def cancel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, run = _own(request, study, pk)
+    runs.cancel(run, access.user)
+    return redirect(run)
+
+
+@require_POST
+def share(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, run = _own(request, study, pk)
+    runs.share(run, request.POST.get("shared") == "yes", access.user)
+    return redirect(run)
+
+
+@require_POST
+def repeat(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, run = _own(request, study, pk)
+    try:
+        return redirect(runs.start(access.study, Recipe.load(run.recipe), access.user))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(run)

@@ -1,0 +1,122 @@
+"""What a user may see and do. Every page, count and download fetches through `Access`; outsiders get 404."""
+
+from collections import defaultdict
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+from django.db.models import Model, Q, QuerySet
+from django.http import Http404
+
+from accounts import audit
+from accounts.models import User
+from studies import consent
+from studies.models import Import, Membership, Participant, Purpose, Role, Sample, Site, Study
+
+M = TypeVar("M", bound=Model)
+
+
+class Right(Enum):
+    VIEW = auto()  # aggregates, and shared runs
+    ROWS = auto()  # coded participants and their samples; approved text
+    CONTRIBUTE = auto()  # upload, correct and review; see identifiers and unreviewed text
+    ANALYSE = auto()
+    MANAGE = auto()  # members, consent, redaction, the audit trail, erasure, exports
+
+
+RIGHTS = {
+    Role.ADMINISTRATOR: {Right.VIEW, Right.ROWS, Right.CONTRIBUTE, Right.MANAGE},
+    Role.CONTRIBUTOR: {Right.VIEW, Right.ROWS, Right.CONTRIBUTE},
+    Role.ANALYST: {Right.VIEW, Right.ROWS, Right.ANALYSE},
+    Role.REVIEWER: {Right.VIEW},
+}
+
+
+class Access:
+    """One user's rights in one study. Each right holds at some sites, or at all."""
+
+    def __init__(self, user: User, study: Study, memberships: list[Membership]) -> None:
+        self.user, self.study = user, study
+        self._sites: dict[Right, set[int | None]] = defaultdict(set)
+        for membership in memberships:
+            for right in RIGHTS[Role(membership.role)]:
+                self._sites[right].add(membership.site_id)
+
+    def may(self, right: Right, site_id: int | None = None) -> bool:
+        """At this site; without one, at any."""
+        return self.everywhere(right) or (site_id in self._sites[right] if site_id else bool(self._sites[right]))
+
+    def everywhere(self, right: Right) -> bool:
+        return None in self._sites[right]
+
+    def require(self, allowed: bool) -> None:
+        if not allowed:
+            audit.record(self.user, "access.denied", self.study.pk)
+            raise Http404
+
+    def get(self, visible: QuerySet[M], **lookup: Any) -> M:
+        found = visible.filter(**lookup).first()
+        self.require(found is not None)
+        assert found is not None
+        return found
+
+    @property
+    def can(self) -> dict[str, bool]:
+        """For templates: `access.can.analyse`, `access.can.manage_everywhere`."""
+        rights = {right.name.lower(): self.may(right) for right in Right}
+        return rights | {"manage_everywhere": self.everywhere(Right.MANAGE)}
+
+    def sites(self, right: Right) -> QuerySet[Site]:
+        return self.study.sites.filter(self._at(right, "pk"))
+
+    def participants(self, right: Right) -> QuerySet[Participant]:
+        """A site and its administrators see everyone there; others see only those who consent to analysis."""
+        consenting = Q(pk__in=consent.permitted(self.study, Purpose.ANALYSIS).values("pk"))
+        people = Participant.objects.published().filter(self._at(right, "site"), study=self.study)
+        return (
+            people
+            if self.everywhere(Right.CONTRIBUTE)
+            else people.filter(self._at(Right.CONTRIBUTE, "site") | consenting)
+        )
+
+    def samples(self, right: Right) -> QuerySet[Sample]:
+        return Sample.objects.published().filter(participant__in=self.participants(right))
+
+    def readable_samples(self) -> QuerySet[Sample]:
+        """Those whose redacted text may be shown: unreviewed text stays at its site."""
+        own = self._at(Right.CONTRIBUTE, "participant__site")
+        return self.samples(Right.ROWS).filter(own | Q(review=Sample.Review.APPROVED))
+
+    def quotable_samples(self) -> QuerySet[Sample]:
+        """Those that a result may quote: the readable ones, and approved text with consent to quotation."""
+        quoted = Q(participant__in=consent.permitted(self.study, Purpose.QUOTATION), review=Sample.Review.APPROVED)
+        usable = Sample.objects.published().filter(participant__in=consent.permitted(self.study, Purpose.ANALYSIS))
+        return usable.filter(Q(pk__in=self.readable_samples()) | (quoted & self._at(Right.VIEW, "participant__site")))
+
+    def imports(self) -> QuerySet[Import]:
+        return self.study.imports.filter(self._at(Right.CONTRIBUTE, "site"))
+
+    def runs(self, runs: QuerySet[M], *, in_full: bool = False) -> QuerySet[M]:
+        """Runs on sites where the user is an analyst; unless `in_full`, shared runs too, to be seen in aggregate."""
+        runs = runs.filter(study=self.study)
+        if self.everywhere(Right.ANALYSE):
+            return runs
+        beyond = runs.filter(sites__in=self.study.sites.exclude(self._at(Right.ANALYSE, "pk")))
+        own = Q(pk__in=runs.exclude(pk__in=beyond)) if self.may(Right.ANALYSE) else Q(pk__in=[])
+        return runs.filter(own if in_full else own | Q(shared=True))
+
+    def _at(self, right: Right, site_field: str) -> Q:
+        # An empty Q would vanish from an "or", so "everywhere" is spelled out.
+        return Q(pk__isnull=False) if self.everywhere(right) else Q(**{f"{site_field}__in": self._sites[right]})
+
+
+def to(user: Any, slug: str, right: Right = Right.VIEW, *, everywhere: bool = False) -> Access:
+    study = Study.objects.filter(slug=slug).first()
+    if study is None:
+        raise Http404
+    access = Access(user, study, list(study.memberships.filter(user=user)))
+    access.require(access.everywhere(right) if everywhere else access.may(right))
+    return access
+
+
+def studies(user: Any) -> QuerySet[Study]:
+    return Study.objects.filter(pk__in=Membership.objects.filter(user=user).values("study"))

@@ -1,0 +1,13 @@
+from django.apps import AppConfig, apps
+from django.db.models.signals import post_delete
+
+
+class StudiesConfig(AppConfig):
+    name = "studies"
+
+    def ready(self) -> None:
+        from studies.models.files import OwnedFile, remove_with_its_row
+
+        for model in apps.get_models():
+            if issubclass(model, OwnedFile):
+                post_delete.connect(remove_with_its_row, sender=model)

@@ -1,0 +1,67 @@
+"""Files encrypted in chunks, so that any part can be read without the rest."""
+
+import io
+from typing import IO, Any
+
+from accounts import cipher
+
+CHUNK = 256 * 1024
+
+
+def _context(path: str, number: int) -> bytes:
+    """Binds a chunk to its file and place, so chunks cannot be swapped unnoticed."""
+    return f"{path}:{number}".encode()
+
+
+class Encrypting(io.RawIOBase):
+    """Reads as the encrypted form of a buffered `source`."""
+
+    def __init__(self, source: IO[bytes], path: str) -> None:
+        self._source, self._path = source, path
+        self._pending = memoryview(b"")
+        self.plain_size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._pending and (plain := self._source.read(CHUNK)):
+            self._pending = memoryview(cipher.encrypt(plain, _context(self._path, self.plain_size // CHUNK)))
+            self.plain_size += len(plain)
+        part, self._pending = self._pending[: len(buffer)], self._pending[len(buffer) :]
+        buffer[: len(part)] = part
+        return len(part)
+
+
+class Decrypting(io.RawIOBase):
+    def __init__(self, stored: IO[bytes], path: str, size: int) -> None:
+        self._stored, self._path, self._size = stored, path, size
+        self._position = 0
+        self._number, self._chunk = -1, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        number, offset = divmod(self._position, CHUNK)
+        if number != self._number:
+            self._stored.seek(number * (CHUNK + cipher.OVERHEAD))
+            self._chunk = cipher.decrypt(self._stored.read(CHUNK + cipher.OVERHEAD), _context(self._path, number))
+            self._number = number
+        part = self._chunk[offset : offset + len(buffer)]
+        buffer[: len(part)] = part
+        self._position += len(part)
+        return len(part)
+
+    def close(self) -> None:
+        self._stored.close()
+        super().close()

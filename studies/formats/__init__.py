@@ -1,0 +1,1 @@
+"""Read the files that sites have into plain records. Free of Django."""

@@ -1,0 +1,112 @@
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from studies import founding
+from studies.access import Access, Right
+from studies.formats.values import fold
+from studies.models import Group, Role, Site, Story, Study
+
+
+class NamesField(forms.CharField):
+    widget = forms.Textarea({"rows": 3})
+
+    def clean(self, value: Any) -> list[str]:
+        names = [" ".join(line.split()) for line in super().clean(value).splitlines() if line.strip()]
+        if any(len(name) > 200 for name in names):
+            raise forms.ValidationError("A name can have 200 characters at most.")
+        return list({fold(name): name for name in names}.values())
+
+
+class StudyForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ["name", "language", "description"]
+        widgets = {"description": forms.Textarea({"rows": 2})}
+
+
+class NewStudyForm(StudyForm):
+    sites = NamesField(required=False, help_text="One a line. Leave empty for a single site.")
+    groups = NamesField(
+        required=False, help_text="One a line, such as Control and Patient. Or let the first upload name them."
+    )
+    stories = NamesField(required=False, help_text="The elicitation tasks, one a line. Uploads can add more.")
+
+    @transaction.atomic
+    def create(self, user: Any) -> Study:
+        given = self.cleaned_data
+        study = founding.create_study(given["name"], given["language"], user, description=given["description"])
+        for name in given["sites"]:
+            study.sites.create(name=name, language=study.language)
+        for name in given["groups"]:
+            founding.add_group(study, name)
+        for name in given["stories"]:
+            study.stories.create(name=name)
+        return study
+
+
+class PartForm(forms.ModelForm):
+    class Meta:
+        model: Any
+
+    def __init__(self, *args: Any, instance: Any, **kwargs: Any) -> None:
+        initial = {} if instance.pk else {"language": instance.study.language}
+        super().__init__(*args, instance=instance, initial=initial, **kwargs)
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        others = self.Meta.model.objects.filter(study=self.instance.study).exclude(pk=self.instance.pk)
+        if any(fold(other.name) == fold(name) for other in others):
+            raise forms.ValidationError("The study already has one of that name.")
+        return name
+
+
+class SiteForm(PartForm):
+    class Meta:
+        model = Site
+        fields = ["name", "language"]
+
+
+class GroupForm(PartForm):
+    class Meta:
+        model = Group
+        fields = ["name"]
+
+    def save(self, commit: bool = True) -> Group:
+        return super().save(commit) if self.instance.pk else founding.add_group(self.instance.study, self.instance.name)
+
+
+class StoryForm(PartForm):
+    class Meta:
+        model = Story
+        fields = ["name", "prompt"]
+        widgets = {"prompt": forms.Textarea({"rows": 3})}
+
+
+PART_FORMS: dict[str, type[PartForm]] = {"site": SiteForm, "group": GroupForm, "story": StoryForm}
+
+
+def site_field(access: Access, right: Right, everywhere_label: str) -> forms.ModelChoiceField:
+    """A choice among the sites where the right holds, which may be left open by those who have it everywhere."""
+    everywhere = access.everywhere(right)
+    return forms.ModelChoiceField(
+        access.sites(right), required=not everywhere, empty_label=everywhere_label if everywhere else None
+    )
+
+
+class MemberForm(forms.Form):
+    email = forms.EmailField(max_length=254)
+    roles = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        choices=[
+            (Role.ADMINISTRATOR, "Administrator: manages members, consent and redaction, and sees identifiers"),
+            (Role.CONTRIBUTOR, "Contributor: uploads, corrects and reviews data"),
+            (Role.ANALYST, "Analyst: runs analyses, and sees coded rows and approved text"),
+            (Role.REVIEWER, "Reviewer: sees shared runs in aggregate"),
+        ],
+    )
+
+    def __init__(self, *args: Any, access: Access) -> None:
+        super().__init__(*args)
+        self.fields["site"] = site_field(access, Right.MANAGE, "All sites")

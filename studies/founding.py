@@ -1,0 +1,71 @@
+"""Make a study, its sites, groups and stories, and its members."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils.text import slugify
+
+from accounts import audit
+from accounts.audit import Actor
+from accounts.models import User
+from jobs.refusal import Refusal
+from studies.formats.values import fold
+from studies.models import Group, Membership, Role, Site, Study
+
+DEFAULT_SITE = "Main site"
+FOUNDER_ROLES = (Role.ADMINISTRATOR, Role.ANALYST)
+
+
+@transaction.atomic
+def create_study(name: str, language: str, by: Actor, *, description: str = "", synthetic: bool = False) -> Study:
+    stem = slug = slugify(name)[:70].strip("-") or "study"
+    taken = {"new", *Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
+    number = 1
+    while slug in taken:
+        number += 1
+        slug = f"{stem}-{number}"
+    study = Study.objects.create(slug=slug, name=name, language=language, description=description, synthetic=synthetic)
+    audit.record(by, "study.create", study.pk, study)
+    if by:
+        add_member(study, by, FOUNDER_ROLES, None, by)
+    return study
+
+
+def find_study(name: str) -> Study | None:
+    """By its address (`ad-pilot`) or its name."""
+    found = list(Study.objects.filter(slug=name)) or [s for s in Study.objects.all() if fold(s.name) == fold(name)]
+    if len(found) > 1:
+        raise Refusal(f'Several studies are called "{name}". Use one of: {", ".join(s.slug for s in found)}.')
+    return found[0] if found else None
+
+
+def get_study(name: str) -> Study:
+    if study := find_study(name):
+        return study
+    known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none yet; `ingest` makes one"
+    raise Refusal(f'There is no study "{name}". The studies are: {known}.')
+
+
+def add_group(study: Study, name: str) -> Group:
+    last = study.groups.aggregate(last=Max("position"))["last"]
+    return study.groups.create(name=name, position=0 if last is None else last + 1)
+
+
+@transaction.atomic
+def add_member(study: Study, user: User, roles: Iterable[str], site: Site | None, by: Actor) -> None:
+    for role in roles:
+        _, new = Membership.objects.get_or_create(study=study, user=user, role=role, site=site)
+        if new:
+            audit.record(by, "member.add", study.pk, user, role=str(role), site=site and site.pk)
+
+
+@transaction.atomic
+def remove_member(membership: Membership, by: Actor) -> None:
+    heads = Membership.objects.select_for_update().filter(study=membership.study, role=Role.ADMINISTRATOR, site=None)
+    if list(heads) == [membership]:
+        raise Refusal("A study needs an administrator for all sites. Add another before removing this one.")
+    audit.record(
+        by, "member.remove", membership.study_id, membership.user, role=membership.role, site=membership.site_id
+    )
+    membership.delete()

@@ -1,0 +1,1 @@
+"""From uploaded files to published rows: start, survey, store, redact, publish."""

@@ -1,0 +1,26 @@
+from studies.models.consent import ConsentEvent, ConsentForm, Purpose
+from studies.models.files import OwnedFile
+from studies.models.imports import Import, Upload
+from studies.models.people import Participant, Visit
+from studies.models.samples import Recording, Sample
+from studies.models.study import Covariate, Group, Membership, Role, Site, Story, Study
+
+__all__ = [
+    "ConsentEvent",
+    "ConsentForm",
+    "Covariate",
+    "Group",
+    "Import",
+    "Membership",
+    "OwnedFile",
+    "Participant",
+    "Purpose",
+    "Recording",
+    "Role",
+    "Sample",
+    "Site",
+    "Story",
+    "Study",
+    "Upload",
+    "Visit",
+]

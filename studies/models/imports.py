@@ -1,0 +1,50 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.fields import EncryptedField
+from jobs.models import Job
+from studies.models.files import OwnedFile
+from studies.models.study import Site, Study
+
+
+class Import(models.Model):
+    """Its rows are written in batches, and stay invisible until `published` is set."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="imports")
+    site = models.ForeignKey(Site, null=True, on_delete=models.RESTRICT)  # for rows that name none
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT)
+    options = EncryptedField(default=dict)
+    report = EncryptedField(default=dict)
+    stored = models.BooleanField(default=False)
+    published = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    def get_absolute_url(self) -> str:
+        return reverse("import", args=[self.study.slug, self.pk])
+
+
+class Upload(OwnedFile):
+    """Kept only until its import ends."""
+
+    batch = models.ForeignKey(Import, on_delete=models.CASCADE, related_name="uploads")
+
+
+class ImportedQuerySet(models.QuerySet):
+    def published(self) -> Self:
+        return self.exclude(batch__in=Import.objects.filter(published=False).values("pk"))
+
+
+class Imported(models.Model):
+    """A row that an import may have made."""
+
+    batch = models.ForeignKey(Import, null=True, on_delete=models.RESTRICT, related_name="+")
+
+    objects = ImportedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True

@@ -1,0 +1,69 @@
+import secrets
+
+from django.db import models
+from django.urls import reverse
+
+from accounts.cipher import keyed_hash
+from accounts.fields import EncryptedField
+from studies.formats.values import fold
+from studies.models.imports import Imported
+from studies.models.study import Group, Site, Study
+
+_CODE_LETTERS = "23456789BCDFGHJKMNPQRSTVWXZ"  # no look-alikes, and no vowels to spell words with
+
+
+def new_code() -> str:
+    """Starts with a letter and holds no E, so that no spreadsheet reads it as a number."""
+    letters = secrets.choice(_CODE_LETTERS[8:]) + "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+    return f"{letters[:4]}-{letters[4:]}"
+
+
+def id_hash(site_id: int, local_id: str) -> str:
+    return keyed_hash("participant", site_id, " ".join(local_id.casefold().split()))
+
+
+class Participant(Imported):
+    class Split(models.TextChoices):
+        TRAIN = "train"
+        TEST = "test"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="participants")
+    site = models.ForeignKey(Site, on_delete=models.RESTRICT)
+    code = models.CharField(max_length=12, default=new_code)
+    local_id = EncryptedField()  # the site's own id: an identifier
+    local_id_hash = models.CharField(max_length=64, unique=True)
+    known_names = EncryptedField(default=list)  # identifiers to look for in their texts
+    group = models.ForeignKey(Group, null=True, blank=True, on_delete=models.RESTRICT)
+    gender = models.CharField(max_length=60, blank=True)
+    age = models.FloatField(null=True, blank=True)
+    family = EncryptedField(default="")  # often a surname
+    family_hash = models.CharField(max_length=64, blank=True)
+    split = models.CharField(max_length=5, choices=Split, blank=True)
+    covariates = EncryptedField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "code"], name="code_once")]
+
+    def __str__(self) -> str:
+        return self.code
+
+    def get_absolute_url(self) -> str:
+        return reverse("participant", args=[self.study.slug, self.code])
+
+    def identify(self, local_id: str, family: str) -> None:
+        self.local_id, self.local_id_hash = local_id, id_hash(self.site_id, local_id)
+        # Relatives may be seen at different sites. Joining two families by mistake is harmless; parting one is not.
+        self.family, self.family_hash = family, keyed_hash("family", self.study_id, fold(family)) if family else ""
+
+
+class Visit(Imported):
+    """In a study without follow-up, each person has one, with no label."""
+
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="visits")
+    label = models.CharField(max_length=200, blank=True)
+    date = models.DateField(null=True, blank=True)
+    group = models.ForeignKey(Group, null=True, blank=True, on_delete=models.RESTRICT)  # only if it has changed
+    covariates = EncryptedField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["participant", "label"], name="visit_once")]

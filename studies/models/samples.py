@@ -1,0 +1,48 @@
+from django.db import models
+from django.urls import reverse
+
+from accounts.cipher import keyed_hash
+from accounts.fields import EncryptedField
+from studies.models.files import OwnedFile
+from studies.models.imports import Imported
+from studies.models.people import Participant, Visit
+from studies.models.study import LANGUAGES, Story
+
+
+class Sample(Imported):
+    """A transcript, a post or a recording."""
+
+    class Review(models.TextChoices):
+        PENDING = "pending", "Not reviewed"
+        APPROVED = "approved"
+
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="samples")
+    visit = models.ForeignKey(Visit, on_delete=models.CASCADE, related_name="samples")
+    story = models.ForeignKey(Story, null=True, blank=True, on_delete=models.RESTRICT)
+    date = models.DateTimeField(null=True, blank=True)
+    order = models.IntegerField(null=True, blank=True)
+    language = models.CharField(max_length=3, choices=LANGUAGES)
+    transcriber = EncryptedField(default="")
+    covariates = EncryptedField(default=dict)
+    fingerprint = models.CharField(max_length=64, db_index=True)  # of what was imported, so a repeat adds nothing
+
+    original = EncryptedField(default="")  # the participant's own turns, one a line
+    turns = EncryptedField(default=list)  # the fields of studies.formats.records.Turn
+    spans = EncryptedField(default=list)  # the fields of studies.redaction.spans.Span
+    redacted = EncryptedField(null=True)  # none until redaction has run
+    digest = models.CharField(max_length=64, blank=True)  # of the redacted text; empty if there is none
+    words = models.PositiveIntegerField(default=0)
+    review = models.CharField(max_length=10, choices=Review, default=Review.PENDING)
+
+    def get_absolute_url(self) -> str:
+        return reverse("sample", args=[self.participant.study.slug, self.pk])
+
+    def set_redacted(self, text: str | None) -> None:
+        self.redacted = text
+        self.digest = keyed_hash("text", self.language, text, self.turns) if text else ""
+        self.words = sum(any(map(str.isalnum, word)) for word in (text or "").split())
+
+
+class Recording(OwnedFile):
+    sample = models.OneToOneField(Sample, on_delete=models.CASCADE, related_name="recording")
+    digest = models.CharField(max_length=64)  # of the audio and of whatever else decides its features

@@ -1,0 +1,1 @@
+"""Find identifiers in text and choose surrogates for them. Free of Django."""

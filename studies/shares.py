@@ -1,0 +1,15 @@
+"""Cut work on samples into shares for child jobs."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+SHARES_WANTED = 24  # enough for smooth progress and for workers to finish together
+FEWEST_SAMPLES, MOST_SAMPLES = 12, 500
+
+
+def shares(samples: Iterable[tuple[str, int]]) -> list[list[int]]:
+    """From (language, id) pairs in language order: lists of ids, each in one language."""
+    pairs = list(samples)
+    size = min(max(len(pairs) // SHARES_WANTED + 1, FEWEST_SAMPLES), MOST_SAMPLES)
+    by_language = ([pk for _, pk in same] for _, same in groupby(pairs, key=lambda pair: pair[0]))
+    return [ids[start : start + size] for ids in by_language for start in range(0, len(ids), size)]

@@ -1,0 +1,31 @@
+from django.urls import include, path
+
+from studies.views import imports, members, participants, samples, study
+
+in_study = [
+    path("", study.overview, name="overview"),
+    path("settings/", study.settings, name="settings"),
+    path("settings/<str:kind>/new/", study.part, name="new_part"),
+    path("settings/<str:kind>/<int:pk>/", study.part, name="edit_part"),
+    path("members/", members.index, name="members"),
+    path("members/<int:pk>/remove/", members.remove, name="remove_member"),
+    path("participants/", participants.index, name="participants"),
+    path("participants/new/", participants.edit, name="new_participant"),
+    path("participants/<str:code>/", participants.detail, name="participant"),
+    path("participants/<str:code>/edit/", participants.edit, name="edit_participant"),
+    path("participants/<str:code>/consent/", participants.record_consent, name="record_consent"),
+    path("participants/<str:code>/samples/new/", samples.add, name="new_sample"),
+    path("samples/", samples.index, name="samples"),
+    path("samples/<int:pk>/", samples.detail, name="sample"),
+    path("samples/<int:pk>/edit/", samples.edit, name="edit_sample"),
+    path("samples/<int:pk>/approve/", samples.approve, name="approve_sample"),
+    path("imports/", imports.index, name="imports"),
+    path("imports/<int:pk>/", imports.detail, name="import"),
+    path("imports/<int:pk>/cancel/", imports.cancel, name="cancel_import"),
+]
+
+urlpatterns = [
+    path("", study.index, name="studies"),
+    path("studies/new/", study.create, name="new_study"),
+    path("studies/<slug:study>/", include(in_study)),
+]

@@ -1,0 +1,84 @@
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts import audit
+from studies import access as rules
+from studies import consent
+from studies.access import Right
+from studies.forms.records import ConsentEventForm, ParticipantForm
+from studies.lists import ParticipantFilter, ParticipantTable, listing
+from studies.models import Participant, Purpose, Sample
+
+
+def index(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ROWS)
+    counted = (
+        Sample.objects.published().filter(participant=OuterRef("pk")).values("participant").annotate(n=Count("pk"))
+    )
+    people = access.participants(Right.ROWS).annotate(
+        sample_count=Coalesce(Subquery(counted.values("n")), 0),
+        consents=Exists(consent.permitted(access.study, Purpose.ANALYSIS).filter(pk=OuterRef("pk"))),
+    )
+    people = people.select_related("study", "site", "group").order_by("code")
+    if request.method == "POST":  # a site's id is an identifier, so it is never part of a URL
+        if found := ParticipantFilter.look_up(access, request.POST.get("who", "")):
+            return redirect(found)
+        messages.error(request, "No participant that you may see has that code or id.")
+        return redirect("participants", study)
+    return render(
+        request, "studies/participants.html", listing(request, access, people, ParticipantFilter, ParticipantTable)
+    )
+
+
+def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ROWS)
+    participant = access.get(access.participants(Right.ROWS), code=code)
+    identified = access.may(Right.CONTRIBUTE, participant.site_id)
+    if identified:
+        audit.record(access.user, "participant.read", access.study.pk, participant)
+    samples = access.samples(Right.ROWS).filter(participant=participant).select_related("story", "visit")
+    context = {
+        "access": access,
+        "participant": participant,
+        "identified": identified,
+        "covariates": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in participant.covariates.items()],
+        "samples": samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk"),
+        "consent": [(p.label, consent.permitted(access.study, p).filter(pk=participant.pk).exists()) for p in Purpose],
+        "events": participant.consent_events.published().order_by("-date", "-pk") if identified else None,
+        "consent_form": ConsentEventForm() if access.may(Right.MANAGE, participant.site_id) else None,
+    }
+    return render(request, "studies/participant.html", context)
+
+
+def edit(request: HttpRequest, study: str, code: str = "") -> HttpResponse:
+    access = rules.to(request.user, study, Right.CONTRIBUTE)
+    people = access.participants(Right.CONTRIBUTE)
+    participant = access.get(people, code=code) if code else Participant(study=access.study)
+    form = ParticipantForm(request.POST or None, instance=participant, access=access)
+    if form.is_valid():
+        with transaction.atomic():
+            audit.record(access.user, f"participant.{'change' if code else 'add'}", access.study.pk, form.save())
+            if purposes := form.cleaned_data.get("consent"):
+                consent.record(participant, consent.Action.GIVEN, purposes, access.user)
+        return redirect(participant)
+    if code:
+        audit.record(access.user, "participant.read", access.study.pk, participant)
+    title = f"Edit {code}" if code else "Add a participant"
+    return render(request, "studies/edit.html", {"access": access, "form": form, "title": title})
+
+
+@require_POST
+def record_consent(request: HttpRequest, study: str, code: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    participant = access.get(access.participants(Right.MANAGE), code=code)
+    form = ConsentEventForm(request.POST)
+    if form.is_valid():
+        consent.record(participant, form.cleaned_data["action"], form.cleaned_data["purposes"], access.user)
+    else:
+        messages.error(request, "Choose at least one purpose.")
+    return redirect(participant)

@@ -1,0 +1,58 @@
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import RestrictedError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts import audit
+from studies import access as rules
+from studies import overview as counts
+from studies.access import Right
+from studies.forms.study import PART_FORMS, NewStudyForm, StudyForm
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    return render(request, "studies/index.html", {"studies": rules.studies(request.user).order_by("name")})
+
+
+def create(request: HttpRequest) -> HttpResponse:
+    form = NewStudyForm(request.POST or None)
+    if form.is_valid():
+        return redirect(form.create(request.user))
+    return render(request, "studies/new.html", {"form": form})
+
+
+def overview(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study)
+    return render(request, "studies/overview.html", {"access": access, **counts.overview(access)})
+
+
+def settings(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
+    form = StudyForm(request.POST or None, instance=access.study)
+    if form.is_valid():
+        audit.record(access.user, "study.change", access.study.pk, form.save())
+        messages.success(request, "The study is saved.")
+        return redirect("settings", study)
+    return render(request, "studies/settings.html", {"access": access, "form": form})
+
+
+def part(request: HttpRequest, study: str, kind: str, pk: int | None = None) -> HttpResponse:
+    """Add, change or remove a site, a group or a story."""
+    access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
+    access.require(kind in PART_FORMS)
+    model = PART_FORMS[kind].Meta.model
+    instance = access.get(model.objects.filter(study=access.study), pk=pk) if pk else model(study=access.study)
+    form = PART_FORMS[kind](request.POST or None, instance=instance)
+    try:
+        with transaction.atomic():
+            if pk and "remove" in request.POST:
+                audit.record(access.user, f"{kind}.remove", access.study.pk, instance)
+                instance.delete()
+                return redirect("settings", study)
+            if form.is_valid():
+                audit.record(access.user, f"{kind}.{'change' if pk else 'add'}", access.study.pk, form.save())
+                return redirect("settings", study)
+    except RestrictedError:
+        messages.error(request, f"This {kind} is in use, so it cannot be removed.")
+    return render(request, "studies/part.html", {"access": access, "form": form, "kind": kind})

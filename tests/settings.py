@@ -1,0 +1,13 @@
+"""The product's settings, with a scratch home."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["LOQUELA_HOME"] = tempfile.mkdtemp(prefix="loquela-test-")
+atexit.register(shutil.rmtree, os.environ["LOQUELA_HOME"], ignore_errors=True)
+
+from loquela.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
