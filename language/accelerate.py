@@ -53,7 +53,7 @@ class _WindowEncoder:
         self.width: int = maxouts[0].get_dim("nO")
         self.layers = [
             (
-                np.ascontiguousarray(maxout.get_param("W").transpose(1, 0, 2)).reshape(-1, 3 * self.width),
+                np.ascontiguousarray(np.swapaxes(maxout.get_param("W"), 0, 1)).reshape(-1, 3 * self.width),
                 np.ascontiguousarray(maxout.get_param("b").T).reshape(-1, 1),
                 np.asarray(norm.get_param("G"))[:, None],
                 np.asarray(norm.get_param("b"))[:, None],
@@ -81,7 +81,7 @@ class _WindowEncoder:
         _, first, inverse = np.unique(tokens.view("V24").ravel(), return_index=True, return_inverse=True)
         vocab, kinds = docs[0].vocab, tokens[first]
         words = [vocab.strings[orth] for orth in kinds[:, 0].tolist()]
-        distinct = Doc(vocab, words=words, spaces=kinds[:, 2].astype(bool).tolist())
+        distinct: Any = Doc(vocab, words=words, spaces=kinds[:, 2].astype(bool).tolist())
         distinct.from_array(["NORM"], np.ascontiguousarray(kinds[:, 1]))
         embedded: Floats = self.embed.predict([distinct])[0][inverse]
         return embedded
@@ -105,12 +105,12 @@ def _remembering_match(ruler: AttributeRuler) -> Callable[[Doc], list[tuple[int,
     """Nearly all of the ruler's patterns test one token, so their outcome is kept for each kind of token."""
     vocab = ruler.vocab
     single, longer = Matcher(vocab), Matcher(vocab)
-    attributes = ["LOWER", "TAG", "POS", "DEP", "IS_SPACE"]
+    attributes: list[Any] = ["LOWER", "TAG", "POS", "DEP", "IS_SPACE"]
     rule_numbers = {}
-    for number, rule in enumerate(ruler.patterns):
+    rules: list[Any] = ruler.patterns
+    for number, rule in enumerate(rules):
         rule_numbers[vocab.strings.add(str(number))] = number
-        for pattern in rule["patterns"]:
-            tokens: Any = pattern
+        for tokens in rule["patterns"]:
             simple = len(tokens) == 1 and set(tokens[0]) <= set(attributes)
             (single if simple else longer).add(str(number), [tokens])
     known: dict[tuple[int, ...], list[int]] = {}

@@ -47,7 +47,7 @@ def tokenise(texts: Iterable[str], code: str) -> Iterator[Tokens]:
 def parse(texts: Iterable[str], code: str) -> Iterator[Parse]:
     nlp = load(code)
     for docs in _run(nlp, texts, [name for name in nlp.pipe_names if name != "ner"]):
-        doc = docs[0] if len(docs) == 1 else Doc.from_docs(docs, ensure_whitespace=False, exclude=["tensor"])
+        doc = docs[0] if len(docs) == 1 else Doc.from_docs(docs, ensure_whitespace=False)
         yield _plain_parse(doc, code)
 
 
@@ -105,7 +105,7 @@ def _pieces(text: str) -> list[str]:
 
 
 def _plain_parse(doc: Doc, code: str) -> Parse:
-    names = ["ORTH", "IDX", "SENT_START", "IS_SPACE", "LEMMA", "POS", "MORPH", "DEP", "HEAD"]
+    names: list[Any] = ["ORTH", "IDX", "SENT_START", "IS_SPACE", "LEMMA", "POS", "MORPH", "DEP", "HEAD"]
     orth, offset, opens, blank, lemma, upos, morph, relation, head = doc.to_array(names).reshape(-1, len(names)).T
     kept = blank == 0
     numbers = np.cumsum(kept) - 1

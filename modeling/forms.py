@@ -28,8 +28,8 @@ class RunForm(forms.Form):
     )
     age = forms.CharField(required=False, help_text="A range, such as 18..65, 50.. or ..30.")
 
-    def __init__(self, *args: Any, access: Access, method: Method) -> None:
-        super().__init__(*args, initial={"design": method.design})
+    def __init__(self, data: Any, files: Any, access: Access, method: Method) -> None:
+        super().__init__(data, files, initial={"design": method.design})
         self.study, self.method = access.study, method
         self.groups, self.known_covariates = list(self.study.groups.all()), person_level(self.study.covariates)
         self.sites = access.sites(Right.ANALYSE)
@@ -59,8 +59,8 @@ class RunForm(forms.Form):
         further = [] if self.method.two_classes_only else range(2, len(self.groups))
         choices = [("", "Leave out"), ("0", "Cases"), ("1", "Controls"), *((str(n), f"Class {n + 1}") for n in further)]
         control = next((g for g in self.groups if fold(g.name).startswith(_CONTROL_NAMES)), None)
-        case, *others = [group for group in self.groups if group != control] or [None]
-        suggested = {case: "0", control or next(iter(others), None): "1"}
+        others = iter(group for group in self.groups if group != control)
+        suggested = {next(others, None): "0", control or next(others, None): "1"}
         for group in self.groups:
             field = forms.ChoiceField(label=group.name, choices=choices, required=False, initial=suggested.get(group))
             self.fields[f"group_{group.pk}"] = field

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -26,7 +28,7 @@ class Run(models.Model):
     checksum = models.CharField(max_length=64, blank=True)  # of who is in which fold, with which label
     versions = models.JSONField(default=dict)
     auc = models.JSONField(null=True)  # for lists, which do not open the summary
-    summary = EncryptedField(null=True)
+    summary: Any = EncryptedField(null=True)
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.study.slug, self.pk])
@@ -41,7 +43,7 @@ class Member(models.Model):
     number = models.PositiveIntegerField(null=True)  # within the cohort
     label = models.PositiveSmallIntegerField(null=True)
     unit = models.PositiveIntegerField(null=True)
-    details = EncryptedField(null=True)  # their characteristics and their samples' digests
+    details: Any = EncryptedField(null=True)  # their characteristics and their samples' digests
 
 
 class FoldResult(models.Model):
@@ -49,7 +51,7 @@ class FoldResult(models.Model):
     number = models.PositiveIntegerField()
     role = models.JSONField()  # the fields of a Fold other than its people
     chosen = models.JSONField()
-    evidence = EncryptedField(null=True)  # may stem from few people, so it is dropped once summarised
+    evidence: Any = EncryptedField(null=True)  # may stem from few people, so it is dropped once summarised
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="fold_once")]

@@ -115,7 +115,7 @@ def recipe(run: Run) -> dict[str, Any]:
 
 
 def _curve_rows(curves: dict[str, Any]) -> list[list[float]]:
-    roc, precision = curves["roc"], curves["precision"]
+    roc, precision = curves["roc"], curves["precision_recall"]
     return [[roc["x"][place], roc["y"][place], precision["y"][place - 1]] for place in range(5, len(roc["x"]), 5)]
 
 
@@ -138,7 +138,9 @@ def _balance(entry: dict[str, Any], masked: bool) -> dict[str, Any]:
             | {"means": [None if hide else each for each in entry["classes"]]}
             | ({"difference": None} if hide else {})
         )
-    cells = {(level["name"], label): n for level in entry["levels"] for label, n in enumerate(level["counts"])}
+    cells: dict[crosstab.Key, int] = {
+        (level["name"], label): n for level in entry["levels"] for label, n in enumerate(level["counts"])
+    }
     counts = crosstab.with_totals(cells, masked=masked)
     levels = [
         {"name": level["name"] or "unknown", "counts": [counts[level["name"], n] for n in range(len(level["counts"]))]}

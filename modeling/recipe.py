@@ -1,6 +1,6 @@
 """Everything that a user chooses for a run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from jobs.refusal import Refusal
@@ -56,7 +56,7 @@ class Recipe:
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"conditions": [Condition(**condition) for condition in stored["conditions"]]})
+        return replace(cls(**stored), conditions=[Condition(**condition) for condition in stored["conditions"]])
 
     @property
     def names(self) -> list[str]:

@@ -15,6 +15,7 @@ from modeling.evaluation.balance import matched
 from modeling.evaluation.plan import Cohort
 from modeling.models import Member
 from modeling.recipe import Recipe
+from modeling.representations.columns import objects
 from modeling.representations.table import Table
 from studies import consent
 from studies.models import Participant, Sample, Study, Visit
@@ -113,7 +114,7 @@ def cohort_of(members: Sequence[Member], recipe: Recipe) -> Cohort:
             name: [getattr(row, name) for row in rows] for name in ("language", "transcriber", "order", "date", "words")
         },
     )
-    splits = np.array([each["split"] for each in details], dtype=object)
+    splits = objects(each["split"] for each in details)
     return Cohort(samples, np.array([member.label for member in members], dtype=np.intp), recipe.names, splits)
 
 

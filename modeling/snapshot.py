@@ -158,7 +158,7 @@ def save_outcome(run: Run, loaded: Loaded, number: int, outcome: Outcome) -> Non
 
 def outcomes(run: Run) -> list[Outcome]:
     found = {fold.number: Outcome({}, fold.chosen, fold.evidence) for fold in run.folds.order_by("number")}
-    scores = Score.objects.filter(fold__run=run).order_by("member__number")
+    scores: Any = Score.objects.filter(fold__run=run).order_by("member__number")
     for number, person, notes in scores.values_list("fold__number", "member__number", "notes").iterator(2000):
         found[number].people[person] = notes
     return list(found.values())
@@ -167,7 +167,8 @@ def outcomes(run: Run) -> list[Outcome]:
 def held_out(run: Run, without: set[int] | None = None) -> HeldOut:
     """A finished run's scores, of those who are still there and are not `without`."""
     y, unit = np.zeros((2, run.size), dtype=np.intp)
-    for number, label, linked in members_of(run).values_list("number", "label", "unit"):
+    members: Any = members_of(run).values_list("number", "label", "unit")
+    for number, label, linked in members:
         y[number], unit[number] = label, linked
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]

@@ -73,7 +73,7 @@ PLANTED = (
 
 def retelling(person: Person, story: str, rng: random.Random) -> str:
     vagueness = 1 / (1 + math.exp(-0.55 * person.trait - rng.gauss(0, 0.25)))
-    sentences = []
+    sentences: list[str] = []
     for line in STORIES[story][1].strip().splitlines():
         if sentences and rng.random() < 0.12:
             continue

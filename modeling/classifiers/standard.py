@@ -5,8 +5,8 @@ from typing import Any, Self
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
+from modeling.classifiers.svm import Svm
 from modeling.classifiers.trees import AdaBoost, RandomForest
 from modeling.evaluation.method import Classifier
 
@@ -30,7 +30,7 @@ NAIVE_BAYES = Classifier(
 NEIGHBOURS = Classifier(
     "knn", "Nearest neighbours", lambda _: Neighbours(weights="distance", algorithm="brute"), {"n_neighbors": (5, 3, 9)}
 )
-SVM = Classifier("svm", "Support vector machine", lambda _: SVC(), {"kernel": ("linear", "rbf"), "C": (1.0, 10.0)})
+SVM = Classifier("svm", "Support vector machine", lambda _: Svm(), {"kernel": ("linear", "rbf"), "C": (1.0, 10.0)})
 FOREST = Classifier(
     "forest", "Random forest", lambda setup: RandomForest(random_state=setup.seed), {"min_samples_leaf": (1, 3)}
 )

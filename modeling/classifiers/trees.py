@@ -65,7 +65,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         rows = _rows(X)
-        return sum(tree.predict(rows) for tree in self.trees_) / len(self.trees_)
+        return np.mean([tree.predict(rows) for tree in self.trees_], axis=0)
 
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

@@ -1,7 +1,7 @@
 """AUC over folds, with intervals over participants.
 
 People are compared only within a fold, since scores of different models do not share a scale. docs/evaluation.md
-derives the intervals, and benchmarks/coverage.py measures them.
+describes the intervals, and benchmarks/coverage.py measures them.
 """
 
 from collections.abc import Iterable
@@ -17,6 +17,12 @@ Z = 1.959964
 Block = tuple[Integers, Floats]  # people whom one model scored, and their scores for each class
 Estimate = dict[str, Any]  # value, low, high
 UNKNOWN: Estimate = {"value": None, "low": None, "high": None}
+
+# In cross-validation each person also shapes the models that score the others, which multiplies the variance. The
+# weaker the signal, the more of each model is this shared noise. Both factors come from simulation.
+INFLATION_AT_CHANCE, INFLATION_AT_CEILING = 2.25, 1.0
+# What the data say of a variance or a correlation is weighed against this many people's worth of the usual value.
+PRIOR_PEOPLE = 0.25
 
 
 def estimate(value: float, low: float, high: float) -> Estimate:
@@ -49,7 +55,8 @@ def fold_weight(cases: int, controls: int) -> float:
 @dataclass(frozen=True)
 class Auc:
     value: float
-    influence: Floats  # each unit's share of the value's error
+    influence: Floats  # each unit's share of the value's error (DeLong)
+    standing: Floats  # how far each person ranks above their own class
     sizes: list[tuple[int, int]]  # for each class that is ranked: its people, and the rest
     crossed: bool  # whether the scored people were also trained on, in other folds
 
@@ -57,55 +64,47 @@ class Auc:
     def all_tied(self) -> bool:
         return self.value == 0.5 and not self.influence.any()
 
+    @property
+    def prior_variance(self) -> float:
+        """The measured variance says little when few pairs are out of order."""
+        return self._usual_variance(0.5) * PRIOR_PEOPLE / min(min(pair) for pair in self.sizes)
+
     def at_chance(self) -> "Auc":
         return replace(self, value=0.5, influence=np.zeros_like(self.influence))
+
+    def inflation(self, truth: float) -> float:
+        strength = max(0.0, 2 * truth - 1) ** 3
+        return INFLATION_AT_CHANCE + (INFLATION_AT_CEILING - INFLATION_AT_CHANCE) * strength if self.crossed else 1.0
 
     def interval(self) -> Estimate:
         """All true values from which this one lies within 1.96 standard errors, as in Wilson's interval."""
         if self.all_tied:
             return estimate(0.5, 0.5, 0.5)
-        # The measured variance says little when few pairs are out of order, so it only corrects the model's.
-        expected = self._model_variance(self.value)
-        prior = self._model_variance(0.5) * PRIOR_PEOPLE / min(min(pair) for pair in self.sizes)
-        correction = (self.influence @ self.influence + prior) / (expected + prior)
+        prior = self.prior_variance
+        correction = (self.influence @ self.influence + prior) / (self._usual_variance(self.value) + prior)
 
         def excess(truth: float) -> float:
-            variance = self._model_variance(truth) * correction * self.inflation(truth)
-            return abs(self.value - truth) - Z * np.sqrt(variance)
+            variance = self._usual_variance(truth) * correction * self.inflation(truth)
+            return float(abs(self.value - truth) - Z * np.sqrt(variance))
 
         inside = min(max(self.value, 1e-9), 1 - 1e-9)
         low = brentq(excess, 0, inside) if self.value > 1e-9 else 0
         high = brentq(excess, inside, 1) if self.value < 1 - 1e-9 else 1
         return estimate(self.value, low, high)
 
-    def _model_variance(self, truth: float) -> float:
+    def _usual_variance(self, truth: float) -> float:
         """Hanley and McNeil's, in Newcombe's symmetric form."""
         shape = (1 - truth) / (2 - truth) + truth / (1 + truth)
         each = [truth * (1 - truth) * (1 + ((m + n) / 2 - 1) * shape) / (m * n) for m, n in self.sizes]
-        return float(np.mean(each)) / (1 if len(each) == 1 else len(each) - 1)
-
-    def inflation(self, truth: float) -> float:
-        return inflation(truth) if self.crossed else 1.0
-
-
-PRIOR_PEOPLE = 2.0
-AT_CHANCE, AT_CEILING = 1.9, 1.15
-
-
-def inflation(auc: float) -> float:
-    """In cross-validation each person also shapes the models that score the others, which adds to the variance.
-
-    The weaker the signal, the more of each model is this shared noise.
-    """
-    return AT_CHANCE + (AT_CEILING - AT_CHANCE) * max(0.0, 2 * auc - 1) ** 2
+        return float(np.mean(each)) / max(1, len(each) - 1)
 
 
 def auc(
-    blocks: Iterable[Block], y: Integers, unit: Integers, labels: Iterable[int] | None = None, crossed: bool = True
+    blocks: list[Block], y: Integers, unit: Integers, labels: Iterable[int] | None = None, crossed: bool = True
 ) -> Auc | None:
     """The weighted mean of the folds' AUCs. None if no fold holds a pair to compare."""
-    blocks = list(blocks)
     values, influences, sizes = [], [], []
+    standing = np.zeros(len(y))
     for label in classes_ranked(int(y.max()) + 1) if labels is None else labels:
         share, placed = np.zeros((2, len(y)))
         for people, scores in blocks:
@@ -116,6 +115,8 @@ def auc(
                 share[people] += weight
                 placed[people[case]] += weight[case] * placements(cases, controls)
                 placed[people[~case]] += weight[~case] * (1 - placements(controls, cases))
+                standing[people[case]] += placements(cases, cases) - 0.5
+                standing[people[~case]] -= placements(controls, controls) - 0.5
         if share.any():
             values.append(placed.sum() / share.sum())
             influences.append(np.bincount(unit, placed - values[-1] * share) * 2 / share.sum())
@@ -124,7 +125,7 @@ def auc(
         return None
     influence = np.mean(influences, axis=0)
     influence[np.abs(influence) < 1e-14] = 0
-    return Auc(round(float(np.mean(values)), 12), influence, sizes, crossed)
+    return Auc(round(float(np.mean(values)), 12), influence, standing, sizes, crossed)
 
 
 def interval(found: Auc | None) -> Estimate:
@@ -133,10 +134,11 @@ def interval(found: Auc | None) -> Estimate:
 
 def difference(first: Auc, second: Auc) -> Estimate:
     """First minus second, on the same people: the two intervals combined through their correlation (Newcombe)."""
-    a, b = first.interval(), second.interval()
-    spread = np.linalg.norm(first.influence) * np.linalg.norm(second.influence)
-    correlation = float(first.influence @ second.influence / spread) if spread else 0.0
-    correlation *= PAIRING if correlation < 1 - 1e-9 else 1
+    a, b, prior = first.interval(), second.interval(), first.prior_variance
+    lengths = float(np.linalg.norm(first.standing) * np.linalg.norm(second.standing))
+    usual = first.standing @ second.standing / lengths if lengths else 0.0
+    variances = [each.influence @ each.influence + prior for each in (first, second)]
+    correlation = (first.influence @ second.influence + usual * prior) / np.sqrt(np.prod(variances))
 
     def reach(one: float, other: float) -> float:
         return float(np.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0)))
@@ -145,9 +147,6 @@ def difference(first: Auc, second: Auc) -> Estimate:
     below = reach(a["value"] - a["low"], b["high"] - b["value"])
     above = reach(a["high"] - a["value"], b["value"] - b["low"])
     return estimate(value, value - below, value + above)
-
-
-PAIRING = 1.0
 
 
 def within(blocks: Iterable[Block], chosen: np.ndarray) -> list[Block]:

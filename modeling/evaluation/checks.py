@@ -32,12 +32,12 @@ class Check:
     summarise: Callable[[list[Any]], dict[str, Any]]
 
 
-def _scored_folds(plan: Plan, cohort: Cohort, repeats: int) -> list[Fold]:
+def scored_folds(plan: Plan, cohort: Cohort, repeats: int) -> list[Fold]:
     fewer = replace(plan, options={**plan.options, "repeats": min(repeats, plan.options["repeats"])})
     return [fold for fold in make_folds(fewer, cohort) if fold.scored]
 
 
-def _held_out_auc(plan: Plan, cohort: Cohort, folds: list[Fold]) -> auc.Auc | None:
+def held_out_auc(plan: Plan, cohort: Cohort, folds: list[Fold]) -> auc.Auc | None:
     notes = []
     for number, fold in enumerate(folds):
         with fitting(f"Fold {number + 1}"):
@@ -69,10 +69,10 @@ def _permutation_trial(plan: Plan, cohort: Cohort, number: int) -> float | None:
         samples = replace(cohort.samples, group=cohort.people.group[donor][cohort.samples.person])
         shuffled = replace(cohort, samples=samples, y=cohort.y[donor])
         try:
-            folds = _scored_folds(plan, shuffled, 1)
+            folds = scored_folds(plan, shuffled, 1)
         except Refusal:  # these labels leave a fold without a class; the test is among labellings that do not
             continue
-        if found := _held_out_auc(plan, shuffled, folds):
+        if found := held_out_auc(plan, shuffled, folds):
             return found.value
     raise Refusal("The labels cannot be shuffled so that this design still works. The cohort is too small.")
 
@@ -86,7 +86,7 @@ def _permutation_summary(trials: list[float]) -> dict[str, Any]:
 def _learning_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any] | None:
     """Each fold keeps its held-out people and trains on a share of the rest. Smaller shares lie within larger ones."""
     folds = []
-    for place, fold in enumerate(_scored_folds(plan, cohort, 3)):
+    for place, fold in enumerate(scored_folds(plan, cohort, 3)):
         y, unit = cohort.y[fold.training], cohort.people.unit[fold.training]
         rng = np.random.default_rng([plan.options["seed"], place])
         kept = splitting.stratified(y, unit, 20, rng) < round(20 * SHARES[number])
@@ -94,7 +94,7 @@ def _learning_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any] |
             return None
         folds.append(replace(fold, training=fold.training[kept]))
     people = round(float(np.mean([len(fold.training) for fold in folds])))
-    return {"people": people, "auc": auc.interval(_held_out_auc(plan, cohort, folds))}
+    return {"people": people, "auc": auc.interval(held_out_auc(plan, cohort, folds))}
 
 
 def _representations(plan: Plan) -> list[list[Candidate]]:
@@ -104,7 +104,8 @@ def _representations(plan: Plan) -> list[list[Candidate]]:
 def _optimism_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any]:
     """The papers' protocol: every learned step and SMOTE see everyone, rows are then split without regard to who
     spoke them, and the best cell is reported."""
-    setup, results = plan.setup(number), []
+    setup = plan.setup(number)
+    results: list[dict[str, Any]] = []
     candidates = _representations(plan)[number]
     representation = candidates[0].representation
     if representation.row is Row.PARTICIPANT:

@@ -40,7 +40,11 @@ def ranking_curves(
         return {}
     prevalence = case[np.unique(np.concatenate([people for people, _ in blocks]))].mean()
     precision = GRID[1:] * prevalence / (GRID[1:] * prevalence + alarms[:, 1:] / total * (1 - prevalence))
-    return {"roc": _band(GRID, hits / total), "precision": _band(GRID[1:], precision), "prevalence": float(prevalence)}
+    return {
+        "roc": _band(GRID, hits / total),
+        "precision_recall": _band(GRID[1:], precision),
+        "prevalence": float(prevalence),
+    }
 
 
 def calibration(probability: Floats, case: np.ndarray, inflation: float) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class Plan:
 
     @cached_property
     def extractors(self) -> list[Extractor]:
-        users = [*(c.representation for c in self.candidates), *self.method.shortcuts, *self.method.evidence]
+        users: list[Any] = [*(c.representation for c in self.candidates), *self.method.shortcuts, *self.method.evidence]
         return list(dict.fromkeys(extractor for user in users for extractor in needed(user.needs, self.options)))
 
     @property

@@ -75,7 +75,7 @@ def roc(classes: Classes) -> Figure:
 def precision_recall(classes: Classes) -> Figure:
     chance = [guide(0, each["prevalence"], 1, each["prevalence"]) for each in classes if "prevalence" in each]
     x, y = axis("Recall (sensitivity)", **_UNIT), axis("Precision", **_UNIT)
-    return figure(_curves(classes, "precision"), x, y, shapes=chance)
+    return figure(_curves(classes, "precision_recall"), x, y, shapes=chance)
 
 
 def _line(x: list[float], estimates: list[Estimate], colour: str, name: str = "") -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from features.extractor import Extractor
 from modeling.evaluation.auc import classes_ranked
@@ -28,9 +27,8 @@ def _heaviest(model: Model, _: Table) -> list[list[dict[str, float]]]:
     for tuned in model.parts.values():
         estimator, names = tuned.best.estimator, tuned.best.feature_names
         weights = getattr(estimator, "feature_log_prob_", getattr(estimator, "coef_", None))
-        if weights is None or (hasattr(estimator, "support_") and model.classes > 2):  # SVC's are for pairs of classes
+        if weights is None:
             continue
-        weights = weights.toarray() if sparse.issparse(weights) else weights
         weights = np.vstack((-weights, weights)) if len(weights) == 1 else weights - weights.mean(axis=0)
         weights = weights / max(np.abs(weights).max(), 1e-12)
         found.append(

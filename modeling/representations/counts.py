@@ -52,7 +52,7 @@ class RawCounts(TransformerMixin, BaseEstimator):
         """Columns are found by name, so a fitted model can read another cohort's table."""
         if counts.names is not self._source:
             places = np.searchsorted(counts.names, self.names_)
-            found = np.flatnonzero(np.append(counts.names, None)[places] == self.names_)
+            found = np.flatnonzero(np.append(counts.names, [""])[places] == self.names_)
             entries = (np.ones(len(found)), (places[found].astype(np.int32), found.astype(np.int32)))
             self._picker = sparse.csr_array(entries, shape=(len(counts.names), len(self.names_)))
             self._source = counts.names

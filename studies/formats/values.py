@@ -83,7 +83,7 @@ def date(value: str, order: str) -> datetime:
     try:
         # Whatever the value leaves out would come from the default, so two defaults expose it.
         first, second = (
-            parser.parse(value, default, dayfirst=bool(numeric) and order == "dmy")
+            parser.parse(value, default=default, dayfirst=bool(numeric) and order == "dmy")
             for default in (datetime(2000, 1, 1), datetime(2001, 3, 2))
         )
         if first == second and 1900 <= first.year <= 2200:

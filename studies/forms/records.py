@@ -36,8 +36,8 @@ class ParticipantForm(forms.ModelForm):
         fields = ["site", "group", "gender", "age", "split"]
         help_texts = {"gender": "As self-reported.", "split": "Only for analyses with a fixed holdout."}
 
-    def __init__(self, *args: Any, instance: Participant, access: Access) -> None:
-        super().__init__(*args, instance=instance)
+    def __init__(self, data: Any, instance: Participant, access: Access) -> None:
+        super().__init__(data, instance=instance)
         fields: dict[str, Any] = self.fields
         fields["site"].queryset, fields["site"].empty_label = access.sites(Right.CONTRIBUTE), None
         fields["group"].queryset, fields["group"].empty_label = access.study.groups.all(), "Unknown"
@@ -93,8 +93,8 @@ class SampleForm(forms.ModelForm):
         widgets = {"date": forms.DateInput({"type": "date"}, format="%Y-%m-%d")}
         help_texts = {"order": "Its place in a timeline that has no dates."}
 
-    def __init__(self, *args: Any, instance: Sample) -> None:
-        super().__init__(*args, instance=instance, initial={"text": instance.original})
+    def __init__(self, data: Any, instance: Sample) -> None:
+        super().__init__(data, instance=instance, initial={"text": instance.original})
         story: Any = self.fields["story"]
         story.queryset, story.empty_label = instance.participant.study.stories.all(), "None"
         self.fields["text"].required = not Recording.objects.filter(sample=instance.pk or 0).exists()

@@ -50,9 +50,9 @@ class PartForm(forms.ModelForm):
     class Meta:
         model: Any
 
-    def __init__(self, *args: Any, instance: Any, **kwargs: Any) -> None:
+    def __init__(self, data: Any, instance: Any) -> None:
         initial = {} if instance.pk else {"language": instance.study.language}
-        super().__init__(*args, instance=instance, initial=initial, **kwargs)
+        super().__init__(data, instance=instance, initial=initial)
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from studies.formats.plain_table import Mapping
@@ -14,4 +14,4 @@ class Options:
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"mapping": Mapping(**stored["mapping"])})
+        return replace(cls(**stored), mapping=Mapping(**stored["mapping"]))

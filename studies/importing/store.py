@@ -139,7 +139,7 @@ class Store:
         audio, audio_hash = self._audio(record) if record.audio else None, ""
         if audio:
             with audio.open() as file:
-                audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         date = record.date and (record.date if record.date.tzinfo else timezone.make_aware(record.date))
         place = (participant.pk, fold(record.visit), fold(record.story), date and date.timestamp(), record.order)
         site = self._site(record.site or self.survey.default_site)

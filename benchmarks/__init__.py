@@ -1,0 +1,1 @@
+"""Speed and coverage measurements. Run each as `python -m benchmarks.<name>`; docs/benchmarks.md holds the results."""

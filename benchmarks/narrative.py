@@ -1,0 +1,67 @@
+"""The whole narrative study, from table to result, beside a plain script on the same folds and grids."""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+from benchmarks.harness import CORPORA, installation, read_table, timed, write_table
+from language.fetch import locate
+
+WHOLE = ("--set", "representations=all", "classifiers=all")
+DUMP_TASK = """
+import json, numpy as np
+from modeling import snapshot
+from modeling.evaluation.splitting import stratified
+from modeling.models import Run
+from studies.models import Sample
+loaded = snapshot.load(Run.objects.get())
+cohort, texts, folds = loaded.cohort, dict(Sample.objects.values_list("pk", "original")), []
+place = {pk: number for number, pk in enumerate(cohort.samples.sample.tolist())}
+for number, fold in enumerate(loaded.folds):
+    sides = [[[place[pk] for pk in t.sample[t.person == p].tolist()] for p in np.unique(t.person)]
+             for t in fold.tables(cohort.samples)]
+    rng = np.random.default_rng(loaded.plan.setup(number).seed)
+    inner = stratified(cohort.y[fold.training], cohort.people.unit[fold.training], 3, rng)
+    folds.append(dict(a=sides[0], b=sides[1], inner=inner.tolist(),
+                      training=fold.training.tolist(), held_out=fold.held_out.tolist()))
+print(json.dumps(dict(texts=[texts[pk] for pk in place], y=cohort.y.tolist(), folds=folds)))
+"""
+
+
+def people(rows: list[dict], sizes: dict[str, int]) -> list[dict]:
+    rng, chosen = random.Random(0), set()
+    for group, size in sizes.items():
+        chosen |= set(rng.sample(sorted({row["participant"] for row in rows if row["group"] == group}), size))
+    return [row for row in rows if row["participant"] in chosen]
+
+
+def measure(title: str, rows: list[dict], language: str, *arguments: str, peer: bool = True) -> None:
+    with installation() as loquela:
+        table = write_table(Path(loquela.home) / "table.csv", rows)
+        ingest = loquela("ingest", "study", table, "--language", language, "--consent", "analysis")
+        analyze = loquela("analyze", "study", "--method", "pos", "--json", *arguments)
+        ours = json.loads(analyze.output)["metrics"]["auc"]["value"]
+        line = f"{title}: ingest {ingest.wall:.1f} s + analyze {analyze.wall:.1f} s, AUC {ours:.2f}"
+        if peer:
+            task = table.with_name("task.json")
+            task.write_text(json.dumps(json.loads(loquela.python(DUMP_TASK)) | {"pipeline": str(locate(language))}))
+            script = timed(sys.executable, "-m", "benchmarks.narrative_script", task)
+            ratio = script.wall / (ingest.wall + analyze.wall)
+            line += f"; script {script.wall:.1f} s, AUC {float(script.output):.2f}; {ratio:.1f}× as fast"
+        print(line, flush=True)
+
+
+def main(peer: bool) -> None:
+    cinderella, worry = (read_table(CORPORA / name / "samples.csv") for name in ("cinderella", "worry"))
+    anxiety = ("--case", "high", "--control", "low")
+    paper_sized = [row for row in people(worry, {"high": 13, "low": 50}) if row["story"] != "short-2021"]
+    measure("default run, 63 people and 189 texts", paper_sized, "en", *anxiety, peer=False)
+    measure("cinderella", cinderella, "pt", "--case", "AD", "--control", "control", *WHOLE, peer=peer)
+    subset = people(worry, {"high": 100, "low": 100})
+    measure("worry, 200 people", subset, "en", *anxiety, *WHOLE, peer=peer)
+    measure("worry, 200 people, stories", subset, "en", *anxiety, *WHOLE, "--design", "stories", peer=peer)
+
+
+if __name__ == "__main__":
+    main(peer="--alone" not in sys.argv)

@@ -1,0 +1,68 @@
+import io
+import random
+
+import numpy as np
+import pytest
+
+from accounts import audit, cipher, links
+from accounts.fields import EncryptedField
+from accounts.models import AuditEvent, User
+from jobs.refusal import Refusal
+from studies import encrypted_files
+
+
+def test_a_sign_in_link_works_once(client, db):
+    path = links.issue(links.first_account())
+    assert client.get(path).url == "/"
+    assert client.get("/").status_code == 200
+    client.logout()
+    assert client.get(path).status_code == 410
+    assert client.get("/").url == "/accounts/login/?next=/"
+
+
+def test_the_first_account_has_no_password_until_its_owner_sets_one(client, db):
+    owner = links.first_account()
+    assert not owner.has_usable_password()
+    client.get(links.issue(owner))
+    client.post("/accounts/", {"email": "Lead@Example.org", "new_password": "correct horse battery"})
+    client.logout()
+    assert client.post("/accounts/login/", {"login": "lead@example.org", "password": "wrong"}).status_code == 200
+    assert (
+        client.post("/accounts/login/", {"login": "lead@example.org", "password": "correct horse battery"}).url == "/"
+    )
+
+
+def test_a_member_cannot_take_another_address(client, db):
+    links.first_account()
+    client.get(links.issue(User.objects.for_email("b@example.org")[0]))
+    client.post("/accounts/", {"email": "chief@example.org", "new_password": "correct horse battery"})
+    assert not User.objects.filter(email="chief@example.org").exists()
+
+
+def test_each_audit_event_seals_those_before_it(db):
+    for action in ("one", "two"):
+        audit.record(audit.OPERATOR, action, 1, count=2)
+    first, second = AuditEvent.objects.order_by("pk")
+    assert second.seal == audit.seal(second, audit.seal(first, ""))
+    first.action = "forged"
+    assert second.seal != audit.seal(second, audit.seal(first, ""))
+
+
+def test_an_encrypted_field_round_trips_plain_values():
+    field = EncryptedField()
+    stored = field.get_prep_value({"name": "Zoë", 3: [1.5, None], "array": np.arange(3)})
+    loaded = field.from_db_value(stored)
+    assert "Zoë".encode() not in stored
+    assert (loaded["name"], loaded[3], loaded["array"].tolist()) == ("Zoë", [1.5, None], [0, 1, 2])
+
+
+def test_any_part_of_an_encrypted_file_can_be_read_and_chunks_cannot_be_swapped():
+    plain, size = random.Random(0).randbytes(600_000), encrypted_files.CHUNK + cipher.OVERHEAD
+    stored = encrypted_files.Encrypting(io.BytesIO(plain), "a").read()
+    file = io.BufferedReader(encrypted_files.Decrypting(io.BytesIO(stored), "a", len(plain)))
+    file.seek(262_000)
+    assert file.read(1000) == plain[262_000:263_000]
+    file.seek(-5, io.SEEK_END)
+    assert file.read() == plain[-5:]
+    with pytest.raises(Refusal):
+        encrypted_files.Decrypting(io.BytesIO(stored[size:]), "a", len(plain)).read(1)
