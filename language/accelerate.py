@@ -53,7 +53,7 @@ class _WindowEncoder:
         self.width: int = maxouts[0].get_dim("nO")
         self.layers = [
             (
-                np.ascontiguousarray(np.swapaxes(maxout.get_param("W"), 0, 1)).reshape(-1, 3 * self.width),
+                np.ascontiguousarray(np.asarray(maxout.get_param("W")).swapaxes(0, 1)).reshape(-1, 3 * self.width),
                 np.ascontiguousarray(maxout.get_param("b").T).reshape(-1, 1),
                 np.asarray(norm.get_param("G"))[:, None],
                 np.asarray(norm.get_param("b"))[:, None],
