@@ -7,13 +7,14 @@ from features.extractor import Extractor
 from features.models import CachedValue
 from features.registry import EXTRACTORS, MEASURE_SETS
 from jobs.attempt import Attempt, Next
-from studies import consent, redacting
+from studies import consent, redacting, sealing
 from studies.importing.store import batched
 from studies.models import Sample
 
 
 def usable(study_id: int, extractors: Sequence[Extractor]) -> QuerySet[Sample]:
-    return Sample.objects.published().filter(participant__in=consent.permitted(study_id, *cache.purposes(extractors)))
+    people = consent.permitted(study_id, *cache.purposes(extractors)).exclude(pk__in=sealing.sealed(study_id))
+    return Sample.objects.published().filter(participant__in=people)
 
 
 def prepare(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> Next | None:

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 WINDOW = 12  # words
 KEEP_ONE_IN = 4
-SHARED_WINDOWS = 5  # of those kept: about 30 words in a row
+# Two texts are linked by about 30 words in a row if those are a third of the shorter, and by about 100 in any case.
+# People who retell one story share phrases, so a sentence or two must not do.
+FEWEST_SHARED, ALWAYS_ENOUGH = 5, 22
 WHOLE_TEXT_WORDS = 15
 # Text that more people than this share was set for them to read, or is a template.
 MOST_SHARERS = 8
@@ -31,19 +33,22 @@ def fingerprints(text: str) -> NDArray[np.int64]:
 
 def sharing(texts: Iterable[tuple[int, NDArray[np.int64]]]) -> list[tuple[int, int]]:
     """From (person, fingerprints) for each text, the pairs of people who share a passage."""
-    given = list(texts)
+    given = [(person, prints) for person, prints in texts if len(prints)]
     if not given:
         return []
+    people, sizes = [person for person, _ in given], [len(prints) for _, prints in given]
     hashes = np.concatenate([prints for _, prints in given])
-    people = np.repeat([person for person, _ in given], [len(prints) for _, prints in given])
     _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     repeated = counts[inverse] > 1
-    owners: dict[int, set[int]] = defaultdict(set)
-    for value, person in zip(hashes[repeated].tolist(), people[repeated].tolist(), strict=True):
-        owners[value].add(person)
+    holders: dict[int, dict[int, int]] = defaultdict(dict)  # for each person, one text that holds the hash
+    numbers = np.repeat(np.arange(len(given)), sizes)
+    for value, text in zip(hashes[repeated].tolist(), numbers[repeated].tolist(), strict=True):
+        holders[value].setdefault(people[text], text)
     shared: Counter[tuple[int, int]] = Counter()
-    for value, sharers in owners.items():
+    for value, sharers in holders.items():
         if len(sharers) <= MOST_SHARERS:
-            for pair in combinations(sorted(sharers), 2):
-                shared[pair] += SHARED_WINDOWS if value < 0 else 1
-    return sorted(pair for pair, count in shared.items() if count >= SHARED_WINDOWS)
+            for pair in combinations(sharers.values(), 2):
+                shared[pair] += ALWAYS_ENOUGH if value < 0 else 1
+    enough = {pair: min(max(min(sizes[n] for n in pair) / 3, FEWEST_SHARED), ALWAYS_ENOUGH) for pair in shared}
+    linked = ((people[a], people[b]) for (a, b), count in shared.items() if count >= enough[a, b])
+    return sorted({(min(pair), max(pair)) for pair in linked})

@@ -22,6 +22,8 @@ def start(run: Run, key: str, by: Actor) -> CheckResult:
     """A check that is running or done is not started again."""
     if Run.objects.select_for_update().only("auc").get(pk=run.pk).auc is None:
         raise Refusal("Only a finished run can be checked.")
+    if CHECKS[key].needs_classes and run.recipe["target"]:
+        raise Refusal(f"The {CHECKS[key].title.lower()} is for classes, and does not apply to a score.")
     run.checks.filter(key=key, job__state__in=[Job.State.FAILED, Job.State.CANCELLED]).delete()
     if existing := run.checks.filter(key=key).first():
         return existing

@@ -5,11 +5,13 @@ from typing import Any
 from django import forms
 
 from jobs.refusal import Refusal
+from language.catalogue import NAMES
 from modeling import resources
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
 from modeling.evaluation.options import ENGINE_OPTIONS, Option
 from modeling.recipe import Condition, Recipe, classes_of, person_level
+from studies import visits
 from studies.access import Access, Right
 from studies.formats.values import fold
 
@@ -33,7 +35,7 @@ class RunForm(forms.Form):
         self.study, self.method = access.study, method
         self.groups, self.known_covariates = list(self.study.groups.all()), person_level(self.study.covariates)
         self.sites = access.sites(Right.ANALYSE)
-        self._add_contrast()
+        self._add_question(access)
         genders = (
             access.participants(Right.ANALYSE).exclude(gender="").order_by("gender").values_list("gender", "gender")
         )
@@ -50,10 +52,43 @@ class RunForm(forms.Form):
         for each in self.known_covariates:
             hint = "A range, such as 8..12." if each.numeric else "Values, separated by commas."
             self.fields[f"where_{each.pk}"] = forms.CharField(label=each.name, required=False, help_text=hint)
-        for option in method.all_options():
+        for option in method.offered_options():
             self.fields[f"set_{option.name}"] = self._option_field(option)
             if option.parse_file:
                 self.fields[f"file_{option.name}"] = forms.FileField(label="Or upload one", required=False)
+
+    def _add_question(self, access: Access) -> None:
+        labels = [(label, label) for label in visits.labels(self.study)]
+        spoken = access.samples(Right.ANALYSE).order_by("language").values_list("language", flat=True).distinct()
+        self.fields |= {
+            "visit": forms.ChoiceField(
+                label="Read samples from", choices=[("", "The first visit"), *labels], required=False
+            ),
+            "outcome_visit": forms.ChoiceField(
+                label="Take the outcome from",
+                choices=[("", "The same visit"), *labels],
+                required=False,
+                help_text="People without that visit are left out.",
+            ),
+            "among": forms.ModelMultipleChoiceField(
+                self.study.groups.all(),
+                required=False,
+                widget=_Boxes,
+                label="Only among",
+                help_text="Their group at the visit that is read.",
+            ),
+            "languages": forms.MultipleChoiceField(
+                choices=[(c, NAMES[c]) for c in spoken], required=False, widget=_Boxes
+            ),
+        }
+        self.question = ["visit", "outcome_visit", "among"] if labels else ["among"] * self.method.numeric
+        if self.method.numeric:
+            scores = [*(each.name for each in self.known_covariates if each.numeric), "age"]
+            self.fields["target"] = forms.ChoiceField(label="Score", choices=[(name, name) for name in scores])
+            self.question.insert(0, "target")
+            self.groups = []
+        else:
+            self._add_contrast()
 
     def _add_contrast(self) -> None:
         further = [] if self.method.two_classes_only else range(2, len(self.groups))
@@ -84,11 +119,13 @@ class RunForm(forms.Form):
 
     def sections(self) -> dict[str, list[Any]]:
         engine = {f"set_{option.name}" for option in ENGINE_OPTIONS}
-        offered = [name for name in ("sites", "genders", "stories") if len(self[name].subwidgets) > 1]
+        offered = [name for name in ("sites", "languages", "genders", "stories") if len(self[name].subwidgets) > 1]
         return {
-            "contrast": [self[f"group_{group.pk}"] for group in self.groups],
+            "contrast": [self[f"group_{group.pk}"] for group in self.groups] + [self[name] for name in self.question],
             "filters": [
-                self[name] for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match"]
+                self[name]
+                for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match"]
+                if name != "match" or not self.method.numeric
             ],
             "method": [
                 field for field in self if field.name.startswith(("set_", "file_")) and field.name not in engine
@@ -104,7 +141,7 @@ class RunForm(forms.Form):
         """Of a valid form. Raises `Refusal` where the choices do not go together."""
         given = self.cleaned_data
         placed = {group: given[f"group_{group.pk}"] for group in self.groups if given[f"group_{group.pk}"]}
-        if not {"0", "1"} <= set(placed.values()):
+        if not self.method.numeric and not {"0", "1"} <= set(placed.values()):
             raise Refusal("Choose at least one group as cases and one as controls.")
         numbers = sorted(set(placed.values()), key=int)
         ranges = [
@@ -112,7 +149,7 @@ class RunForm(forms.Form):
             *((c.name, given[f"where_{c.pk}"], c.numeric) for c in self.known_covariates),
         ]
         options = {}
-        for option in self.method.all_options():
+        for option in self.method.offered_options():
             file = given.get(f"file_{option.name}")
             options[option.name] = (
                 resources.store(self.study, option, file.name, file) if file else given[f"set_{option.name}"]
@@ -120,7 +157,14 @@ class RunForm(forms.Form):
         return Recipe(
             method=self.method.key,
             design=given["design"],
-            classes=classes_of([("", [group for group in placed if placed[group] == number]) for number in numbers]),
+            classes=classes_of([("", [group for group in placed if placed[group] == number]) for number in numbers])
+            if numbers
+            else [],
+            target=given.get("target", ""),
+            visit=given["visit"],
+            outcome_visit=given["outcome_visit"],
+            among=[group.pk for group in given["among"]],
+            languages=given["languages"],
             sites=[site.pk for site in given["sites"] or self.sites],
             options=self.method.settle(options),
             genders=given["genders"],

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from language.catalogue import NAMES
+from modeling import snapshot
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.method import Method
+from modeling.evaluation.regression import mean_predictions
 from modeling.evaluation.shortcuts import WITH_METHOD
-from modeling.figures import performance
+from modeling.figures import numbers, performance
 from modeling.models import Run
 from modeling.recipe import Recipe
 from modeling.results import METRICS
@@ -27,14 +31,8 @@ def classes_of(run: Run) -> list[dict[str, Any]]:
 
 
 def result(run: Run, *, masked: bool) -> dict[str, Any]:
-    summary, classes, method = run.summary, classes_of(run), Recipe.load(run.recipe).plan().method
-    headline = summary["metrics"]["auc"]
-    shortcuts = [
-        each
-        for key, each in summary["shortcuts"].items()
-        if each["varies"] and (summary["balance"] or key != WITH_METHOD)
-    ]
-    subgroups = _subgroups(summary["subgroups"], masked)
+    summary, method = run.summary, Recipe.load(run.recipe).plan().method
+    classes = [] if method.numeric else classes_of(run)
     panels = [
         {
             "template": f"modeling/evidence/{panel.key}.html",
@@ -44,6 +42,41 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
         for panel in method.evidence
         if (found := summary["evidence"].get(panel.key))
     ]
+    metrics = [
+        {"title": title, "meaning": meaning, **summary["metrics"][key]}
+        for key, (title, meaning) in METRICS.items()
+        if key in summary["metrics"]
+    ]
+    particular = _numbers(run, method, masked) if method.numeric else _classes(summary, method, classes, masked)
+    return {"summary": summary, "metrics": metrics, "flow": _flow(summary, masked), "panels": panels} | particular
+
+
+def _numbers(run: Run, method: Method, masked: bool) -> dict[str, Any]:
+    summary, points = run.summary, []
+    if not masked:
+        held, target = snapshot.held_out(run, snapshot.consenting(run))
+        points = [(predicted, float(target[person])) for person, predicted in mean_predictions(held).items()]
+    shortcuts = list(summary["shortcuts"].values())
+    named = [(method.title, summary["metrics"]["r2"]), *((each["title"], each["r2"]) for each in shortcuts)]
+    return {
+        "shortcuts": shortcuts,
+        "candidates": [c | {"title": f"{c['representation']}, {c['classifier']}"} for c in summary["candidates"]],
+        "subgroups": [s | {"title": f"{s['facet']}: {s['name']}"} for s in _subgroups(summary["subgroups"], masked)],
+        "figures": {
+            "scatter": numbers.predicted_against_observed(summary["target"]["name"], summary["bins"], points),
+            "shortcuts": numbers.explained(named),
+        },
+    }
+
+
+def _classes(summary: dict[str, Any], method: Method, classes: list[Any], masked: bool) -> dict[str, Any]:
+    headline = summary["metrics"]["auc"]
+    shortcuts = [
+        each
+        for key, each in summary["shortcuts"].items()
+        if each["varies"] and (summary["balance"] or key != WITH_METHOD)
+    ]
+    subgroups = _subgroups(summary["subgroups"], masked)
     figures = {
         "confusion": performance.confusion(**summary["confusion"]),
         "roc": performance.roc(classes),
@@ -54,18 +87,12 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
         "candidates": summary["candidates"] and performance.candidates(summary["candidates"], headline),
     }
     return {
-        "summary": summary,
         "classes": classes,
-        "metrics": [
-            {"title": title, "meaning": meaning, **summary["metrics"][key]} for key, (title, meaning) in METRICS.items()
-        ],
         "confusion": list(zip(classes, summary["confusion"]["matrix"], strict=True)),
         "curves": [{"name": each["name"], "rows": _curve_rows(each)} for each in classes if "roc" in each],
         "shortcuts": shortcuts,
         "subgroups": subgroups,
         "balance": [_balance(entry, masked) for entry in summary["balance"]],
-        "flow": _flow(summary, masked),
-        "panels": panels,
         "figures": figures,
     }
 
@@ -73,14 +100,17 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
 def checks(run: Run) -> list[dict[str, Any]]:
     results = {result.key: result for result in run.checks.select_related("job")}
     entries = []
+    metric = Recipe.load(run.recipe).metric
     for key, check in CHECKS.items():
+        if check.needs_classes and run.recipe["target"]:
+            continue
         found = results.get(key)
         draw = CHECK_FIGURES.get(key)
         entries.append(
             {
                 "check": check,
                 "result": found,
-                "figure": draw(found.summary) if draw and found and found.summary else None,
+                "figure": draw(found.summary, metric) if draw and found and found.summary else None,
             }
         )
     return entries
@@ -90,7 +120,7 @@ def recipe(run: Run) -> dict[str, Any]:
     """What was chosen, in words."""
     chosen = Recipe.load(run.recipe)
     plan, settings = chosen.plan(), []
-    for option in plan.method.all_options():
+    for option in plan.method.offered_options():
         value = plan.options[option.name]
         if option.parse_file:
             value = next((file.name for file in run.study.resources.filter(pk=value or 0)), "None")
@@ -101,6 +131,10 @@ def recipe(run: Run) -> dict[str, Any]:
         settings.append((option.label, value))
     narrowed = [
         ("Sites", ", ".join(site.name for site in run.sites.all())),
+        ("Samples from", chosen.visit),
+        ("Outcome at", chosen.outcome_visit),
+        ("Among", ", ".join(group.name for group in run.study.groups.filter(pk__in=chosen.among))),
+        ("Languages", ", ".join(NAMES[code] for code in chosen.languages)),
         ("Genders", ", ".join(chosen.genders)),
         ("Stories", ", ".join(story.name for story in run.study.stories.filter(pk__in=chosen.stories))),
         ("Conditions", "; ".join(map(str, chosen.conditions))),
@@ -109,6 +143,7 @@ def recipe(run: Run) -> dict[str, Any]:
     ]
     return {
         "method": plan.method,
+        "headline": chosen.metric,
         "design": DESIGNS[chosen.design],
         "settings": [s for s in narrowed if s[1]] + settings,
     }
@@ -121,8 +156,9 @@ def _curve_rows(curves: dict[str, Any]) -> list[list[float]]:
 
 def _subgroups(facets: dict[str, list[dict[str, Any]]], masked: bool) -> list[dict[str, Any]]:
     return [
-        {"facet": facet.capitalize(), "name": entry["name"] or "unknown", "auc": entry["auc"]}
-        | ({} if masked else {"people": entry["people"]})
+        entry
+        | {"facet": facet.capitalize(), "people": [] if masked else entry["people"]}
+        | {"name": NAMES[entry["name"]] if facet == "language" else entry["name"] or "unknown"}
         for facet, entries in facets.items()
         for entry in entries
         if not masked or min(entry["people"]) >= SMALLEST_SHOWN

@@ -7,6 +7,7 @@ from jobs.refusal import Refusal
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.plan import Plan
 from modeling.methods import registry
+from studies import visits
 from studies.formats import values
 from studies.models import Covariate, Group
 
@@ -53,6 +54,18 @@ class Recipe:
     conditions: list[Condition] = field(default_factory=list)
     match: bool = False
     covariates: list[str] = field(default_factory=list)
+    target: str = ""  # a score to predict; there are then no classes
+    among: list[int] = field(default_factory=list)  # groups at the visit that is read
+    languages: list[str] = field(default_factory=list)
+    visit: str = ""  # whose samples are read; empty for each person's first
+    outcome_visit: str = ""  # empty for the same
+    seal: int | None = None  # its participants are the test set
+
+    def __post_init__(self) -> None:
+        if self.target and (self.match or self.target in self.covariates):
+            raise Refusal("A score cannot be its own covariate, and matching needs classes.")
+        if self.visit and self.outcome_visit and visits.rank(self.outcome_visit)[0] < visits.rank(self.visit)[0] == 1:
+            raise Refusal(f'"{self.outcome_visit}" comes before "{self.visit}", so it cannot be the outcome.')
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
@@ -60,17 +73,22 @@ class Recipe:
 
     @property
     def names(self) -> list[str]:
-        return [each["name"] for each in self.classes]
+        return [self.target] if self.target else [each["name"] for each in self.classes]
 
     @property
     def title(self) -> str:
         contrast = " against ".join(self.names[::-1]) if len(self.names) == 2 else ", ".join(self.names)
-        return f"{registry.get(self.method).title}: {contrast}"
+        when = f" at {self.outcome_visit}" if self.outcome_visit else ""
+        return f"{registry.get(self.method).title}: {contrast}{when}" + " (sealed holdout)" * bool(self.seal)
+
+    @property
+    def metric(self) -> str:
+        return "R²" if self.target else "AUC"
 
     def plan(self, resources: dict[str, Any] | None = None) -> Plan:
         if self.design not in DESIGNS:
             raise Refusal(f'There is no design "{self.design}". Use one of: {", ".join(DESIGNS)}.')
-        method = registry.get(self.method)
+        method = registry.get(self.method, numeric=bool(self.target))
         return Plan(method, self.design, method.settle(self.options), self.covariates, resources or {})
 
 

@@ -12,6 +12,12 @@ METRICS = {
     "sensitivity": ("Sensitivity", "The share of cases who are recognised."),
     "specificity": ("Specificity", "The share of controls who are not taken for cases."),
     "f1": ("F1", "High only if most cases are found and most of those flagged are cases."),
+    "r2": (
+        "R²",
+        "The share of the score's variance that is predicted. 0 is no better than the mean, and 1 is perfect.",
+    ),
+    "mae": ("Mean absolute error", "How far a prediction is off on average, in the score's own units."),
+    "r": ("Correlation", "Between predicted and observed scores."),
 }
 
 
@@ -22,33 +28,30 @@ def as_json(run: Run) -> dict[str, Any]:
 
 
 def as_text(run: Run) -> str:
-    summary = run.summary
-    labels, matrix = summary["confusion"]["labels"], summary["confusion"]["matrix"]
-    width = max(8, *map(len, labels)) + 2
-    figures = {title: summary["metrics"][key] for key, (title, _) in METRICS.items()}
-    figures |= {f"{each['title']} (AUC)": each["auc"] for each in summary["shortcuts"].values() if each["varies"]}
-    figures["Gain over covariates (AUC)"] = summary["gain"]
+    summary, (key, metric) = run.summary, ("r2", "R²") if run.recipe["target"] else ("auc", "AUC")
+    figures = {title: summary["metrics"][name] for name, (title, _) in METRICS.items() if name in summary["metrics"]}
+    figures |= {f"{s['title']} ({metric})": s[key] for s in summary["shortcuts"].values() if s.get("varies", True)}
+    figures[f"Gain over covariates ({metric})"] = summary["gain"]
     lines = [
         f"{run.title} (run {run.pk}, {summary['participants']:,} participants)",
         summary["sentence"],
         "",
-        f"{'Placed in:':<{width + 2}}" + "".join(f"{label:>{width}}" for label in labels),
-        *(
-            f"  {label:<{width}}" + "".join(f"{n:>{width}}" for n in row)
-            for label, row in zip(labels, matrix, strict=True)
-        ),
-        "",
-        *(f"{title:<40}{spoken(value)}" for title, value in figures.items() if value["value"] is not None),
+        *(_confusion(**summary["confusion"]) if "confusion" in summary else ()),
+        *(f"{title:<44}{spoken(value)}" for title, value in figures.items() if value["value"] is not None),
     ]
     for check in run.checks.exclude(summary=None):
-        lines += _CHECK_LINES[check.key](check.summary)
+        lines += [f"{title:<44}{value}" for title, value in _CHECK_LINES[check.key](check.summary)]
     return "\n".join([*lines, "", *summary["warnings"]]).rstrip()
 
 
+def _confusion(labels: list[str], matrix: list[list[int]]) -> list[str]:
+    width = max(10, *map(len, labels)) + 2
+    rows: list[Any] = [("Placed in:", labels), *zip(labels, matrix, strict=True)]
+    return [*(f"{label:<{width}}" + "".join(f"{cell:>{width}}" for cell in cells) for label, cells in rows), ""]
+
+
 _CHECK_LINES: dict[str, Any] = {
-    "permutation": lambda found: [f"{'Permutation test':<40}p = {found['p']:.3f}"],
-    "learning": lambda found: [
-        f"{'Trained on ' + str(p['people']) + ' people (AUC)':<40}{spoken(p['auc'])}" for p in found["points"]
-    ],
-    "optimism": lambda found: [f"{'Published protocol (inflated AUC)':<40}{found['auc']:.2f}"],
+    "permutation": lambda found: [("Permutation test", f"p = {found['p']:.3f}")],
+    "learning": lambda found: [(f"Trained on {p['people']} people", spoken(p["score"])) for p in found["points"]],
+    "optimism": lambda found: [("Published protocol (inflated AUC)", f"{found['auc']:.2f}")],
 }

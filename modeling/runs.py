@@ -1,36 +1,37 @@
 """Start, share and compare runs. Pages and commands both call these."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
 
 from accounts import audit
 from accounts.audit import Actor
-from features import cache
 from jobs import queue
 from jobs.refusal import Refusal
-from modeling import selection, snapshot
+from modeling import cohorts, selection, snapshot
 from modeling.evaluation import auc
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.plan import Cohort
+from modeling.evaluation.regression import Fit
 from modeling.models import Run
 from modeling.recipe import Recipe
-from studies import consent
+from studies import sealing
 from studies.models import Study
 
 
 def preview(study: Study, recipe: Recipe) -> Cohort:
     """The cohort that the recipe would have, or the `Refusal` that explains why it cannot run."""
-    cohort = selection.cohort_of(selection.included(selection.select(study, recipe)), recipe)
+    cohort = cohorts.cohort_of(selection.included(selection.select(study, recipe)), recipe)
     make_folds(recipe.plan(), cohort)
     return cohort
 
 
 def start(study: Study, recipe: Recipe, by: Actor) -> Run:
     preview(study, recipe)
-    contrast = hashlib.sha256(repr(sorted(sorted(each["groups"]) for each in recipe.classes)).encode()).hexdigest()
+    asked = (sorted(sorted(each["groups"]) for each in recipe.classes), recipe.target, recipe.outcome_visit)
+    contrast = hashlib.sha256(repr(asked).encode()).hexdigest()
     with transaction.atomic():
         job = queue.enqueue("run", study.pk)
         run = Run.objects.create(
@@ -39,6 +40,17 @@ def start(study: Study, recipe: Recipe, by: Actor) -> Run:
         run.sites.set(recipe.sites)
         audit.record(by, "run.start", study.pk, run)
     return run
+
+
+@transaction.atomic
+def open_holdout(run: Run, by: Actor) -> Run:
+    """Train the run's recipe on everyone else, and score the sealed participants. This happens once."""
+    held = sealing.closed(run.study_id)
+    if held is None:
+        raise Refusal("This study has no sealed holdout, or it has been opened.")
+    sites = sorted({*run.recipe["sites"], *sealing.sealed(run.study_id).values_list("site", flat=True)})
+    sealing.open_seal(held, by, run.pk)  # undone with the transaction if the recipe is refused
+    return start(run.study, replace(Recipe.load(run.recipe), design="holdout", seal=held.pk, sites=sites), by)
 
 
 def cancel(run: Run, by: Actor) -> None:
@@ -57,13 +69,15 @@ def tried(run: Run) -> int:
 
 
 def compare(first: Run, second: Run) -> dict[str, Any]:
-    """The paired difference in AUC, among those who still consent."""
+    """The paired difference in AUC or R², among those who still consent."""
     if not first.checksum or first.checksum != second.checksum or first.auc is None or second.auc is None:
         raise Refusal("Only finished runs with the same participants, labels and folds can be compared.")
-    purposes = cache.purposes([*snapshot.extractors_of(first), *snapshot.extractors_of(second)])
-    gone = snapshot.members_of(first).exclude(participant__in=consent.permitted(first.study_id, *purposes))
-    without: Any = set(gone.values_list("number", flat=True))
-    one, other = (snapshot.held_out(run, without).auc() for run in (first, second))
-    if one is None or other is None:
-        raise Refusal("Too few of these runs' participants remain to compare them.")
-    return {"first": one.interval(), "second": other.interval(), "difference": auc.difference(one, other)}
+    usable = snapshot.consenting(first).filter(pk__in=snapshot.consenting(second))
+    both = [snapshot.held_out(run, usable) for run in (first, second)]
+    if first.recipe["target"]:
+        a, b = (Fit(held, target) for held, target in both)
+        if a.known and b.known:
+            return {"first": a.metrics()["r2"], "second": b.metrics()["r2"], "difference": a.gain_over(b)}
+    elif (one := both[0][0].auc()) and (other := both[1][0].auc()):
+        return {"first": one.interval(), "second": other.interval(), "difference": auc.difference(one, other)}
+    raise Refusal("Too few of these runs' participants remain to compare them.")

@@ -1,80 +1,52 @@
 """Who a recipe includes today, and why it leaves out the rest."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
 
-import numpy as np
 from django.db.models import F, Q, QuerySet
 
 from features import cache
 from features.extractor import Extractor, Source
 from jobs.refusal import Refusal
-from modeling.evaluation import splitting
+from modeling.cohorts import SampleRow, cohort_of, link
 from modeling.evaluation.balance import matched
-from modeling.evaluation.plan import Cohort
+from modeling.evaluation.designs import FEWEST_TO_TRAIN
+from modeling.evaluation.shortcuts import EARLIER
 from modeling.models import Member
 from modeling.recipe import Recipe
-from modeling.representations.columns import objects
-from modeling.representations.table import Table
-from studies import consent
+from studies import consent, sealing, visits
+from studies.formats.values import fold
 from studies.models import Participant, Sample, Study, Visit
 
+ANOTHER_GROUP = "In another group"
 
-class SampleRow(NamedTuple):
-    """A sample as a snapshot keeps it."""
 
-    id: int
-    language: str
-    text: str  # a digest
-    recording: str | None  # a digest
-    story_id: int | None
-    story: str | None
-    transcriber: str
-    order: int | None
-    date: float | None
-    words: int
+class Excluded(Exception):
+    pass
 
 
 def select(study: Study, recipe: Recipe) -> list[Member]:
     """Unsaved, for everyone at the recipe's sites."""
-    extractors = recipe.plan().extractors
     people = Participant.objects.published().filter(study=study, site__in=recipe.sites)
-    consenting = {p: set(consent.permitted(study, p).values_list("pk", flat=True)) for p in cache.purposes(extractors)}
-    labels = {group: label for label, each in enumerate(recipe.classes) for group in each["groups"]}
-    visits = _first_visits(people)
-    samples = _samples(people, recipe, extractors)
-    numeric = dict(study.covariates.values_list("name", "numeric"))
-    members = []
-    for person in people.select_related("site", "group").defer("local_id", "known_names", "family").order_by("pk"):
-        visit = visits.get(person.pk)
-        group = (visit and visit.group) or person.group
-        facts = person.covariates | (visit.covariates if visit else {}) | {"age": person.age}
-        rows = samples.get(visit.pk, []) if visit else []
-        reasons = [
-            *((person.pk not in allowed, f"No consent for {purpose}") for purpose, allowed in consenting.items()),
-            (not group, "Group unknown"),
-            (group and group.pk not in labels, "In another group"),
-            (recipe.genders and person.gender not in recipe.genders, "Filtered out by gender"),
-            *((not each.holds(facts.get(each.name)), f"Filtered out by {each.name}") for each in recipe.conditions),
-            (recipe.design == "holdout" and not person.split, "In neither the training nor the test set"),
-            (not rows, "No sample that this analysis can use"),
-        ]
-        member = Member(participant_id=person.pk, exclusion=next((why for applies, why in reasons if applies), ""))
-        if group and not member.exclusion:
-            member.label = labels[group.pk]
-            member.details = {
-                "group": group.name,
-                "gender": person.gender,
-                "site": person.site.name,
-                "age": person.age,
-                "split": person.split,
-                "family": person.family_hash,
-                "covariates": {name: facts.get(name, None if numeric.get(name) else "") for name in recipe.covariates},
-                "samples": rows,
-            }
-        members.append(member)
-    _number(members, recipe)
+    selector, members = Selector(study, recipe, people), []
+    for person in selector.people:
+        try:
+            label, details = selector.describe(person)
+            members.append(Member(participant_id=person.pk, label=label, details=details))
+        except Excluded as reason:
+            members.append(Member(participant_id=person.pk, exclusion=str(reason)))
+    _require_every_class(members, recipe)
+    _leave_out_lone_languages(included(members), recipe)
+    _require_every_class(members, recipe)
+    link(chosen := included(members))
+    if recipe.match:
+        cohort = cohort_of(chosen, recipe)
+        _exclude((m for m, kept in zip(chosen, matched(cohort.people, cohort.y), strict=True) if not kept), "No match")
+        _require_every_class(members, recipe)
+        link(chosen := included(members))
+    for number, member in enumerate(chosen):
+        member.number = number
     return members
 
 
@@ -82,69 +54,128 @@ def included(members: Iterable[Member]) -> list[Member]:
     return [member for member in members if not member.exclusion]
 
 
-def link(members: Sequence[Member], pairs: Iterable[tuple[int, int]] = ()) -> None:
-    """Give one unit to each family, and to the people in each further pair."""
-    heads: dict[str, int] = {}
-    families = [(heads.setdefault(m.details["family"], n), n) for n, m in enumerate(members) if m.details["family"]]
-    for member, unit in zip(members, splitting.units(len(members), [*families, *pairs]).tolist(), strict=True):
-        member.unit = unit
+class Selector:
+    """Reads what a recipe needs to know about these people, in a fixed number of queries."""
+
+    def __init__(self, study: Study, recipe: Recipe, people: QuerySet[Participant]) -> None:
+        extractors = recipe.plan().extractors
+        self.recipe = recipe
+        self.people = people.select_related("site", "group").defer("local_id", "known_names", "family").order_by("pk")
+        self.consenting = {p: _ids(consent.permitted(study, p)) for p in cache.purposes(extractors)}
+        self.held_out = _ids(people.filter(seals=recipe.seal)) if recipe.seal else set()
+        self.sealed = _ids(sealing.sealed(study)) - self.held_out
+        self.labels = {group: label for label, each in enumerate(recipe.classes) for group in each["groups"]}
+        self.numeric = dict(study.covariates.values_list("name", "numeric"))
+        self.visits: dict[int, list[Visit]] = defaultdict(list)
+        for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
+            self.visits[visit.participant_id].append(visit)
+        self.samples = _samples(people, recipe, extractors)
+
+    def describe(self, person: Participant, *, labelled: bool = True) -> tuple[int | None, dict[str, Any]]:
+        """Their class and what a snapshot keeps of them; or `Excluded`. Unless `labelled`, an outcome is optional."""
+        recipe = self.recipe
+        for purpose, allowed in self.consenting.items():
+            _require(person.pk in allowed, f"No consent for {purpose}")
+        _require(person.pk not in self.sealed, "In the sealed holdout")
+        timeline = visits.in_order(self.visits[person.pk])
+        read = _named(timeline, recipe.visit) if recipe.visit else next(iter(timeline), None)
+        _require(read, f'No visit "{recipe.visit}"' if recipe.visit else "No sample that this analysis can use")
+        assert read
+        group_then = read.group or person.group
+        _require(not recipe.among or (group_then and group_then.pk in recipe.among), ANOTHER_GROUP)
+        facts = person.covariates | read.covariates | {"age": person.age}
+        try:
+            label, outcome = self._outcome(person, timeline, read)
+        except Excluded:
+            if labelled:
+                raise
+            label, outcome = None, {"group": "", "target": None, "before": None}
+        _require(not recipe.genders or person.gender in recipe.genders, "Filtered out by gender")
+        for condition in recipe.conditions:
+            _require(condition.holds(facts.get(condition.name)), f"Filtered out by {condition.name}")
+        split = ("test" if person.pk in self.held_out else "train") if recipe.seal else person.split
+        _require(split or recipe.design != "holdout" or not labelled, "In neither the training nor the test set")
+        before = outcome.pop("before")
+        rows = [row for row in self.samples.get(read.pk, ()) if not (before and row.date and row.date >= before)]
+        _require(rows, "No sample that this analysis can use")
+        language = Counter(row.language for row in rows).most_common(1)[0][0]
+        _require(not recipe.languages or language in recipe.languages, "Filtered out by language")
+        covariates = {name: facts.get(name, None if self.numeric.get(name) else "") for name in recipe.covariates}
+        if recipe.target and recipe.outcome_visit and recipe.outcome_visit != recipe.visit:
+            is_earlier = fold(read.label) != fold(recipe.outcome_visit)
+            covariates[EARLIER] = _number(facts.get(recipe.target)) if is_earlier else None
+        return label, outcome | {
+            "gender": person.gender,
+            "site": person.site.name,
+            "age": person.age,
+            "split": split,
+            "family": person.family_hash,
+            "covariates": covariates,
+            "samples": [row for row in rows if row.language == language],
+        }
+
+    def _outcome(self, person: Participant, timeline: list[Visit], read: Visit) -> tuple[int, dict[str, Any]]:
+        """Their class; their group and score at the visit that gives the outcome; and when that visit ended."""
+        recipe = self.recipe
+        visit = _named(timeline, recipe.outcome_visit) if recipe.outcome_visit else read
+        _require(visit, f'No follow-up at "{recipe.outcome_visit}"')
+        assert visit
+        _require(timeline.index(visit) >= timeline.index(read), "Their outcome visit comes before their samples")
+        group = visit.group or person.group
+        before = visit.day_after if visit != read else None
+        if recipe.target:
+            # A value that stands on the person is of no particular visit, so it cannot be a later outcome.
+            own = person.covariates | {"age": person.age} if visit == read else {}
+            target = _number((own | visit.covariates).get(recipe.target))
+            _require(target is not None, f"No value for {recipe.target}")
+            group = read.group or person.group
+            return 0, {"group": group.name if group else "", "target": target, "before": before}
+        _require(visit == read or visit.assessed, f'No group recorded at "{recipe.outcome_visit}"')
+        _require(group, "Group unknown")
+        assert group
+        _require(group.pk in self.labels, ANOTHER_GROUP)
+        return self.labels[group.pk], {"group": group.name, "target": None, "before": before}
 
 
-def sample_rows(members: Sequence[Member]) -> list[SampleRow]:
-    return [SampleRow(*row) for member in members for row in member.details["samples"]]
+def _require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Excluded(otherwise)
 
 
-def cohort_of(members: Sequence[Member], recipe: Recipe) -> Cohort:
-    """Of included members, in order, and without features."""
-    details, rows = [member.details for member in members], sample_rows(members)
-    person = np.repeat(np.arange(len(members)), [len(each["samples"]) for each in details])
-
-    def spread(each: list[Any]) -> Any:
-        textual = any(isinstance(value, str) for value in each)
-        return np.array(each, dtype=object if textual else float)[person]
-
-    samples = Table.of(
-        person,
-        unit=np.array([member.unit for member in members])[person],
-        sample=[row.id for row in rows],
-        story=[row.story or "" for row in rows],
-        covariates={name: spread([each["covariates"][name] for each in details]) for name in recipe.covariates},
-        **{name: spread([each[name] for each in details]) for name in ("group", "gender", "site", "age")},
-        **{
-            name: [getattr(row, name) for row in rows] for name in ("language", "transcriber", "order", "date", "words")
-        },
-    )
-    splits = objects(each["split"] for each in details)
-    return Cohort(samples, np.array([member.label for member in members], dtype=np.intp), recipe.names, splits)
+def _ids(people: QuerySet[Participant]) -> set[int]:
+    return set(people.values_list("pk", flat=True))
 
 
-def _number(members: list[Member], recipe: Recipe) -> None:
-    _require_every_class(members, recipe)
-    link(chosen := included(members))
-    if recipe.match:
-        cohort = cohort_of(chosen, recipe)
-        for member, kept in zip(chosen, matched(cohort.people, cohort.y), strict=True):
-            if not kept:
-                member.exclusion, member.label, member.unit, member.details = "No match found", None, None, None
-        _require_every_class(members, recipe)
-        link(chosen := included(members))
-    for number, member in enumerate(chosen):
-        member.number = number
+def _named(timeline: list[Visit], label: str) -> Visit | None:
+    return next((visit for visit in timeline if fold(visit.label) == fold(label)), None)
+
+
+def _number(value: Any) -> float | None:
+    return value if isinstance(value, float) else None
+
+
+def _exclude(members: Iterable[Member], reason: str) -> None:
+    for member in members:
+        member.exclusion, member.label, member.unit, member.details = reason, None, None, None
+
+
+def _leave_out_lone_languages(members: list[Member], recipe: Recipe) -> None:
+    """People are compared within their language. Where it lacks a class, the language itself would be the finding."""
+    spoken = [SampleRow(*member.details["samples"][0]).language for member in members]
+    counts = Counter(zip(spoken, (member.label for member in members), strict=True))
+    for language in set(spoken) if len(set(spoken)) > 1 else ():
+        if lacking := [name for label, name in enumerate(recipe.names) if counts[language, label] <= FEWEST_TO_TRAIN]:
+            reason = f'Their language ({language}) has too few people in "{lacking[0]}" to compare them with'
+            _exclude((member for member, code in zip(members, spoken, strict=True) if code == language), reason[:300])
 
 
 def _require_every_class(members: list[Member], recipe: Recipe) -> None:
     present = {member.label for member in members}
     if empty := next((name for label, name in enumerate(recipe.names) if label not in present), None):
-        reasons = [member.exclusion for member in members if member.exclusion not in ("", "In another group")]
-        counted = "; ".join(
-            f"{reason[0].lower()}{reason[1:]}: {reasons.count(reason):,}" for reason in dict.fromkeys(reasons)
-        )
-        raise Refusal(f'Nobody in "{empty}" can be analysed' + (f" ({counted})." if counted else "."))
-
-
-def _first_visits(people: QuerySet[Participant]) -> dict[int, Visit]:
-    visits = Visit.objects.published().filter(participant__in=people).select_related("group")
-    return {visit.participant_id: visit for visit in visits.order_by(F("date").desc(nulls_first=True), "-pk")}
+        reasons = Counter(member.exclusion for member in members if member.exclusion not in ("", ANOTHER_GROUP))
+        counted = "; ".join(f"{reason[0].lower()}{reason[1:]}: {count:,}" for reason, count in reasons.items())
+        who = "Nobody" if recipe.target else f'Nobody in "{empty}"'
+        raise Refusal(f"{who} can be analysed" + (f" ({counted})." if counted else "."))
 
 
 def _samples(people: QuerySet[Participant], recipe: Recipe, extractors: list[Extractor]) -> dict[int, list[SampleRow]]:

@@ -15,7 +15,7 @@ from features.extractor import Extractor, Source
 from features.text.words import PASSAGES
 from jobs.attempt import Attempt
 from language.passages import sharing
-from modeling import resources, selection
+from modeling import cohorts, resources, selection
 from modeling.evaluation.designs import Fold, make_folds
 from modeling.evaluation.engine import Outcome
 from modeling.evaluation.held_out import HeldOut
@@ -23,9 +23,9 @@ from modeling.evaluation.plan import Cohort, Plan
 from modeling.models import FoldResult, Member, Run, Score
 from modeling.recipe import Recipe
 from modeling.representations.columns import COLUMN_OF
-from studies import consent
+from studies import consent, sealing
 from studies.importing.store import batched
-from studies.models import Sample
+from studies.models import Participant, Sample
 
 ROLE = ("repeat", "story", "site", "scored", "checked", "pooled")
 
@@ -59,15 +59,15 @@ def extractors_of(run: Run) -> list[Extractor]:
 
 def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
-    permitted = consent.permitted(run.study_id, *cache.purposes(extractors_of(run)))
-    return run.size - members_of(run).filter(participant__in=permitted).count()
+    usable = consenting(run) if run.auc else consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
+    return run.size - members_of(run).filter(participant__in=usable).count()
 
 
 def is_current(run: Run) -> bool:
     if not run.snapshot or departed(run):
         return False
     today = {basis[:4] for basis in cache.bases(samples_of(run))}
-    return all(row[:4] in today for row in selection.sample_rows(list(members_of(run))))
+    return all(row[:4] in today for row in cohorts.sample_rows(list(members_of(run))))
 
 
 def take(attempt: Attempt, run: Run) -> None:
@@ -94,14 +94,14 @@ def clear(run: Run) -> None:
 def fix_folds(attempt: Attempt, run: Run) -> None:
     """Once the texts' fingerprints are cached: link those who share a passage, and so settle the folds."""
     members, recipe = _whole(run), Recipe.load(run.recipe)
-    people = selection.cohort_of(members, recipe).samples.person.tolist()
+    people = cohorts.cohort_of(members, recipe).samples.person.tolist()
     prints = (
         zip(people, cache.values(_bases(run, members), PASSAGES), strict=True) if PASSAGES in extractors_of(run) else ()
     )
     before = [member.unit for member in members]
-    selection.link(members, sharing((person, found) for person, found in prints if found is not None))
-    cohort = selection.cohort_of(members, recipe)
-    checksum = hashlib.sha256(np.array([[m.participant_id for m in members], cohort.y]).tobytes())
+    cohorts.link(members, sharing((person, found) for person, found in prints if found is not None))
+    cohort = cohorts.cohort_of(members, recipe)
+    checksum = hashlib.sha256(np.array([[m.participant_id for m in members], cohort.outcomes]).tobytes())
     for fold in make_folds(recipe.plan(), cohort):
         checksum.update(fold.training.tobytes() + b"|" + fold.held_out.tobytes() + fold.story.encode())
     with attempt.writing():
@@ -121,7 +121,7 @@ def _load(run_id: int, snapshot: str) -> Loaded:
     members, recipe = _whole(run), Recipe.load(run.recipe)
     plan = recipe.plan()
     plan = replace(plan, resources=resources.load(run.study_id, plan.method.all_options(), dict(plan.options)))
-    cohort, bases = selection.cohort_of(members, recipe), _bases(run, members)
+    cohort, bases = cohorts.cohort_of(members, recipe), _bases(run, members)
 
     def current(extractor: Extractor) -> Any:
         for basis, value in zip(bases, cache.values(bases, extractor), strict=True):
@@ -131,7 +131,7 @@ def _load(run_id: int, snapshot: str) -> Loaded:
 
     columns = {extractor.key: COLUMN_OF[extractor.shape].of(current(extractor)) for extractor in plan.extractors}
     cohort = replace(cohort, samples=replace(cohort.samples, columns=columns))
-    return Loaded(plan, cohort, make_folds(plan, cohort), [member.pk for member in members])
+    return Loaded(plan.on(cohort), cohort, make_folds(plan, cohort), [member.pk for member in members])
 
 
 def _whole(run: Run) -> list[Member]:
@@ -143,7 +143,7 @@ def _whole(run: Run) -> list[Member]:
 
 def _bases(run: Run, members: list[Member]) -> list[Basis]:
     prompts: dict[int | None, str] = dict(run.study.stories.values_list("pk", "prompt"))
-    return [Basis(*row[:4], prompts.get(row.story_id)) for row in selection.sample_rows(members)]
+    return [Basis(*row[:4], prompts.get(row.story_id)) for row in cohorts.sample_rows(members)]
 
 
 def save_outcome(run: Run, loaded: Loaded, number: int, outcome: Outcome) -> None:
@@ -164,13 +164,22 @@ def outcomes(run: Run) -> list[Outcome]:
     return list(found.values())
 
 
-def held_out(run: Run, without: set[int] | None = None) -> HeldOut:
-    """A finished run's scores, of those who are still there and are not `without`."""
-    y, unit = np.zeros((2, run.size), dtype=np.intp)
-    members: Any = members_of(run).values_list("number", "label", "unit")
-    for number, label, linked in members:
-        y[number], unit[number] = label, linked
+def held_out(run: Run, usable: QuerySet[Participant]) -> tuple[HeldOut, Any]:
+    """A finished run's scores, of those who are still there and `usable`; and each person's numeric target."""
+    (y, unit), target, language = (
+        np.zeros((2, run.size), dtype=np.intp),
+        np.zeros(run.size),
+        np.full(run.size, "", object),
+    )
+    members: Any = {member.number: member for member in members_of(run).filter(participant__in=usable)}
+    for n, member in members.items():
+        y[n], unit[n], target[n] = member.label, member.unit, member.details["target"] or 0
+        language[n] = cohorts.SampleRow(*member.details["samples"][0]).language
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
-    notes = [{n: said for n, said in outcome.people.items() if n not in (without or ())} for outcome in outcomes(run)]
-    return HeldOut(folds, notes, y, unit)
+    notes = [{n: said for n, said in outcome.people.items() if n in members} for outcome in outcomes(run)]
+    return HeldOut(folds, notes, y, unit, language), target
+
+
+def consenting(run: Run) -> QuerySet[Participant]:
+    return consent.permitted(run.study_id, *cache.purposes(extractors_of(run)))

@@ -49,7 +49,7 @@ def run(attempt: Attempt) -> Next | None:
     with attempt.writing():
         if snapshot.departed(run):
             return Next()
-        run.summary, run.auc = summary, summary["metrics"]["auc"]
+        run.summary, run.auc = summary, summary["metrics"]["r2" if run.recipe["target"] else "auc"]
         run.versions = {name: _version(name) for name in LIBRARIES} | pipelines
         run.save(update_fields=["summary", "auc", "versions"])
         run.folds.update(evidence=None)

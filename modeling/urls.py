@@ -1,6 +1,6 @@
 from django.urls import path
 
-from modeling.views import comparison, result, runs
+from modeling.views import comparison, holdout, result, runs
 
 urlpatterns = [
     path("runs/", runs.index, name="runs"),
@@ -13,4 +13,6 @@ urlpatterns = [
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel_run"),
     path("runs/<int:pk>/share/", runs.share, name="share_run"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="repeat_run"),
+    path("runs/<int:pk>/open-holdout/", holdout.open_holdout, name="open_holdout"),
+    path("settings/holdout/", holdout.holdout, name="holdout"),
 ]

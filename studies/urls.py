@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from studies.views import imports, members, participants, samples, study
+from studies.views import imports, members, participants, samples, study, visits
 
 in_study = [
     path("", study.overview, name="overview"),
@@ -15,6 +15,8 @@ in_study = [
     path("participants/<str:code>/edit/", participants.edit, name="edit_participant"),
     path("participants/<str:code>/consent/", participants.record_consent, name="record_consent"),
     path("participants/<str:code>/samples/new/", samples.add, name="new_sample"),
+    path("participants/<str:code>/visits/new/", visits.edit, name="new_visit"),
+    path("participants/<str:code>/visits/<int:pk>/", visits.edit, name="edit_visit"),
     path("samples/", samples.index, name="samples"),
     path("samples/<int:pk>/", samples.detail, name="sample"),
     path("samples/<int:pk>/edit/", samples.edit, name="edit_sample"),

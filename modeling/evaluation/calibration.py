@@ -1,6 +1,7 @@
 """Turn a classifier's scores into margins, probabilities and decisions, from its scores on the inner folds."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -56,6 +57,17 @@ class Calibration:
     def decisions(self, margins: Floats) -> Integers:
         """As if the classes were equally common, so that a small class is not ignored."""
         return np.argmax(self.slope * margins + self.offsets, axis=1)
+
+
+class NoCalibration(Calibration):
+    """A predicted number stands as it is. Someone without one gets the training mean."""
+
+    @classmethod
+    def fit(cls, scores: Floats, y: Any) -> "Calibration":
+        return cls(np.array([y.mean()]), 1.0, 1.0, np.zeros(1), np.ones(1))
+
+    def margins(self, scores: Floats) -> Floats:
+        return np.where(np.isnan(scores), self.centre, scores)
 
 
 def _log_softmax(logits: Floats) -> Floats:

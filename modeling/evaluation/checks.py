@@ -14,6 +14,8 @@ from modeling.evaluation.engine import fit_fold, fitting
 from modeling.evaluation.held_out import HeldOut
 from modeling.evaluation.method import Row
 from modeling.evaluation.plan import Candidate, Cohort, Plan
+from modeling.evaluation.regression import Fit
+from modeling.evaluation.shortcuts import MEAN
 from modeling.evaluation.steps import Examples, Features
 from modeling.representations.columns import Integers
 from modeling.representations.table import Table
@@ -30,6 +32,7 @@ class Check:
     trials: Callable[[Plan], int]
     trial: Callable[[Plan, Cohort, int], Any]
     summarise: Callable[[list[Any]], dict[str, Any]]
+    needs_classes: bool = False
 
 
 def scored_folds(plan: Plan, cohort: Cohort, repeats: int) -> list[Fold]:
@@ -37,22 +40,28 @@ def scored_folds(plan: Plan, cohort: Cohort, repeats: int) -> list[Fold]:
     return [fold for fold in make_folds(fewer, cohort) if fold.scored]
 
 
-def held_out_auc(plan: Plan, cohort: Cohort, folds: list[Fold]) -> auc.Auc | None:
+def headline(plan: Plan, cohort: Cohort, folds: list[Fold]) -> auc.Estimate:
+    """The held-out AUC or R², and nothing else."""
     notes = []
     for number, fold in enumerate(folds):
         with fitting(f"Fold {number + 1}"):
             model, held_out = fit_fold(plan, cohort, fold, number)
             result = model.predict(held_out)
-        notes.append({int(person): {"margins": row} for person, row in zip(result.people, result.margins, strict=True)})
-    return HeldOut(folds, notes, cohort.y, cohort.people.unit).auc()
+        mean = {"shortcuts": {MEAN: [cohort.outcomes[fold.training].mean()]}}
+        notes.append({int(n): {"margins": row} | mean for n, row in zip(result.people, result.margins, strict=True)})
+    held = HeldOut.of(cohort, folds, notes)
+    return (
+        Fit(held, cohort.outcomes).metrics().get("r2", auc.UNKNOWN) if plan.method.numeric else auc.interval(held.auc())
+    )
 
 
 def permutation(people: Table, rng: np.random.Generator) -> Integers:
     """Whose label each person takes. Units trade places with units of the same size and sites, then shuffle inside."""
-    order = np.lexsort((people.site.astype(str), people.unit))
+    place = (people.site + "/" + people.language).astype(str)
+    order = np.lexsort((place, people.unit))
     alike: dict[tuple[str, ...], list[Integers]] = {}
     for members in np.split(order, np.flatnonzero(np.diff(people.unit[order])) + 1):
-        alike.setdefault(tuple(people.site[members]), []).append(members)
+        alike.setdefault(tuple(place[members]), []).append(members)
     donor = np.empty(len(people), dtype=np.intp)
     for sites, units in alike.items():
         places = np.array(units)
@@ -67,13 +76,15 @@ def _permutation_trial(plan: Plan, cohort: Cohort, number: int) -> float | None:
     for _ in range(100):
         donor = permutation(cohort.people, rng) if number else np.arange(len(cohort.y))
         samples = replace(cohort.samples, group=cohort.people.group[donor][cohort.samples.person])
-        shuffled = replace(cohort, samples=samples, y=cohort.y[donor])
+        shuffled = replace(
+            cohort, samples=samples, y=cohort.y[donor], target=cohort.outcomes[donor] if plan.method.numeric else None
+        )
         try:
             folds = scored_folds(plan, shuffled, 1)
         except Refusal:  # these labels leave a fold without a class; the test is among labellings that do not
             continue
-        if found := held_out_auc(plan, shuffled, folds):
-            return found.value
+        if (found := headline(plan, shuffled, folds)["value"]) is not None:
+            return found
     raise Refusal("The labels cannot be shuffled so that this design still works. The cohort is too small.")
 
 
@@ -94,7 +105,7 @@ def _learning_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any] |
             return None
         folds.append(replace(fold, training=fold.training[kept]))
     people = round(float(np.mean([len(fold.training) for fold in folds])))
-    return {"people": people, "auc": auc.interval(held_out_auc(plan, cohort, folds))}
+    return {"people": people, "score": headline(plan, cohort, folds)}
 
 
 def _representations(plan: Plan) -> list[list[Candidate]]:
@@ -159,6 +170,7 @@ CHECKS = {
             lambda plan: len(_representations(plan)),
             _optimism_trial,
             lambda trials: max(trials, key=lambda trial: trial["auc"]),
+            needs_classes=True,
         ),
     )
 }
@@ -166,5 +178,5 @@ CHECKS = {
 
 def run_check(key: str, plan: Plan, cohort: Cohort) -> dict[str, Any]:
     """A whole check in this process."""
-    check = CHECKS[key]
+    check, plan = CHECKS[key], plan.on(cohort)
     return check.summarise([check.trial(plan, cohort, number) for number in range(check.trials(plan))])

@@ -11,6 +11,7 @@ from modeling.evaluation.plan import Cohort, Plan
 from modeling.representations.columns import Integers
 from modeling.representations.table import Table
 
+FEWEST_FOR_A_SCORE = 10
 FEWEST_TO_TRAIN = 2  # units of each class, since training is split again to tune and calibrate
 
 
@@ -46,12 +47,30 @@ def make_folds(plan: Plan, cohort: Cohort) -> list[Fold]:
     """Raises `Refusal` with the reason if the cohort cannot support the plan's design."""
     if plan.method.two_classes_only and len(cohort.classes) > 2:
         raise Refusal(f"{plan.method.title} compares two classes, not {len(cohort.classes)}.")
+    if cohort.target is not None:
+        _require(cohort, np.arange(len(cohort.y)), FEWEST_FOR_A_SCORE, "The cohort", "Add participants or values.")
+        if not np.ptp(cohort.target):
+            raise Refusal(f"Everyone has the same {cohort.classes[0]}, so there is nothing to predict.")
     _require(cohort, np.arange(len(cohort.y)), FEWEST_TO_TRAIN + 1, "The cohort", "Add participants, or join groups.")
     folds = list(DESIGNS[plan.design].make(plan, cohort))
     for fold in folds:
         without = f' without "{fold.site or fold.story}"' if fold.site or fold.story else ""
         _require(cohort, fold.training, FEWEST_TO_TRAIN, f"A training fold{without}", "Choose another design.")
+        if plan.on(cohort).separate == "language":
+            _require_languages(cohort, fold)
     return folds
+
+
+def _require_languages(cohort: Cohort, fold: Fold) -> None:
+    language = cohort.people.language
+    for code in np.unique(language[fold.held_out]):
+        place = (
+            f'Each language needs its own model here, and without "{fold.site}" {code}'
+            if fold.site
+            else f"A training fold for {code}"
+        )
+        remedy = "Choose another design, or a representation that pools languages, such as meta tags."
+        _require(cohort, fold.training[language[fold.training] == code], FEWEST_TO_TRAIN, place, remedy)
 
 
 def _require(cohort: Cohort, people: Integers, fewest: int, place: str, remedy: str) -> None:
@@ -75,19 +94,19 @@ def _by_participant(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     _require(cohort, everyone, folds, "The cohort", "Add participants, use fewer folds, or leave one out.")
     for repeat in range(plan.options["repeats"]):
         rng = np.random.default_rng([plan.options["seed"], repeat])
-        placed = splitting.stratified(cohort.y, cohort.people.unit, folds, rng)
+        placed = splitting.stratified(cohort.strata, cohort.people.unit, folds, rng)
         for number in np.unique(placed):
             yield Fold(everyone[placed != number], everyone[placed == number], repeat)
 
 
 def _leave_one_out(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     """Every training fold has the same number of each class. Otherwise its make-up would betray the held-out label."""
-    counts, row = splitting.class_counts(cohort.y, cohort.people.unit)
+    counts, row = splitting.class_counts(cohort.strata, cohort.people.unit)
     rng = np.random.default_rng(plan.options["seed"])
     for number, held in enumerate(counts):
         training = row != number
         for label, surplus in enumerate(counts.max(axis=0) - held):
-            others = np.flatnonzero(training & (cohort.y == label))
+            others = np.flatnonzero(training & (cohort.strata == label))
             training[rng.permutation(others)[:surplus]] = False
         yield Fold(np.flatnonzero(training), np.flatnonzero(row == number), checked=False, pooled=True)
     # Pooled over these folds, a weak predictor such as site scores far below chance, and language would seem to add

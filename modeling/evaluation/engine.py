@@ -50,7 +50,7 @@ def fitting(place: str) -> Iterator[None]:
 def fit_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> tuple[Model, Table]:
     """The fold's model, which is the same whenever it is fitted, and the held-out samples without their groups."""
     training, held_out = fold.tables(cohort.samples)
-    return Model(plan, training, cohort.y[training.person], plan.setup(number)), held_out
+    return Model(plan.on(cohort), training, cohort.outcomes[training.person], plan.setup(number)), held_out
 
 
 def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> Outcome:
@@ -66,14 +66,14 @@ def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> Outcome:
         note("margins", result.margins)
         note("probabilities", result.probabilities)
         note("decision", result.decisions)
-        if fold.checked:
+        if fold.checked or plan.method.numeric:
             for key, scores in shortcut_scores(
                 shortcuts_of(plan, cohort.samples), model, held_out, result.margins
             ).items():
                 note(key, scores, under="shortcuts")
         if not fold.scored:
             return Outcome(people, [], {})
-        for candidate in plan.candidates if len(plan.candidates) > 1 else ():
+        for candidate in model.plan.candidates if len(model.plan.candidates) > 1 else ():
             alone = model.predict(held_out, candidate.key)
             note(candidate.key, alone.margins, under="candidate_margins")
             note(candidate.key, alone.decisions, under="candidate_decisions")

@@ -10,14 +10,15 @@ import numpy as np
 
 from modeling.evaluation import splitting, steps
 from modeling.evaluation.auc import fold_auc
-from modeling.evaluation.calibration import Calibration
+from modeling.evaluation.calibration import Calibration, NoCalibration
+from modeling.evaluation.designs import FEWEST_TO_TRAIN
 from modeling.evaluation.method import Setup
 from modeling.evaluation.plan import Candidate, Plan
 from modeling.evaluation.steps import Cell, Examples, Features
 from modeling.representations.columns import Floats, Integers
 from modeling.representations.table import Names, Table
 
-FEWEST_FOR_OWN_MODEL = 10  # units of each class, for a gender or language to be modelled separately
+FEWEST_FOR_OWN_MODEL = 10  # units of each class, for a gender to be modelled separately
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,15 @@ class Tuned:
     """Every candidate of a plan, tuned on the same inner folds, and the one that did best there."""
 
     def __init__(self, plan: Plan, samples: Table, y: Integers, setup: Setup) -> None:
-        """`y` holds the class of each sample's person."""
+        """`y` holds the class or the score of each sample's person."""
         self.plan, self.setup = plan, setup
         self.people, first = np.unique(samples.person, return_index=True)
         self.y, unit = y[first], samples.unit[first]
-        self.classes = int(y.max()) + 1
-        count = min(plan.options["inner_folds"], splitting.smallest_class(self.y, unit, self.classes)[1])
-        self.inner_fold = splitting.stratified(self.y, unit, count, np.random.default_rng(setup.seed))
+        label = steps.classes_of(self.y)
+        self.classes = int(label.max()) + 1
+        count = min(plan.options["inner_folds"], splitting.smallest_class(label, unit, self.classes)[1])
+        strata = splitting.strata(label, samples.language[first])
+        self.inner_fold = splitting.stratified(strata, unit, count, np.random.default_rng(setup.seed))
         fitted: dict[str, Fitted] = {}
         for _, same in groupby(sorted(plan.candidates, key=_input), key=_input):
             fitted |= {each.candidate.key: each for each in self._tune(list(same), samples)}
@@ -91,7 +94,7 @@ class Tuned:
             merits = [self._merit(each) for each in scores]
             best = int(np.argmax(merits))
             estimator = steps.fit(candidate.classifier, grid[best], examples, self.setup)
-            calibration = Calibration.fit(scores[best], self.y)
+            calibration = (NoCalibration if self.plan.method.numeric else Calibration).fit(scores[best], self.y)
             margins = calibration.margins(scores[best])
             yield Fitted(candidate, grid[best], merits[best], margins, features, estimator, calibration, self.setup)
 
@@ -102,7 +105,7 @@ class Tuned:
         return features, Examples.balanced(features.fit_transform(rows, y), y, rows, self.setup)
 
     def _merit(self, scores: Floats) -> float:
-        measure = _f1 if self.plan.options["tuning"] == "f1" else fold_auc
+        measure = _MEASURES["error" if self.plan.method.numeric else self.plan.options["tuning"]]
         known = np.isfinite(scores[:, 0])
         folds = [known & (self.inner_fold == fold) for fold in np.unique(self.inner_fold)]
         merits = [merit for here in folds if not np.isnan(merit := measure(scores[here], self.y[here]))]
@@ -113,14 +116,15 @@ class Model:
     """What evaluation, prediction and replay all use: one tuned model, or one for each gender or language."""
 
     def __init__(self, plan: Plan, samples: Table, y: Integers, setup: Setup) -> None:
-        """`y` holds the class of each sample's person."""
+        """`y` holds the class or the score of each sample's person."""
         self.plan, self.samples, self.y, self.setup = plan, samples, y, setup
-        self.classes = int(y.max()) + 1
+        label, stratum = steps.classes_of(y), self._strata(samples)
+        self.classes = int(label.max()) + 1
         self.own: dict[str, Tuned] = {}
-        stratum = self._strata(samples)
+        fewest = FEWEST_TO_TRAIN if plan.separate == "language" else FEWEST_FOR_OWN_MODEL
         for name in np.unique(stratum):
             here = stratum == name
-            if name and splitting.smallest_class(y[here], samples.unit[here], self.classes)[1] >= FEWEST_FOR_OWN_MODEL:
+            if name and splitting.smallest_class(label[here], samples.unit[here], self.classes)[1] >= fewest:
                 self.own[name] = Tuned(plan, samples.take(here), y[here], setup)
 
     @cached_property
@@ -161,10 +165,10 @@ class Model:
 
     def _strata(self, samples: Table) -> Names:
         """A person belongs where their first sample does."""
-        if self.plan.options["separate"] == "none":
+        if self.plan.separate == "none":
             return np.full(len(samples), "", dtype=object)
         _, first, owner = np.unique(samples.person, return_index=True, return_inverse=True)
-        return getattr(samples, self.plan.options["separate"])[first][owner]
+        return getattr(samples, self.plan.separate)[first][owner]
 
 
 def _input(candidate: Candidate) -> tuple[str, bool]:
@@ -177,3 +181,6 @@ def _f1(scores: Floats, y: Integers) -> float:
     either = np.bincount(y, minlength=classes) + np.bincount(decided, minlength=classes)
     each = 2 * np.bincount(y[decided == y], minlength=classes) / np.maximum(either, 1)
     return float(each[1] if classes == 2 else each.mean())
+
+
+_MEASURES: dict[str, Any] = {"auc": fold_auc, "f1": _f1, "error": lambda scores, y: -np.mean((scores[:, 0] - y) ** 2)}

@@ -52,6 +52,8 @@ class Representation:
     build: Callable[[Setup], Any]
     standardise: bool = True  # for dense measures, which may have missing values
     build_counts: Callable[[Setup], Any] | None = None  # raw counts, for classifiers that take them
+    across_languages: bool = False  # whether its features mean the same in each, once standardised within it
+    describe: Callable[[str], str] = str  # a feature's name for readers
 
     def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:
         table = samples.only(needed(self.needs, options))
@@ -115,6 +117,9 @@ class Method:
     design: str = "participants"
     shortcuts: tuple[Representation, ...] = ()  # beside length, demographics and site
     two_classes_only: bool = False
+    # Representations that need no classes, and so can predict a score. Their feature names are shown to reviewers.
+    for_numbers: tuple[Representation, ...] = ()
+    numeric: bool = False  # set in the form of the method that predicts a score
     subject: str = "language"  # as in "language adds to age, gender and site"
 
     def all_options(self) -> list[Option]:
@@ -126,9 +131,15 @@ class Method:
         options = [*candidates, *self.options, *ENGINE_OPTIONS]
         return [replace(option, default=self.defaults.get(option.name, option.default)) for option in options]
 
+    def offered_options(self) -> list[Option]:
+        return [option for option in self.all_options() if not (self.numeric and option.needs_classes)]
+
     def settle(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every option's value: as given, or its default."""
         options = {option.name: option for option in self.all_options()}
+        for option in options.values() if self.numeric else ():
+            if option.needs_classes and given.get(option.name, option.default) != option.default:
+                raise Refusal(f"The setting {option.name} is for classes, and does not apply to a score.")
         if unknown := next((name for name in given if name not in options), None):
             raise Refusal(f'The method {self.key} has no setting "{unknown}". It has: {", ".join(options)}.')
         return {name: option.read(given.get(name, option.default)) for name, option in options.items()}

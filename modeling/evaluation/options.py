@@ -19,6 +19,7 @@ class Option:
     help: str = ""
     choices: Mapping[str, str] = field(default_factory=dict, hash=False)  # value: label
     bounds: tuple[float, float] = (0, 1_000_000)
+    needs_classes: bool = False
     # Makes it a file that the study uploads. Reads the bytes into what steps find in `Setup.resources`, or refuses.
     parse_file: Callable[[bytes], Any] | None = None
 
@@ -57,13 +58,16 @@ ENGINE_OPTIONS = (
     Option("folds", "Folds", 5, "How many parts the participants are split into.", bounds=(2, 20)),
     Option("repeats", "Repeats", 5, "How often they are split anew.", bounds=(1, 100)),
     Option("inner_folds", "Inner folds", 3, "Used inside each training fold to tune and calibrate.", bounds=(2, 10)),
-    Option("tuning", "Tune for", "auc", "What the inner folds maximise.", {"auc": "AUC", "f1": "F1"}),
+    Option(
+        "tuning", "Tune for", "auc", "What the inner folds maximise.", {"auc": "AUC", "f1": "F1"}, needs_classes=True
+    ),
     Option(
         "balance",
         "Unequal classes",
         "weights",
         "Either happens inside the training fold.",
         {"weights": "Class weights", "smote": "SMOTE"},
+        needs_classes=True,
     ),
     Option(
         "adjust", "Regress out covariates", False, "Removes age, gender, site and chosen covariates from the features."

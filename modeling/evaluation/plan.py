@@ -1,7 +1,7 @@
 """What the engine is given: a cohort, and a plan for evaluating a method on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 from features.extractor import Extractor
 from jobs.refusal import Refusal
 from modeling.evaluation.method import Classifier, Method, Representation, Setup, needed
-from modeling.representations.columns import Integers
+from modeling.evaluation.splitting import strata
+from modeling.representations.columns import Floats, Integers
 from modeling.representations.table import Names, Table
 
 
@@ -20,6 +21,16 @@ class Cohort:
     y: Integers  # each person's class; with two classes, 1 is the case
     classes: Sequence[str]
     split: Names | None = None  # each person's "train", "test" or ""
+    target: Floats | None = None  # each person's score; everyone is then in one class, which bears the score's name
+
+    @property
+    def outcomes(self) -> Any:
+        return self.y if self.target is None else self.target
+
+    @cached_property
+    def strata(self) -> Integers:
+        """What folds spread evenly."""
+        return strata(self.y, self.people.language)
 
     @cached_property
     def people(self) -> Table:
@@ -42,6 +53,17 @@ class Plan:
     options: Mapping[str, Any]
     covariates: Sequence[str] = ()  # beside age, gender and site
     resources: Mapping[str, Any] = field(default_factory=dict)
+    multilingual: bool = False
+
+    def on(self, cohort: Cohort) -> "Plan":
+        return replace(self, multilingual=len(set(cohort.people.language)) > 1)
+
+    @cached_property
+    def separate(self) -> str:
+        """What gets models of its own. Words cannot be pooled across languages."""
+        chosen = [each for each in self.method.representations if each.key in self.options["representations"]]
+        by_language = self.multilingual and not all(each.across_languages for each in chosen)
+        return "language" if by_language else self.options["separate"]
 
     @classmethod
     def of(cls, method: Method, design: str = "", **options: Any) -> "Plan":
@@ -49,13 +71,14 @@ class Plan:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        # Raw counts cease to be counts once covariates are regressed out.
+        # Counts cease to be counts once covariates are regressed out, or languages are standardised.
+        raw = not self.options["adjust"] and (not self.multilingual or self.separate == "language")
         candidates = [
             Candidate(representation, classifier)
             for representation in self.method.representations
             for classifier in self.method.classifiers
             if representation.key in self.options["representations"] and classifier.key in self.options["classifiers"]
-            if not classifier.takes_counts or (representation.build_counts and not self.options["adjust"])
+            if not classifier.takes_counts or (representation.build_counts and raw)
         ]
         if not candidates:
             raise Refusal("Naive Bayes needs raw counts, which these settings do not give. Add another classifier.")

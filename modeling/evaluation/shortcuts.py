@@ -1,9 +1,9 @@
-"""How well the classes can be told apart without the method's features."""
+"""How well the target can be told without the method's features."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from modeling.evaluation import steps
 from modeling.evaluation.fitting import Model
@@ -13,7 +13,10 @@ from modeling.representations.columns import Floats, Integers
 from modeling.representations.scaling import Descriptors, Standardise
 from modeling.representations.table import Table
 
-COVARIATES, WITH_METHOD = "covariates", "covariates+method"
+COVARIATES, WITH_METHOD, MEAN = "covariates", "covariates+method", "mean"
+EARLIER = "earlier score"  # also the name of the covariate that holds it
+# Covariates are shrunk, so that useless ones do not drown the method's score, which is scaled up to escape that.
+SHRINKAGE, METHOD_SCALE = 4.0, 4.0
 
 
 def _descriptors(key: str, title: str, *names: str) -> Representation:
@@ -22,18 +25,25 @@ def _descriptors(key: str, title: str, *names: str) -> Representation:
 
 def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
     optional = [
-        _descriptors(name, f"{name.capitalize()} alone", name)
-        for name in ("transcriber", "language")
+        _descriptors(name, title, name)
+        for name, title in (("transcriber", "The transcriber alone"), ("language", "The language spoken alone"))
         if len(set(getattr(samples, name))) > 1
     ]
+    earlier = [EARLIER] if EARLIER in samples.covariates else []
     return [
         _descriptors("length", "Amount of text alone", "length"),
         _descriptors("demographics", "Age and gender alone", "age", "gender"),
         _descriptors("site", "Site alone", "site"),
         *optional,
+        *(_descriptors(name, "The earlier visit's score alone", name) for name in earlier),
         *plan.method.shortcuts,
-        _descriptors(COVARIATES, "All covariates", *plan.confounders),
+        _descriptors(COVARIATES, "All covariates", *plan.confounders, *earlier),
     ]
+
+
+def shortcut_titles(plan: Plan, samples: Table) -> dict[str, str]:
+    titles = {shortcut.key: shortcut.title for shortcut in shortcuts_of(plan, samples)}
+    return titles | {WITH_METHOD: f"All covariates and {plan.method.subject}"}
 
 
 def shortcut_scores(
@@ -42,27 +52,29 @@ def shortcut_scores(
     """Each shortcut's scores for the held-out people, whose margins under the model are given."""
     found, people, options = {}, np.unique(held_out.person), model.plan.options
     _, first = np.unique(model.samples.person, return_index=True)
+    neutral = model.y[first].mean() if model.plan.method.numeric else 0.0
     for shortcut in shortcuts:
         training, rows = shortcut.rows(model.samples, options), shortcut.rows(held_out, options)
         y = model.y[first][np.searchsorted(model.samples.person[first], training.person)]
         transformer, scale = shortcut.build(model.setup), Standardise(unit_rows=False)
         known = scale.fit_transform(transformer.fit_transform(training, y))
         unknown = scale.transform(transformer.transform(rows))
-        scores = _logistic(known, y, training.person, unknown)
-        found[shortcut.key] = np.nan_to_num(steps.person_means(scores, rows.person, people))
+        scores = _linear(known, y, training.person, unknown)
+        found[shortcut.key] = np.nan_to_num(steps.person_means(scores, rows.person, people), nan=neutral)
         if shortcut.key == COVARIATES:
             columns = slice(1 if model.classes == 2 else 0, None)
-            known, unknown = (
-                np.hstack((known, model.inner_margins()[:, columns])),
-                np.hstack((unknown, margins[:, columns])),
-            )
-            found[WITH_METHOD] = _logistic(known, y, training.person, unknown)
-    return found
+            inner = model.inner_margins()[:, columns]
+            known = np.hstack((known, METHOD_SCALE * scale.fit_transform(inner)))
+            unknown = np.hstack((unknown, METHOD_SCALE * scale.transform(margins[:, columns])))
+            found[WITH_METHOD] = _linear(known, y, training.person, unknown)
+    return found | ({MEAN: np.full((len(people), 1), neutral)} if model.plan.method.numeric else {})
 
 
-def _logistic(known: Any, y: Integers, person: Integers, unknown: Any) -> Floats:
+def _linear(known: Any, y: Any, person: Integers, unknown: Any) -> Floats:
+    if steps.is_numeric(y):
+        return Ridge(SHRINKAGE).fit(known, y).predict(unknown)[:, None]
     if not known.any():
         return np.zeros((len(unknown), y.max() + 1))
-    fitted = LogisticRegression(max_iter=1000).fit(known, y, sample_weight=steps.class_weights(y, person))
+    fitted = LogisticRegression(C=1 / SHRINKAGE, max_iter=1000).fit(known, y, steps.class_weights(y, person))
     # Rounded, so that people with the same covariates tie whatever the order of the arithmetic.
     return steps.scores(fitted, unknown).round(9)

@@ -25,6 +25,11 @@ def units(people: int, links: Iterable[tuple[int, int]]) -> Integers:
     return connected_components(graph, directed=False)[1].astype(np.intp)
 
 
+def strata(y: Integers, language: np.ndarray) -> Integers:
+    """A number for each class in each language. With one language, it is the class."""
+    return y + (y.max() + 1) * np.unique(language, return_inverse=True)[1]
+
+
 def class_counts(y: Integers, unit: Integers) -> tuple[Integers, Integers]:
     """How many people of each class each unit holds, and each person's row in that table."""
     names, row = np.unique(unit, return_inverse=True)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from modeling.evaluation.method import Classifier, Representation, Setup
 from modeling.evaluation.plan import Plan
 from modeling.representations.columns import Floats, Integers
-from modeling.representations.scaling import RegressOut, Standardise
+from modeling.representations.scaling import RegressOut, Standardise, WithinLanguage
 from modeling.representations.table import Table
 
 Cell = Mapping[str, Any]
@@ -27,18 +27,33 @@ class Features:
         self.transformer = build(setup)
         self.standardise = Standardise() if representation.standardise and not counts else None
         self.regress_out = RegressOut(plan.confounders) if plan.options["adjust"] else None
+        self.within_language: WithinLanguage | None = None
 
-    def fit_transform(self, rows: Table, y: Integers) -> Any:
+    def fit_transform(self, rows: Table, y: Any) -> Any:
         X = self.transformer.fit_transform(rows, y)
+        if self.standardise and len(set(rows.language)) > 1:
+            self.within_language = WithinLanguage().fit(X, rows.language, classes_of(y) == 0)
+            X = self.within_language.transform(X, rows.language)
         if self.standardise:
             X = self.standardise.fit(X).transform(X)
         return self.regress_out.fit(X, rows).transform(X, rows) if self.regress_out else X
 
     def transform(self, rows: Table) -> Any:
         X = self.transformer.transform(rows)
+        if self.within_language:
+            X = self.within_language.transform(X, rows.language)
         if self.standardise:
             X = self.standardise.transform(X)
         return self.regress_out.transform(X, rows) if self.regress_out else X
+
+
+def is_numeric(y: Any) -> bool:
+    return y.dtype.kind == "f"
+
+
+def classes_of(y: Any) -> Integers:
+    """With a numeric target, everyone is in one class."""
+    return np.zeros(len(y), dtype=np.intp) if is_numeric(y) else y
 
 
 @dataclass(frozen=True)
@@ -50,8 +65,8 @@ class Examples:
 
     @classmethod
     def balanced(cls, X: Any, y: Integers, rows: Table, setup: Setup) -> "Examples":
-        """Every class weighs the same, and so does every person in it, however many rows they have."""
-        smallest = np.bincount(y).min()
+        """Every class weighs the same in each language, and so does every person in it, whatever their rows."""
+        smallest = np.bincount(classes_of(y)).min()
         if setup.options["balance"] == "smote" and smallest > 1:
             from imblearn.over_sampling import SMOTE
 
@@ -59,7 +74,10 @@ class Examples:
             invented = rows.unit.max() + 1 + np.arange(len(more) - len(y))
             X = sparse.csr_array(X) if sparse.issparse(X) else X
             return cls(X, more, np.ones(len(more)), np.concatenate((rows.unit, invented)))
-        return cls(X, y, class_weights(y, rows.person), rows.unit)
+        weights = np.empty(len(y))
+        for here in (rows.language == code for code in set(rows.language)):
+            weights[here] = class_weights(np.unique(classes_of(y)[here], return_inverse=True)[1], rows.person[here])
+        return cls(X, y, weights, rows.unit)
 
 
 def class_weights(y: Integers, person: Integers) -> Floats:
@@ -80,11 +98,11 @@ def fit(classifier: Classifier, cell: Cell, examples: Examples, setup: Setup) ->
 
 
 def scores(estimator: Any, X: Any) -> Floats:
-    """One column a class, higher where the row is more like that class than the others."""
+    """One column a class, higher where the row is more like that class than the others; or a predicted number."""
     for method in ("decision_function", "predict_joint_log_proba", "predict_proba"):
         if hasattr(estimator, method):
             return _against_the_rest(getattr(estimator, method)(X))
-    raise TypeError(f"{type(estimator).__name__} gives no scores")
+    return estimator.predict(X)[:, None]
 
 
 def grid_scores(classifier: Classifier, examples: Examples, X: Any, setup: Setup) -> Iterator[Floats]:

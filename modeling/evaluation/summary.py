@@ -13,13 +13,14 @@ from modeling.evaluation.designs import Fold
 from modeling.evaluation.engine import Outcome
 from modeling.evaluation.held_out import HeldOut
 from modeling.evaluation.method import Findings
+from modeling.evaluation.numeric_summary import summarise_numbers
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.evaluation.rates import Rates, clustering, confusion
-from modeling.evaluation.shortcuts import COVARIATES, WITH_METHOD, shortcuts_of
+from modeling.evaluation.shortcuts import COVARIATES, WITH_METHOD, shortcut_titles
 
 
 def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    held = HeldOut(folds, [outcome.people for outcome in outcomes], cohort.y, cohort.people.unit)
+    plan, held = plan.on(cohort), HeldOut.of(cohort, folds, [outcome.people for outcome in outcomes])
     scored = [outcome for fold, outcome in zip(folds, outcomes, strict=True) if fold.scored]
     summary = {
         "participants": len(cohort.y),
@@ -27,18 +28,25 @@ def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Seque
         "samples": len(cohort.samples),
         "linked": int((np.bincount(cohort.people.unit)[cohort.people.unit] > 1).sum()),
         "folds": len(scored),
+        "evidence": _evidence(plan, cohort, scored),
+    }
+    summary |= summarise_numbers(plan, cohort, held) if plan.method.numeric else _classes(plan, cohort, held, scored)
+    panels = summary["evidence"].values()
+    summary["top"] = next((panel["top"] for panel in panels if panel.get("top")), [])
+    summary["warnings"] += verdict.on_languages(plan, cohort, folds)
+    summary["warnings"] += [warning for panel in panels for warning in panel.get("warnings", ())]
+    return summary
+
+
+def _classes(plan: Plan, cohort: Cohort, held: HeldOut, scored: list[Outcome]) -> dict[str, Any]:
+    found = {
         **_performance(cohort, held),
         **_shortcuts(plan, cohort, held),
         "candidates": _candidates(plan, cohort, held, scored),
         "subgroups": _subgroups(cohort, held),
         "balance": balance(cohort.people, cohort.y, list(plan.covariates)),
-        "evidence": _evidence(plan, cohort, scored),
     }
-    panels = summary["evidence"].values()
-    summary["top"] = next((panel["top"] for panel in panels if panel.get("top")), [])
-    summary["sentence"] = verdict.sentence(plan, summary)
-    summary["warnings"] = verdict.warnings(plan, summary) + [w for panel in panels for w in panel.get("warnings", ())]
-    return summary
+    return found | {"sentence": verdict.sentence(plan, found), "warnings": verdict.warnings(plan, found)}
 
 
 def _performance(cohort: Cohort, held: HeldOut) -> dict[str, Any]:
@@ -57,8 +65,8 @@ def _performance(cohort: Cohort, held: HeldOut) -> dict[str, Any]:
         for label, name in enumerate(cohort.classes)
     ]
     for label in auc.classes_ranked(len(classes)):
-        classes[label] |= curves.ranking_curves(blocks, cohort.y == label, label, unit, inflation)
-        classes[label]["calibration"] = curves.calibration(held.probabilities[:, label], y == label, inflation)
+        classes[label] |= curves.ranking_curves(blocks, cohort.y == label, label, design_effect)
+        classes[label]["calibration"] = curves.calibration(held.probabilities[:, label], y == label, design_effect)
     return {
         "confusion": {"labels": list(cohort.classes), "matrix": matrix.tolist()},
         "metrics": {"auc": overall.interval(), **rates.overall()},
@@ -68,8 +76,7 @@ def _performance(cohort: Cohort, held: HeldOut) -> dict[str, Any]:
 
 
 def _shortcuts(plan: Plan, cohort: Cohort, held: HeldOut) -> dict[str, Any]:
-    titles = {shortcut.key: shortcut.title for shortcut in shortcuts_of(plan, cohort.samples)}
-    titles[WITH_METHOD] = f"All covariates and {plan.method.subject}"
+    titles = shortcut_titles(plan, cohort.samples)
     found = {key: held.auc(held.blocks("shortcuts", key, checks=True)) for key in titles}
     shortcuts = {
         key: {"title": title, "auc": auc.interval(each := found[key]), "varies": not (each and each.all_tied)}

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from language.catalogue import NAMES
 from modeling.evaluation.auc import Estimate
-from modeling.evaluation.plan import Plan
+from modeling.evaluation.designs import Fold
+from modeling.evaluation.plan import Cohort, Plan
 from modeling.evaluation.shortcuts import COVARIATES, WITH_METHOD
 
 FEW_PEOPLE = 20
@@ -28,7 +30,7 @@ def sentence(plan: Plan, summary: dict[str, Any]) -> str:
         return f"{opening}, and {differ}." if differ else f"{opening}."
     right = sum(row[label] for label, row in enumerate(matrix))
     opening = f"This analysis told {task} better than chance (AUC {spoken(auc)})"
-    opening += f", placing {right:,} of {summary['scored']:,} people correctly"
+    opening += f", placing {right:,} of {sum(map(sum, matrix)):,} people correctly"
     if _gain_is_doubtful(summary):
         doubt = f"it is doubtful that {subject} adds anything to {listing(_covariates(summary))}"
         return f"{opening}, but {differ}, and {doubt}." if differ else f"{opening}, but {doubt}."
@@ -53,12 +55,35 @@ def warnings(plan: Plan, summary: dict[str, Any]) -> list[str]:
     return found
 
 
+def on_languages(plan: Plan, cohort: Cohort, folds: Sequence[Fold]) -> list[str]:
+    if not plan.multilingual:
+        return []
+    how = "has its own model" if plan.separate == "language" else "is standardised on its own training controls"
+    found = [
+        f"Each language {how}."
+        if plan.method.numeric
+        else f"Each language {how}, and people are compared only within it."
+    ]
+    language = cohort.people.language
+    for fold in (fold for fold in folds if fold.site):
+        for code in sorted(set(language[fold.held_out]) - set(language[fold.training])):
+            found.append(
+                f'Holding out "{fold.site}" also holds out {NAMES.get(code, code)}, '
+                "so its score tests a new language as well as a new site."
+            )
+    return found
+
+
 def _differing(summary: dict[str, Any]) -> list[str]:
-    return [entry["name"] for entry in summary["balance"] if entry["differs"]]
+    return [_called(entry) for entry in summary["balance"] if entry["differs"]]
 
 
 def _covariates(summary: dict[str, Any]) -> list[str]:
-    return ["the language spoken" if entry["name"] == "language" else entry["name"] for entry in summary["balance"]]
+    return [_called(entry) for entry in summary["balance"]]
+
+
+def _called(entry: dict[str, Any]) -> str:
+    return "the language spoken" if entry["name"] == "language" else entry["name"]
 
 
 def _gain_is_doubtful(summary: dict[str, Any]) -> bool:

@@ -136,25 +136,21 @@ def candidates(entries: list[dict[str, Any]], headline: Estimate) -> Figure:
     return figure(traces, x, y, 110 + (len(classifiers) + 1) * (16 + 10 * len(representations)), shapes=[upright(0.5)])
 
 
-def permutation(found: dict[str, Any]) -> Figure:
-    bars = {
-        "type": "histogram",
-        "x": found["shuffled"],
-        "marker": {"color": tint(MUTED, 0.55)},
-        "xbins": {"size": 0.025},
-    }
+def permutation(found: dict[str, Any], metric: str) -> Figure:
+    bars = {"type": "histogram", "x": found["shuffled"], "marker": {"color": tint(MUTED, 0.55)}, "nbinsx": 25}
     mark = upright(found["observed"]) | {"line": {"color": ACCENT, "width": 2.5}}
-    return figure([bars], axis("AUC with shuffled labels", **_UNIT), axis("Shuffles"), 220, shapes=[mark], bargap=0.05)
+    x = axis(f"{metric} with shuffled labels", range=[min(0, *found["shuffled"]) - 0.02, 1.02])
+    return figure([bars], x, axis("Shuffles"), 220, shapes=[mark], bargap=0.05)
 
 
-def learning(found: dict[str, Any]) -> Figure:
-    points = found["points"]
-    line = _line([point["people"] for point in points], [point["auc"] for point in points], ACCENT)
-    chance = guide(0, 0.5, 1, 0.5, xref="paper")
-    return figure([line], axis("People trained on", rangemode="tozero"), axis("AUC", **_UNIT), 220, shapes=[chance])
+def learning(found: dict[str, Any], metric: str) -> Figure:
+    points, chance = found["points"], 0.5 if metric == "AUC" else 0
+    line = _line([point["people"] for point in points], [point["score"] for point in points], ACCENT)
+    x, shapes = axis("People trained on", rangemode="tozero"), [guide(0, chance, 1, chance, xref="paper")]
+    return figure([line], x, axis(metric), 220, shapes=shapes)
 
 
-def difference(estimate: Estimate) -> Figure:
+def difference(estimate: Estimate, metric: str) -> Figure:
     reach = max(0.1, abs(estimate["low"]), abs(estimate["high"])) * 1.15
-    x = axis("Difference in AUC, with its 95% interval", range=[-reach, reach])
+    x = axis(f"Difference in {metric}, with its 95% interval", range=[-reach, reach])
     return figure([base.dots([estimate], [0], ACCENT)], x, rows_axis([""]), 110, shapes=[upright(0)])

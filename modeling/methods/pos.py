@@ -24,6 +24,8 @@ def _tags(key: str, title: str, merge: Callable[[str], str] | None) -> Represent
         (TAGS,),
         build=lambda _: Proportions(TAGS, merge),
         build_counts=lambda _: RawCounts(TAGS, merge),
+        across_languages=merge is not None,
+        describe=describe,
     )
 
 
@@ -71,12 +73,15 @@ def _profile(findings: Findings) -> dict[str, Any]:
     return {"meta": meta, "top": [{"name": name, "score": score} for name, score in ranked]}
 
 
+META_TAGS, NARROW_TAGS = _tags("meta", "Meta tags", meta_tag), _tags("narrow", "Narrow tags", None)
+
 POS = Method(
     key="pos",
     title="Grammatical profile",
     description="How often each person uses each word class and each of its grammatical forms.",
     citation="Allende-Cid et al., IEEE Access 2019",
-    representations=(_tags("meta", "Meta tags", meta_tag), _tags("narrow", "Narrow tags", None), WORD_TFIDF),
+    representations=(META_TAGS, NARROW_TAGS, WORD_TFIDF),
+    for_numbers=(META_TAGS, NARROW_TAGS),
     classifiers=standard.ALL,
     evidence=(Evidence("tags", _profile, figures=figures.profile, needs=(TAGS,)),),
     defaults={"representations": ("meta", "narrow"), "classifiers": ("bayes", "logistic")},

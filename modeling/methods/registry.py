@@ -1,6 +1,7 @@
 """Every method. Forms, commands and the reference are derived from this."""
 
 from jobs.refusal import Refusal
+from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
 from modeling.methods import pos, tfidf
 
@@ -13,7 +14,7 @@ METHODS: dict[str, Method] = {
 }
 
 
-def get(key: str) -> Method:
+def get(key: str, *, numeric: bool = False) -> Method:
     if key not in METHODS:
         raise Refusal(f'There is no method "{key}". Use one of: {", ".join(METHODS)}.')
-    return METHODS[key]
+    return for_numbers(METHODS[key]) if numeric else METHODS[key]

@@ -31,6 +31,37 @@ class Standardise(TransformerMixin, BaseEstimator):
         return np.where(np.isfinite(X), X - self.mean_, 0) / self.scale_
 
 
+class WithinLanguage(BaseEstimator):
+    """Z-scores against the training controls of each row's own language.
+
+    A language with few controls borrows its spread from the others. One with none is measured against all controls.
+    """
+
+    BORROWED = 5  # people's worth
+
+    def fit(self, X: Floats, language: Any, control: Any) -> Self:
+        self.all_ = Standardise(unit_rows=False).fit(X)
+        Z = np.where(np.isfinite(X), self.all_.transform(X), np.nan)
+        own = {code: Z[control & (language == code)] for code in np.unique(language[control])}
+        self.means_ = {code: Standardise().fit(rows).mean_ for code, rows in own.items()}
+        squares = {code: np.nansum((rows - self.means_[code]) ** 2, axis=0) for code, rows in own.items()}
+        # What is constant among controls keeps some spread, or the cases would be infinitely far away.
+        shared = np.maximum(sum(squares.values()) / max(control.sum() - len(own), 1), 0.05)
+        self.spreads_ = {
+            code: np.sqrt((squares[code] + self.BORROWED * shared) / (len(rows) - 1 + self.BORROWED))
+            for code, rows in own.items()
+        }
+        self.others_ = Standardise().fit(Z[control]).mean_, np.sqrt(shared)
+        return self
+
+    def transform(self, X: Floats, language: Any) -> Floats:
+        Z = np.where(np.isfinite(X), self.all_.transform(X), np.nan)
+        for code in np.unique(language):
+            mean, spread = (self.means_[code], self.spreads_[code]) if code in self.means_ else self.others_
+            Z[language == code] = (Z[language == code] - mean) / spread
+        return Z
+
+
 class Descriptors(TransformerMixin, BaseEstimator):
     """Facts about the rows as numbers: age, gender, site, transcriber, language, length, or a covariate's name."""
 

@@ -5,7 +5,8 @@ from django.shortcuts import render
 
 from jobs.refusal import Refusal
 from modeling import runs
-from modeling.figures import performance
+from modeling.figures import numbers, performance
+from modeling.recipe import Recipe
 from modeling.views.runs import visible
 from studies import access as rules
 
@@ -23,6 +24,10 @@ def compare(request: HttpRequest, study: str) -> HttpResponse:
             context["refusal"] = str(refusal)
         else:
             named = [(f"Run {first.pk}", found["first"]), (f"Run {second.pk}", found["second"])]
-            figures = {"both": performance.aucs(named), "difference": performance.difference(found["difference"])}
-            context |= {"first": first, "second": second, "found": found, "figures": figures}
+            metric, draw = (
+                Recipe.load(first.recipe).metric,
+                numbers.explained if first.recipe["target"] else performance.aucs,
+            )
+            figures = {"both": draw(named), "difference": performance.difference(found["difference"], metric)}
+            context |= {"first": first, "second": second, "found": found, "figures": figures, "metric": metric}
     return render(request, "modeling/compare.html", context)

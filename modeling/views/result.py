@@ -13,6 +13,8 @@ from modeling.evaluation.rates import Rates
 from modeling.models import Run
 from modeling.views.runs import visible
 from studies import access as rules
+from studies import sealing
+from studies.access import Right
 from studies.formats.values import number
 
 
@@ -29,6 +31,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     context |= {
         "checks": presentation.checks(run),
         "departed": snapshot.departed(run),
+        "can_open": access.everywhere(Right.ANALYSE) and sealing.closed(access.study),
         "tried": runs.tried(run),
         "comparable": visible(access)
         .filter(checksum=run.checksum, auc__isnull=False)
@@ -45,8 +48,8 @@ def predictive_values(request: HttpRequest, study: str, pk: int) -> HttpResponse
 
 
 def _predictive(run: Run, typed: str) -> dict[str, Any]:
-    percent, confusion = number(typed.strip(" %")), run.summary["confusion"]
-    if percent is None or not 0 < percent < 100:
+    percent, confusion = number(typed.strip(" %")), run.summary.get("confusion")
+    if confusion is None or percent is None or not 0 < percent < 100:
         return {"predictive": None}
     rates = Rates(confusion["matrix"], run.summary["design_effect"])
     labels = classes_ranked(len(confusion["labels"]))

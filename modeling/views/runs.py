@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from jobs.refusal import Refusal
 from modeling import runs
 from modeling.forms import RunForm
-from modeling.methods.registry import METHODS
+from modeling.methods.registry import METHODS, get
 from modeling.models import Run
 from modeling.recipe import Recipe
 from studies import access as rules
@@ -32,7 +32,9 @@ def latest(request: HttpRequest, study: str) -> HttpResponse:
 
 def new(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    method = METHODS.get(request.GET.get("method", "")) or next(iter(METHODS.values()))
+    numeric = request.GET.get("predict") == "score"
+    suited = {key: method for key, method in METHODS.items() if method.for_numbers or not numeric}
+    method = get((suited.get(request.GET.get("method", "")) or next(iter(suited.values()))).key, numeric=numeric)
     form = RunForm(request.POST or None, request.FILES or None, access=access, method=method)
     context = {"access": access, "form": form, "method": method, "methods": METHODS.values()}
     previewing = bool(request.headers.get("HX-Request"))

@@ -104,6 +104,7 @@ class Store:
                     participant=participant,
                     batch=self.batch,
                     label=record.visit,
+                    assessed=group is not None,
                     date=record.date.date() if record.date and record.visit else None,
                     group=group if group and participant.group_id not in (None, group.pk) else None,
                     covariates=self._typed(person.covariates[label], Level.VISIT),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from studies import founding
+from studies import founding, visits
 from studies.formats import values
 from studies.formats.records import Problem, Record
 from studies.formats.values import fold
@@ -29,7 +29,7 @@ class Person:
 
     @property
     def group(self) -> str:
-        return next((name for name, _ in self.groups.values()), "")
+        return next((self.groups[visit][0] for visit in sorted(self.groups, key=visits.rank)), "")
 
 
 class Survey:

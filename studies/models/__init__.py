@@ -3,6 +3,7 @@ from studies.models.files import OwnedFile
 from studies.models.imports import Import, Upload
 from studies.models.people import Participant, Visit
 from studies.models.samples import Recording, Sample
+from studies.models.seals import Seal
 from studies.models.study import Covariate, Group, Membership, Role, Site, Story, Study
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Recording",
     "Role",
     "Sample",
+    "Seal",
     "Site",
     "Story",
     "Study",

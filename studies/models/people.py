@@ -1,7 +1,9 @@
 import secrets
+from datetime import datetime, time, timedelta
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
@@ -63,7 +65,17 @@ class Visit(Imported):
     label = models.CharField(max_length=200, blank=True)
     date = models.DateField(null=True, blank=True)
     group = models.ForeignKey(Group, null=True, blank=True, on_delete=models.RESTRICT)  # only if it has changed
+    assessed = models.BooleanField(default=False)  # whether a group was recorded at this visit, changed or not
     covariates = EncryptedField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["participant", "label"], name="visit_once")]
+
+    @property
+    def day_after(self) -> float | None:
+        """When its day ended, in seconds since 1970."""
+        return (
+            timezone.make_aware(datetime.combine(self.date + timedelta(days=1), time())).timestamp()
+            if self.date
+            else None
+        )

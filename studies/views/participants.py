@@ -13,6 +13,7 @@ from studies.access import Right
 from studies.forms.records import ConsentEventForm, ParticipantForm
 from studies.lists import ParticipantFilter, ParticipantTable, listing
 from studies.models import Participant, Purpose, Sample
+from studies.views.visits import timeline
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
@@ -46,6 +47,7 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         "access": access,
         "participant": participant,
         "identified": identified,
+        "visits": timeline(participant),
         "covariates": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in participant.covariates.items()],
         "samples": samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk"),
         "consent": [(p.label, consent.permitted(access.study, p).filter(pk=participant.pk).exists()) for p in Purpose],

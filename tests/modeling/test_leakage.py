@@ -55,7 +55,7 @@ def test_a_held_out_persons_label_and_text_change_nothing_fitted(key, options):
 
 
 def held_out_auc(plan, cohort):
-    return checks.held_out_auc(plan, cohort, checks.scored_folds(plan, cohort, 1)).value
+    return checks.headline(plan, cohort, checks.scored_folds(plan, cohort, 1))["value"]
 
 
 @every_method

@@ -209,4 +209,4 @@ def test_the_permutation_test_and_the_learning_curve_see_a_real_signal(monkeypat
     plan, cohort = logistic(folds=3), numeric(y, signal(y, 0.5, width=30))
     assert checks.run_check("permutation", plan, cohort)["p"] == 1 / 20
     first, *_, last = checks.run_check("learning", plan, cohort)["points"]
-    assert (first["people"], last["people"], first["auc"]["value"] < last["auc"]["value"]) == (8, 40, True)
+    assert (first["people"], last["people"], first["score"]["value"] < last["score"]["value"]) == (8, 40, True)

@@ -2,25 +2,27 @@ import json
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
+from language.catalogue import code_of
 from modeling import checking, resources, results, runs
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
 from modeling.methods import registry
 from modeling.recipe import Condition, Recipe, classes_of, person_level
-from studies import founding
+from studies import founding, visits
 from studies.formats import values
 from studies.formats.records import Unreadable
 from studies.models import Study
 
 
 class Command(InstallationCommand):
-    help = "Evaluate a method on a contrast between groups."
+    help = "Evaluate a method on a contrast between groups, or on a score."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
@@ -29,6 +31,13 @@ class Command(InstallationCommand):
         parser.add_argument("--case", metavar="GROUP", **many)
         parser.add_argument("--control", metavar="GROUP", **many)
         parser.add_argument("--class", dest="classes", action="append", default=[], metavar="NAME=GROUP,...")
+        parser.add_argument("--target", metavar="SCORE", help="predict age or a numeric column, in place of classes")
+        parser.add_argument("--visit", default="", help="whose samples are read; by default each person's first")
+        parser.add_argument("--outcome-visit", default="", metavar="VISIT", help="which gives the group or the score")
+        parser.add_argument(
+            "--among", metavar="GROUP", help="keep only these groups, as at the visit that is read", **many
+        )
+        parser.add_argument("--language", metavar="CODE", help="keep only this language", **many)
         parser.add_argument("--design", metavar="KEY", help=", ".join(DESIGNS))
         parser.add_argument("--set", metavar="NAME=VALUE", help="a setting of the method or the engine", **many)
         for name in ("site", "gender", "story"):
@@ -55,14 +64,10 @@ class Command(InstallationCommand):
 
 
 def _recipe(study: Study, options: dict[str, Any]) -> Recipe:
-    method, groups = registry.get(options["method"]), list(study.groups.all())
-    if options["classes"] and not (options["case"] or options["control"]):
-        listed = [(name, members.split(",")) for name, members in _assignments(options["classes"], "--class")]
-    elif options["case"] and options["control"] and not options["classes"]:
-        listed = [("", options["case"]), ("", options["control"])]
-    else:
-        raise Refusal("Name the contrast with --case and --control, or with --class two or more times.")
-    covariates = person_level(study.covariates)
+    method, groups = registry.get(options["method"], numeric=bool(options["target"])), list(study.groups.all())
+    covariates, listed = person_level(study.covariates), _contrast(options)
+    scores = [SimpleNamespace(name="age"), *(covariate for covariate in covariates if covariate.numeric)]
+    labels = [SimpleNamespace(name=label) for label in visits.labels(study)]
     conditions = []
     for name, text in _assignments(options["where"], "--where"):
         covariate = None if values.fold(name) == "age" else _named(covariates, [name], "covariate")[0]
@@ -76,7 +81,12 @@ def _recipe(study: Study, options: dict[str, Any]) -> Recipe:
     return Recipe(
         method=method.key,
         design=options["design"] or method.design,
-        classes=classes_of([(name, _named(groups, members, "group")) for name, members in listed]),
+        classes=classes_of([(name, _named(groups, members, "group")) for name, members in listed]) if listed else [],
+        target=_one(scores, options["target"], "numeric column"),
+        visit=_one(labels, options["visit"], "visit"),
+        outcome_visit=_one(labels, options["outcome_visit"], "visit"),
+        among=[group.pk for group in _named(groups, options["among"], "group")],
+        languages=[code_of(language) for language in options["language"]],
         sites=[site.pk for site in _named(study.sites.all(), options["site"], "site") or study.sites.all()],
         options=_settings(study, method, dict(_assignments(options["set"], "--set"))),
         genders=genders,
@@ -85,6 +95,20 @@ def _recipe(study: Study, options: dict[str, Any]) -> Recipe:
         match=options["match"],
         covariates=[covariate.name for covariate in _named(covariates, options["covariate"], "covariate")],
     )
+
+
+def _contrast(options: dict[str, Any]) -> list[tuple[str, list[str]]]:
+    """Each class's name and groups; none for a score."""
+    ways = [options["target"], options["classes"], options["case"] or options["control"]]
+    if sum(map(bool, ways)) != 1 or bool(options["case"]) != bool(options["control"]):
+        raise Refusal("Say what to predict: --case with --control, or --class two or more times, or --target.")
+    if options["case"]:
+        return [("", options["case"]), ("", options["control"])]
+    return [(name, members.split(",")) for name, members in _assignments(options["classes"], "--class")]
+
+
+def _one(rows: Iterable[Any], name: str | None, kind: str) -> str:
+    return _named(rows, [name], kind)[0].name if name else ""
 
 
 def _settings(study: Study, method: Method, given: dict[str, str]) -> dict[str, Any]:

@@ -1,0 +1,52 @@
+"""Models for a numeric target, and a method's form for one."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import Ridge
+
+from jobs.refusal import Refusal
+from modeling.evaluation.method import Classifier, Evidence, Findings, Method
+
+RIDGE = Classifier("ridge", "Ridge regression", lambda _: Ridge(), {"alpha": (1.0, 10.0, 100.0, 1000.0, 0.1)})
+FOREST = Classifier(
+    "forest",
+    "Random forest",
+    lambda setup: RandomForestRegressor(min_samples_leaf=3, max_features="sqrt", random_state=setup.seed),
+)
+KEPT_A_FOLD, SHOWN = 100, 20
+
+
+def for_numbers(method: Method) -> Method:
+    if not method.for_numbers:
+        raise Refusal(f"{method.title} learns from the contrast between classes, so it cannot predict a score.")
+    defaults = {name: value for name, value in method.defaults.items() if name != "representations"}
+    return replace(
+        method,
+        representations=method.for_numbers,
+        classifiers=(RIDGE, FOREST),
+        evidence=(Evidence("weights", _mean_weights, per_fold=_weights),),
+        defaults=defaults | {"classifiers": ("ridge",)},
+        design="participants",
+        numeric=True,
+    )
+
+
+def _weights(model: Any, _: Any) -> list[dict[str, float]]:
+    found = []
+    for best in (tuned.best for tuned in model.parts.values()):
+        if (weights := getattr(best.estimator, "coef_", None)) is not None and weights.any():
+            heaviest, names = np.argsort(-np.abs(weights))[:KEPT_A_FOLD], best.feature_names
+            label = best.candidate.representation.describe
+            found.append({label(names[n]): float(weights[n] / abs(weights[heaviest[0]])) for n in heaviest})
+    return found
+
+
+def _mean_weights(findings: Findings) -> dict[str, Any] | None:
+    models = [model for fold in findings.folds for model in fold]
+    names = sorted({name for model in models for name in model})
+    means = {name: sum(model.get(name, 0) for model in models) / len(models) for name in names}
+    top = sorted(means.items(), key=lambda item: -abs(item[1]))[:SHOWN]
+    return {"top": [{"name": name, "score": score, "size": abs(score)} for name, score in top]} if top else None

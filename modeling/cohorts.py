@@ -1,0 +1,65 @@
+"""From a snapshot's rows to the engine's cohort."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modeling.evaluation import splitting
+from modeling.evaluation.plan import Cohort
+from modeling.models import Member
+from modeling.recipe import Recipe
+from modeling.representations.columns import objects
+from modeling.representations.table import Table
+
+
+class SampleRow(NamedTuple):
+    """A sample as a snapshot keeps it."""
+
+    id: int
+    language: str
+    text: str  # a digest
+    recording: str | None  # a digest
+    story_id: int | None
+    story: str | None
+    transcriber: str
+    order: int | None
+    date: float | None
+    words: int
+
+
+def link(members: Sequence[Member], pairs: Iterable[tuple[int, int]] = ()) -> None:
+    """Give one unit to each family, and to the people in each further pair."""
+    heads: dict[str, int] = {}
+    families = [(heads.setdefault(m.details["family"], n), n) for n, m in enumerate(members) if m.details["family"]]
+    for member, unit in zip(members, splitting.units(len(members), [*families, *pairs]).tolist(), strict=True):
+        member.unit = unit
+
+
+def sample_rows(members: Sequence[Member]) -> list[SampleRow]:
+    return [SampleRow(*row) for member in members for row in member.details["samples"]]
+
+
+def cohort_of(members: Sequence[Member], recipe: Recipe) -> Cohort:
+    """Of included members, in order, and without features."""
+    details, rows = [member.details for member in members], sample_rows(members)
+    person = np.repeat(np.arange(len(members)), [len(each["samples"]) for each in details])
+
+    def spread(each: list[Any]) -> Any:
+        textual = any(isinstance(value, str) for value in each)
+        return np.array(each, dtype=object if textual else float)[person]
+
+    samples = Table.of(
+        person,
+        unit=np.array([member.unit for member in members])[person],
+        sample=[row.id for row in rows],
+        story=[row.story or "" for row in rows],
+        covariates={name: spread([each["covariates"][name] for each in details]) for name in details[0]["covariates"]},
+        **{name: spread([each[name] for each in details]) for name in ("group", "gender", "site", "age")},
+        **{key: [getattr(row, key) for row in rows] for key in ("language", "transcriber", "order", "date", "words")},
+    )
+    y = np.array([member.label or 0 for member in members], dtype=np.intp)
+    target = np.array([each["target"] for each in details], dtype=float) if recipe.target else None
+    if recipe.target == "age":  # it is the answer, so it is no covariate
+        samples.age[:] = np.nan
+    return Cohort(samples, y, recipe.names, objects(each["split"] for each in details), target)

@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts import audit
+from studies import access as rules
+from studies import visits
+from studies.access import Right
+from studies.forms.visits import VisitForm
+from studies.models import Participant, Visit
+
+
+def timeline(participant: Participant) -> list[dict[str, Any]]:
+    """For the participant's page. Empty where they have one unnamed visit."""
+    ordered = visits.in_order(participant.visits.published().select_related("group"))
+    return [
+        {
+            "visit": visit,
+            "days": (visit.date - ordered[0].date).days if visit.date and ordered[0].date else None,
+            "group": visit.group or (participant.group if visit.assessed or visit == ordered[0] else None),
+            "values": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in visit.covariates.items()],
+        }
+        for visit in (ordered if any(visit.label for visit in ordered) else ())
+    ]
+
+
+def edit(request: HttpRequest, study: str, code: str, pk: int | None = None) -> HttpResponse:
+    access = rules.to(request.user, study, Right.CONTRIBUTE)
+    participant = access.get(access.participants(Right.CONTRIBUTE), code=code)
+    visit = access.get(participant.visits.published(), pk=pk) if pk else Visit(participant=participant)
+    form = VisitForm(request.POST or None, visit)
+    if form.is_valid():
+        audit.record(access.user, f"visit.{'change' if pk else 'add'}", access.study.pk, form.save())
+        return redirect(participant)
+    title = f"{'Edit' if pk else 'Add'} a visit of {code}"
+    return render(request, "studies/edit.html", {"access": access, "form": form, "title": title})
