@@ -11,4 +11,5 @@ KINDS = {
     "folds": Kind("Folds", Queue.LONG, "modeling.tasks.folds"),
     "check": Kind("Check of a run", Queue.LONG, "modeling.checking.run"),
     "trials": Kind("Trials of a check", Queue.LONG, "modeling.checking.trials"),
+    "predict": Kind("Prediction", Queue.LONG, "modeling.predicting.run"),
 }

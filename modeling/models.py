@@ -23,6 +23,11 @@ class Run(models.Model):
     shared = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
+    series = models.CharField(max_length=32, blank=True)  # shared by runs that were started to be compared
+    locked = models.DateTimeField(null=True)
+    version = models.PositiveIntegerField(default=1)
+    replaces = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="+")
+
     snapshot = models.CharField(max_length=32, blank=True)  # names the current snapshot; empty before it is taken
     size = models.PositiveIntegerField(default=0)  # participants included in it
     checksum = models.CharField(max_length=64, blank=True)  # of who is in which fold, with which label
@@ -74,6 +79,28 @@ class CheckResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="check_once")]
+
+
+class Prediction(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="predictions")
+    site = models.ForeignKey(Site, null=True, on_delete=models.CASCADE)  # for an external validation
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+    summary: Any = EncryptedField(null=True)
+
+
+class PredictedScore(models.Model):
+    prediction = models.ForeignKey(Prediction, on_delete=models.CASCADE, related_name="scores")
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="+")
+    notes = EncryptedField()
+
+
+class Comment(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="comments")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT)
+    text = EncryptedField()
+    created = models.DateTimeField(default=timezone.now)
 
 
 class Resource(OwnedFile):

@@ -42,13 +42,21 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
         for panel in method.evidence
         if (found := summary["evidence"].get(panel.key))
     ]
-    metrics = [
+    particular = _numbers(run, method, masked) if method.numeric else _classes(summary, method, classes, masked)
+    return {
+        "summary": summary,
+        "metrics": metrics(summary),
+        "flow": _flow(summary, masked),
+        "panels": panels,
+    } | particular
+
+
+def metrics(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
         {"title": title, "meaning": meaning, **summary["metrics"][key]}
         for key, (title, meaning) in METRICS.items()
         if key in summary["metrics"]
     ]
-    particular = _numbers(run, method, masked) if method.numeric else _classes(summary, method, classes, masked)
-    return {"summary": summary, "metrics": metrics, "flow": _flow(summary, masked), "panels": panels} | particular
 
 
 def _numbers(run: Run, method: Method, masked: bool) -> dict[str, Any]:

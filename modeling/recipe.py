@@ -59,6 +59,7 @@ class Recipe:
     languages: list[str] = field(default_factory=list)
     visit: str = ""  # whose samples are read; empty for each person's first
     outcome_visit: str = ""  # empty for the same
+    like_run: int | None = None  # keeps to that run's participants and samples
     seal: int | None = None  # its participants are the test set
 
     def __post_init__(self) -> None:

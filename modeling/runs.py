@@ -1,6 +1,7 @@
 """Start, share and compare runs. Pages and commands both call these."""
 
 import hashlib
+import uuid
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -15,10 +16,13 @@ from modeling.evaluation import auc
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.plan import Cohort
 from modeling.evaluation.regression import Fit
+from modeling.methods import registry
 from modeling.models import Run
 from modeling.recipe import Recipe
 from studies import sealing
 from studies.models import Study
+
+SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust")
 
 
 def preview(study: Study, recipe: Recipe) -> Cohort:
@@ -28,14 +32,14 @@ def preview(study: Study, recipe: Recipe) -> Cohort:
     return cohort
 
 
-def start(study: Study, recipe: Recipe, by: Actor) -> Run:
+def start(study: Study, recipe: Recipe, by: Actor, *, lock: str = "", series: str = "") -> Run:
     preview(study, recipe)
     asked = (sorted(sorted(each["groups"]) for each in recipe.classes), recipe.target, recipe.outcome_visit)
     contrast = hashlib.sha256(repr(asked).encode()).hexdigest()
     with transaction.atomic():
-        job = queue.enqueue("run", study.pk)
+        job = queue.enqueue("run", study.pk, lock=lock)
         run = Run.objects.create(
-            study=study, user=by, job=job, title=recipe.title, recipe=asdict(recipe), contrast=contrast
+            study=study, user=by, job=job, title=recipe.title, recipe=asdict(recipe), contrast=contrast, series=series
         )
         run.sites.set(recipe.sites)
         audit.record(by, "run.start", study.pk, run)
@@ -51,6 +55,24 @@ def open_holdout(run: Run, by: Actor) -> Run:
     sites = sorted({*run.recipe["sites"], *sealing.sealed(run.study_id).values_list("site", flat=True)})
     sealing.open_seal(held, by, run.pk)  # undone with the transaction if the recipe is refused
     return start(run.study, replace(Recipe.load(run.recipe), design="holdout", seal=held.pk, sites=sites), by)
+
+
+def start_all(study: Study, recipe: Recipe, by: Actor) -> tuple[str, list[str]]:
+    """Every method that suits the question, on the same folds. Returns the series, and why any was left out."""
+    series, left_out = uuid.uuid4().hex, []
+    shared = {name: recipe.options[name] for name in SHARED_BY_SERIES}
+    preview(study, recipe)
+    for key, method in registry.METHODS.items():
+        try:
+            own = (
+                recipe.options
+                if key == recipe.method
+                else registry.get(key, numeric=bool(recipe.target)).settle(shared)
+            )
+            start(study, replace(recipe, method=key, options=own), by, series=series)
+        except Refusal as refusal:
+            left_out.append(f"{method.title} was left out. {refusal}")
+    return series, left_out
 
 
 def cancel(run: Run, by: Actor) -> None:

@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from features import cache
 from features.extractor import Extractor, Source
 from jobs.refusal import Refusal
-from modeling.cohorts import SampleRow, cohort_of, link
+from modeling.cohorts import SampleRow, cohort_of, link, sample_rows
 from modeling.evaluation.balance import matched
 from modeling.evaluation.designs import FEWEST_TO_TRAIN
 from modeling.evaluation.shortcuts import EARLIER
@@ -70,6 +70,9 @@ class Selector:
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
         self.samples = _samples(people, recipe, extractors)
+        if recipe.like_run:
+            kept = {row.id for row in sample_rows(list(Member.objects.filter(run=recipe.like_run, exclusion="")))}
+            self.samples = {visit: [row for row in rows if row.id in kept] for visit, rows in self.samples.items()}
 
     def describe(self, person: Participant, *, labelled: bool = True) -> tuple[int | None, dict[str, Any]]:
         """Their class and what a snapshot keeps of them; or `Excluded`. Unless `labelled`, an outcome is optional."""
@@ -86,8 +89,8 @@ class Selector:
         facts = person.covariates | read.covariates | {"age": person.age}
         try:
             label, outcome = self._outcome(person, timeline, read)
-        except Excluded:
-            if labelled:
+        except Excluded as reason:
+            if labelled or str(reason) == ANOTHER_GROUP:
                 raise
             label, outcome = None, {"group": "", "target": None, "before": None}
         _require(not recipe.genders or person.gender in recipe.genders, "Filtered out by gender")

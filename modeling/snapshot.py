@@ -121,7 +121,12 @@ def _load(run_id: int, snapshot: str) -> Loaded:
     members, recipe = _whole(run), Recipe.load(run.recipe)
     plan = recipe.plan()
     plan = replace(plan, resources=resources.load(run.study_id, plan.method.all_options(), dict(plan.options)))
-    cohort, bases = cohorts.cohort_of(members, recipe), _bases(run, members)
+    cohort = with_features(run, plan, members)
+    return Loaded(plan.on(cohort), cohort, make_folds(plan, cohort), [member.pk for member in members])
+
+
+def with_features(run: Run, plan: Plan, members: list[Member]) -> Cohort:
+    cohort, bases = cohorts.cohort_of(members, Recipe.load(run.recipe)), _bases(run, members)
 
     def current(extractor: Extractor) -> Any:
         for basis, value in zip(bases, cache.values(bases, extractor), strict=True):
@@ -130,8 +135,7 @@ def _load(run_id: int, snapshot: str) -> Loaded:
             yield value
 
     columns = {extractor.key: COLUMN_OF[extractor.shape].of(current(extractor)) for extractor in plan.extractors}
-    cohort = replace(cohort, samples=replace(cohort.samples, columns=columns))
-    return Loaded(plan.on(cohort), cohort, make_folds(plan, cohort), [member.pk for member in members])
+    return replace(cohort, samples=replace(cohort.samples, columns=columns))
 
 
 def _whole(run: Run) -> list[Member]:
@@ -156,9 +160,11 @@ def save_outcome(run: Run, loaded: Loaded, number: int, outcome: Outcome) -> Non
     )
 
 
-def outcomes(run: Run) -> list[Outcome]:
+def outcomes(run: Run, members: QuerySet[Member] | None = None) -> list[Outcome]:
     found = {fold.number: Outcome({}, fold.chosen, fold.evidence) for fold in run.folds.order_by("number")}
-    scores: Any = Score.objects.filter(fold__run=run).order_by("member__number")
+    scores: Any = Score.objects.filter(member__in=members_of(run) if members is None else members).order_by(
+        "member__number"
+    )
     for number, person, notes in scores.values_list("fold__number", "member__number", "notes").iterator(2000):
         found[number].people[person] = notes
     return list(found.values())
@@ -171,14 +177,15 @@ def held_out(run: Run, usable: QuerySet[Participant]) -> tuple[HeldOut, Any]:
         np.zeros(run.size),
         np.full(run.size, "", object),
     )
-    members: Any = {member.number: member for member in members_of(run).filter(participant__in=usable)}
+    remaining = members_of(run).filter(participant__in=usable)
+    members: Any = {member.number: member for member in remaining}
     for n, member in members.items():
         y[n], unit[n], target[n] = member.label, member.unit, member.details["target"] or 0
         language[n] = cohorts.SampleRow(*member.details["samples"][0]).language
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
-    notes = [{n: said for n, said in outcome.people.items() if n in members} for outcome in outcomes(run)]
-    return HeldOut(folds, notes, y, unit, language), target
+    notes = [outcome.people for outcome in outcomes(run, remaining)]
+    return HeldOut(folds, notes, y, unit, language, len(Recipe.load(run.recipe).names)), target
 
 
 def consenting(run: Run) -> QuerySet[Participant]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from modeling.views import comparison, holdout, result, runs
+from modeling.views import comparison, holdout, predictions, report, result, review, runs
 
 urlpatterns = [
     path("runs/", runs.index, name="runs"),
@@ -15,4 +15,12 @@ urlpatterns = [
     path("runs/<int:pk>/repeat/", runs.repeat, name="repeat_run"),
     path("runs/<int:pk>/open-holdout/", holdout.open_holdout, name="open_holdout"),
     path("settings/holdout/", holdout.holdout, name="holdout"),
+    path("runs/series/<slug:key>/", comparison.series, name="run_series"),
+    path("runs/<int:pk>/people/", review.people, name="run_people"),
+    path("runs/<int:pk>/people/<str:code>/", review.person, name="run_person"),
+    path("runs/<int:pk>/comment/", review.comment, name="comment"),
+    path("runs/<int:pk>/report/", report.report, name="report"),
+    path("runs/<int:pk>/lock/", predictions.lock, name="lock_run"),
+    path("runs/<int:pk>/predict/", predictions.start, name="predict"),
+    path("runs/predictions/<int:pk>/", predictions.detail, name="prediction"),
 ]

@@ -1,5 +1,6 @@
 """Whether the classes differ in who they are, and matching so that they do not."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,21 @@ def balance(people: Table, y: Integers, covariates: list[str]) -> list[dict[str,
             differs = entry["p"] < LEVEL and entry["difference"] >= SMALLEST_DIFFERENCE
             entries.append({"name": name, "differs": bool(differs), **entry})
     return entries
+
+
+def characteristics(people: Table, names: Names) -> list[dict[str, Any]]:
+    """Age and gender in each class at each site. `names` holds each person's class."""
+    cells = []
+    for name, site in sorted(set(zip(names, people.site, strict=True))):
+        here = (names == name) & (people.site == site)
+        ages = people.age[here & np.isfinite(people.age)]
+        age = (
+            {"mean": float(ages.mean()), "sd": float(ages.std(ddof=1)), "people": len(ages)} if len(ages) > 1 else None
+        )
+        cells.append(
+            {"class": name, "site": site, "age": age, "genders": dict(sorted(Counter(people.gender[here]).items()))}
+        )
+    return cells
 
 
 def _numbers(values: Floats, y: Integers) -> dict[str, Any] | None:

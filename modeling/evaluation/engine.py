@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from jobs.refusal import Refusal
 from modeling.evaluation.designs import Fold, make_folds
+from modeling.evaluation.explaining import drivers
 from modeling.evaluation.fitting import Model
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.evaluation.shortcuts import shortcut_scores, shortcuts_of
@@ -81,6 +82,8 @@ def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> Outcome:
             for story in np.unique(held_out.story):
                 told = result if fold.story else model.predict(held_out.take(held_out.story == story))
                 note(story, told.margins, told.people, under="stories")
+        for person, moved in drivers(model, held_out).items() if fold.repeat == 0 else ():
+            people[person]["drivers"] = moved
         for panel in plan.method.evidence:
             for person, value in panel.per_person(model, held_out).items() if panel.per_person else ():
                 people[person].setdefault("evidence", {})[panel.key] = value

@@ -43,6 +43,11 @@ class Fitted:
     setup: Setup
 
     @property
+    def members(self) -> list[tuple[float, "Fitted"]]:
+        """The fitted candidates whose margins make up this one's scores, with their weights."""
+        return [(1.0, self)]
+
+    @property
     def feature_names(self) -> Names:
         return np.asarray(self.features.transformer.get_feature_names_out(), dtype=object)
 
@@ -60,7 +65,7 @@ class Tuned:
 
     def __init__(self, plan: Plan, samples: Table, y: Integers, setup: Setup) -> None:
         """`y` holds the class or the score of each sample's person."""
-        self.plan, self.setup = plan, setup
+        self.plan, self.samples, self.setup = plan, samples, setup
         self.people, first = np.unique(samples.person, return_index=True)
         self.y, unit = y[first], samples.unit[first]
         label = steps.classes_of(self.y)

@@ -17,11 +17,11 @@ Notes = Mapping[int, Mapping[str, Any]]  # what one fold says about each of its 
 
 class HeldOut:
     def __init__(
-        self, folds: Sequence[Fold], notes: Sequence[Notes], y: Integers, unit: Integers, language: Any
+        self, folds: Sequence[Fold], notes: Sequence[Notes], y: Integers, unit: Integers, language: Any, classes: int
     ) -> None:
         self.y, self.unit, self.language = y, unit, language
         self.folds = list(zip(folds, notes, strict=True))
-        self.shape = (len(y), y.max() + 1)
+        self.shape = (len(y), classes)
         sums, times = np.zeros(self.shape), np.zeros(len(y))
         for who, probabilities in self._values("probabilities"):
             sums[who] += probabilities
@@ -31,7 +31,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, cohort: Cohort, folds: Sequence[Fold], notes: Sequence[Notes]) -> "HeldOut":
-        return cls(folds, notes, cohort.y, cohort.people.unit, cohort.people.language)
+        return cls(folds, notes, cohort.y, cohort.people.unit, cohort.people.language, len(cohort.classes))
 
     def blocks(self, *path: str, checks: bool = False) -> list[Block]:
         """The scores that stand at `path` in each person's notes, in the sets within which they may be compared."""
@@ -60,11 +60,11 @@ class HeldOut:
         return auc(blocks, self.y, self.unit, labels, crossed=len(self.folds) > 1)
 
     def decisions(self, *path: str) -> Integers:
-        """Each scored person's majority decision. A tie goes to the class that the scores favour."""
+        """Each scored person's majority decision. A tie goes to the class with the highest probability."""
         votes = np.zeros(self.shape)
         for who, decided in self._values(*path):
             votes[who, decided] += 1
-        return np.argmax(votes[self.scored] + 1e-3 * self.probabilities / self.probabilities.mean(axis=0), axis=1)
+        return np.argmax(votes[self.scored] + 1e-3 * self.probabilities, axis=1)
 
     def _values(self, *path: str, checks: bool = False) -> list[tuple[Integers, Any]]:
         found = []

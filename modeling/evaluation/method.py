@@ -53,6 +53,7 @@ class Representation:
     standardise: bool = True  # for dense measures, which may have missing values
     build_counts: Callable[[Setup], Any] | None = None  # raw counts, for classifiers that take them
     across_languages: bool = False  # whether its features mean the same in each, once standardised within it
+    readable: bool = True  # whether single features mean anything to a reader
     describe: Callable[[str], str] = str  # a feature's name for readers
 
     def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jobs.refusal import Refusal
 from modeling.evaluation import auc, curves, verdict
-from modeling.evaluation.balance import balance
+from modeling.evaluation.balance import balance, characteristics
 from modeling.evaluation.designs import Fold
 from modeling.evaluation.engine import Outcome
 from modeling.evaluation.held_out import HeldOut
@@ -17,6 +17,7 @@ from modeling.evaluation.numeric_summary import summarise_numbers
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.evaluation.rates import Rates, clustering, confusion
 from modeling.evaluation.shortcuts import COVARIATES, WITH_METHOD, shortcut_titles
+from modeling.representations.columns import objects
 
 
 def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -28,6 +29,9 @@ def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Seque
         "samples": len(cohort.samples),
         "linked": int((np.bincount(cohort.people.unit)[cohort.people.unit] > 1).sum()),
         "folds": len(scored),
+        "characteristics": characteristics(
+            cohort.people, cohort.people.group if plan.method.numeric else objects(cohort.classes)[cohort.y]
+        ),
         "evidence": _evidence(plan, cohort, scored),
     }
     summary |= summarise_numbers(plan, cohort, held) if plan.method.numeric else _classes(plan, cohort, held, scored)

@@ -1,8 +1,10 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from jobs import pages, queue
 from jobs.refusal import Refusal
@@ -24,7 +26,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return pages.poll(request, run.job)
     in_full = visible(access, in_full=True).filter(pk=pk).exists()
-    context = {"access": access, "run": run, "in_full": in_full, **presentation.recipe(run)}
+    context: dict[str, Any] = {"access": access, "run": run, "in_full": in_full, **presentation.recipe(run)}
     if run.summary is None:
         return render(request, "modeling/unfinished.html", context)
     context |= presentation.result(run, masked=not in_full) | _predictive(run, "10")
@@ -32,12 +34,19 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "checks": presentation.checks(run),
         "departed": snapshot.departed(run),
         "can_open": access.everywhere(Right.ANALYSE) and sealing.closed(access.study),
+        "comments": run.comments.select_related("user").order_by("pk"),
+        "predictions": run.predictions.filter(Q(site=None) | Q(site__in=access.sites(Right.ANALYSE))).select_related(
+            "site"
+        ),
+        "new_sites": access.sites(Right.ANALYSE).exclude(pk__in=run.recipe["sites"]),
         "tried": runs.tried(run),
         "comparable": visible(access)
         .filter(checksum=run.checksum, auc__isnull=False)
         .exclude(pk=pk)
         .defer("summary")[:20],
     }
+    if in_full and "confusion" in context["figures"]:
+        context["figures"]["confusion"]["layout"]["meta"] = {"cellAddress": reverse("run_people", args=[study, pk])}
     return render(request, "modeling/result.html", context)
 
 

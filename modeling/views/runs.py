@@ -40,6 +40,11 @@ def new(request: HttpRequest, study: str) -> HttpResponse:
     previewing = bool(request.headers.get("HX-Request"))
     if form.is_valid():
         try:
+            if "all_methods" in request.POST and not previewing:
+                series, left_out = runs.start_all(access.study, form.recipe(), access.user)
+                for reason in left_out:
+                    messages.info(request, reason)
+                return redirect("run_series", study, series)
             if not previewing:
                 return redirect(runs.start(access.study, form.recipe(), access.user))
             cohort = runs.preview(access.study, form.recipe())
@@ -50,28 +55,28 @@ def new(request: HttpRequest, study: str) -> HttpResponse:
     return render(request, "modeling/preview.html" if previewing else "modeling/new.html", context)
 
 
-def _own(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run]:
+def own_run(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run]:
     access = rules.to(request.user, study, Right.ANALYSE)
     return access, access.get(visible(access, in_full=True), pk=pk)
 
 
 @require_POST
 def cancel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access, run = _own(request, study, pk)
+    access, run = own_run(request, study, pk)
     runs.cancel(run, access.user)
     return redirect(run)
 
 
 @require_POST
 def share(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access, run = _own(request, study, pk)
+    access, run = own_run(request, study, pk)
     runs.share(run, request.POST.get("shared") == "yes", access.user)
     return redirect(run)
 
 
 @require_POST
 def repeat(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access, run = _own(request, study, pk)
+    access, run = own_run(request, study, pk)
     try:
         return redirect(runs.start(access.study, Recipe.load(run.recipe), access.user))
     except Refusal as refusal:

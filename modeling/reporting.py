@@ -1,0 +1,136 @@
+"""A run as a report for a paper: its methods in words, and the TRIPOD+AI checklist."""
+
+from typing import Any
+
+from language.catalogue import NAMES
+from modeling import presentation, runs
+from modeling.evaluation.plan import Plan
+from modeling.evaluation.verdict import listing, spoken
+from modeling.models import Run
+from modeling.recipe import Recipe
+from studies import crosstab
+from studies.crosstab import ALL
+from studies.masking import SMALLEST_SHOWN
+
+_DESIGNS = {
+    "participants": "{folds}-fold cross-validation, repeated {repeats} times",
+    "leave-one-out": "leave-one-out cross-validation, with the same number of each class in every training fold",
+    "stories": "{folds}-fold cross-validation in which each story was held out together with the people who told it",
+    "sites": "leave-one-site-out cross-validation",
+    "holdout": "a fixed holdout set",
+}
+
+
+def methods(run: Run) -> dict[str, str]:
+    """The sentences of a methods paragraph, by topic."""
+    recipe, summary = Recipe.load(run.recipe), run.summary
+    plan, sites = recipe.plan(), run.sites.count()
+    options, chosen = plan.options, _chosen(plan)
+    outcome = f"The outcome was {recipe.target}" if recipe.target else f"The classes were {listing(recipe.names[::-1])}"
+    narrowed = [*map(str, recipe.conditions), *(f"gender {gender}" for gender in recipe.genders)]
+    covariates = listing(["age", "gender", "site", *recipe.covariates])
+    languages = listing([NAMES[code] for code in run.versions if code in NAMES])
+    balancing = "SMOTE (Chawla et al., 2002)" if options["balance"] == "smote" else "class weights"
+    return {
+        "participants": (
+            f"We analysed {summary['samples']:,} samples from {summary['participants']:,} consenting participants "
+            f"at {sites} site{'s' * (sites > 1)}"
+            + f", restricted to {listing(narrowed)}" * bool(narrowed)
+            + ", matched on age (within five years) and gender within site" * recipe.match
+            + "."
+        ),
+        "outcome": outcome + f', as recorded at the visit "{recipe.outcome_visit}"' * bool(recipe.outcome_visit) + ".",
+        "preparation": "Identifiers in texts were replaced by surrogates before analysis"
+        + f", and texts ({languages}) were processed with spaCy {run.versions['spacy']}" * bool(languages)
+        + ".",
+        "predictors": f"The method was {plan.method.title.lower()} ({plan.method.citation}), with {chosen['representations']}.",
+        "model": (
+            f"Models were {chosen['classifiers']}. Every learned step, tuning and any choice among candidates took "
+            f"place inside the training fold, on {options['inner_folds']} inner folds of participants"
+            + f"; {covariates} were regressed out there" * options["adjust"]
+            + f"; each {options['separate']} had its own model" * (options["separate"] != "none")
+            + "."
+        ),
+        "missing": "Missing measures were set to the training fold's mean.",
+        "imbalance": ""
+        if recipe.target
+        else f"Classes were balanced with {balancing} in the training fold, and scores were calibrated on the inner "
+        "folds (Platt, 1999), which also set the threshold at equal priors.",
+        "validation": (
+            f"Performance was estimated by {_DESIGNS[recipe.design].format_map(options)}"
+            + ", sealed before the recipe was chosen" * bool(recipe.seal)
+            + ", keeping relatives and people with a shared text in one fold."
+        ),
+        "measures": "We report R², mean absolute error and correlation, with 95% bootstrap intervals over participants."
+        if recipe.target
+        else "AUC was computed within folds and averaged; rates come from each person's majority decision. The 95% "
+        "intervals are over participants, and allow for the variance that cross-validation adds.",
+        "shortcuts": f"The method was compared with the amount of text, and with {covariates}, alone.",
+        "software": f"We used Loquela {run.versions['loquela']} and scikit-learn {run.versions['scikit-learn']}, with "
+        f"seed {options['seed']}. This is one of {runs.tried(run)} run(s) made on this question.",
+    }
+
+
+def _chosen(plan: Plan) -> dict[str, str]:
+    parts = {
+        "representations": [c.representation for c in plan.candidates],
+        "classifiers": [c.classifier for c in plan.candidates],
+    }
+    return {name: listing(list(dict.fromkeys(each.title for each in found))) for name, found in parts.items()}
+
+
+def characteristics(run: Run) -> list[dict[str, Any]]:
+    """By class and site, with small cells masked."""
+    cells = run.summary["characteristics"]
+    counted: dict[crosstab.Key, int] = {
+        (cell["class"], cell["site"], gender): n for cell in cells for gender, n in cell["genders"].items()
+    }
+    counts = crosstab.with_totals(counted, masked=True)
+    return [
+        cell
+        | {"people": (people := counts[cell["class"], cell["site"], ALL])}
+        | {"age": cell["age"] if people and cell["age"] and cell["age"]["people"] >= SMALLEST_SHOWN else None}
+        | {"genders": [(g or "unknown", n) for g in cell["genders"] if (n := counts[cell["class"], cell["site"], g])]}
+        for cell in cells
+    ]
+
+
+def checklist(run: Run) -> list[tuple[int, str, str]]:
+    """The 27 topics of TRIPOD+AI (Collins et al., BMJ 2024), each with what the run can say, or "" for the authors."""
+    said, summary = methods(run), run.summary
+    figures = "; ".join(
+        f"{each['title']} {spoken(each)}" for each in presentation.metrics(summary) if each["value"] is not None
+    )
+    facets = listing(list(summary["subgroups"]))
+    topics = {
+        "Title": "",
+        "Abstract": "",
+        "Background": "",
+        "Objectives": "",
+        "Data sources and dates": "",
+        "Setting and eligibility": said["participants"],
+        "Data preparation": said["preparation"],
+        "Outcome": said["outcome"],
+        "Predictors": said["predictors"],
+        "Sample size": "",
+        "Missing data": f"{said['missing']} Exclusions are in the participant flow.",
+        "Analytical methods": f"{said['model']} {said['validation']} {said['measures']}",
+        "Class imbalance": said["imbalance"] or "Not applicable to a numeric outcome.",
+        "Fairness": f"Performance is given by {facets}." if facets else "",
+        "Model output": "A predicted score."
+        if run.recipe["target"]
+        else "A probability for each class, and a decision.",
+        "Training against evaluation data": said["validation"],
+        "Ethical approval": "",
+        "Open science: funding, interests, protocol, registration, data and code": "",
+        "Patient and public involvement": "",
+        "Participants": "See the participant flow and the table of characteristics.",
+        "Model development": f"{summary['participants']:,} participants; {summary['folds']} training folds.",
+        "Model specification": f"The recipe and seed determine every model. {said['software']}",
+        "Model performance": f"{figures}.",
+        "Model updating": "None." if run.version == 1 else f"Version {run.version}: refitted after its cohort changed.",
+        "Interpretation": "",
+        "Limitations": " ".join(summary["warnings"]),
+        "Usability in current care": "",
+    }
+    return [(number, topic, answer) for number, (topic, answer) in enumerate(topics.items(), start=1)]

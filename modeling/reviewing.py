@@ -1,0 +1,64 @@
+"""A run's verdict on single people, and its evidence marked in their text."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from features import cache
+from features.text import tags
+from features.text.annotations import PARSE
+from modeling import snapshot
+from modeling.evaluation.regression import mean_predictions
+from modeling.models import Run
+from studies.models import Participant, Sample
+
+
+def verdicts(run: Run, visible: QuerySet[Participant]) -> dict[int, dict[str, Any]]:
+    """By participant id, for those who were scored, still consent and are `visible`."""
+    held, target = snapshot.held_out(run, snapshot.consenting(run).filter(pk__in=visible))
+    ids = dict(snapshot.members_of(run).values_list("number", "participant"))
+    if run.recipe["target"]:
+        return {ids[n]: {"observed": target[n], "predicted": value} for n, value in mean_predictions(held).items()}
+    decided = held.decisions("decision") if len(held.scored) else []
+    return {
+        ids[n]: {"true": int(held.y[n]), "placed": int(placed), "probabilities": probabilities.tolist()}
+        for n, placed, probabilities in zip(held.scored.tolist(), decided, held.probabilities, strict=True)
+    }
+
+
+def drivers_of(run: Run, participant: Participant) -> list[dict[str, Any]]:
+    member = run.members.get(participant=participant)
+    stored = (score.notes.get("drivers") for score in member.scores.order_by("fold__number"))
+    return sized(next(filter(None, stored), []))
+
+
+def sized(drivers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    heaviest = max((abs(driver["weight"]) for driver in drivers), default=1)
+    return [driver | {"size": abs(driver["weight"]) / heaviest} for driver in drivers]
+
+
+def marked(sample: Sample, drivers: list[dict[str, Any]]) -> list[tuple[str, int]]:
+    """The redacted text in pieces, each with the direction of the words, patterns and tags that cover it."""
+    text = sample.redacted or ""
+    pull = np.zeros(len(text) + 1)
+    by_tag: dict[str, float] = defaultdict(float)
+    for driver in drivers:
+        if tags.meta_tag(driver["feature"]) in tags.CLASSES:
+            by_tag[driver["feature"]] += driver["weight"]
+        elif driver["feature"] == driver["feature"].lower():
+            words = (r"\S+" if word == "*" else re.escape(word) for word in driver["feature"].split())
+            for match in re.finditer(r"(?i)(?<!\w)" + r"\s*".join(words) + r"(?!\w)", text):
+                pull[match.start() : match.end()] += driver["weight"]
+    if by_tag and (parse := next(cache.values(cache.bases(Sample.objects.filter(pk=sample.pk)), PARSE))):
+        # A tag is marked where more of it would pull the same way, so only the heaviest few are shown.
+        heaviest = dict(sorted(by_tag.items(), key=lambda item: -abs(item[1]))[:3])
+        for word, start, *tag in zip(
+            parse["words"], parse["starts"], parse["classes"], parse["morphology"], strict=True
+        ):
+            pull[start : start + len(word)] += heaviest.get(tags.narrow_tag(*tag), heaviest.get(tag[0], 0))
+    signs = np.sign(pull).astype(int)
+    cuts = [0, *(np.flatnonzero(np.diff(signs[:-1])) + 1).tolist(), len(text)]
+    return [(text[a:b], int(signs[a])) for a, b in zip(cuts, cuts[1:], strict=False)]

@@ -1,0 +1,41 @@
+from functools import cache
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from accounts import audit
+from modeling import presentation, reporting, runs, snapshot
+from modeling.views.runs import visible
+from studies import access as rules
+
+
+@cache
+def _inline(name: str) -> SafeString:
+    return SafeString(Path(str(finders.find(name))).read_text(encoding="utf-8").replace("</script", r"<\/script"))
+
+
+def report(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    """It leaves the installation, so it shows every reader what a reviewer would see."""
+    access = rules.to(request.user, study)
+    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    context = {
+        **presentation.recipe(run),
+        **presentation.result(run, masked=True),
+        "access": access,
+        "run": run,
+        "in_report": True,
+        "checks": [entry for entry in presentation.checks(run) if entry["result"] and entry["result"].summary],
+        "departed": snapshot.departed(run),
+        "tried": runs.tried(run),
+        "paragraph": " ".join(filter(None, reporting.methods(run).values())),
+        "characteristics": reporting.characteristics(run),
+        "checklist": reporting.checklist(run),
+        "style": _inline("loquela/site.css"),
+        "scripts": [_inline("plotly/plotly.min.js"), _inline("loquela/charts.js")],
+    }
+    audit.record(access.user, "run.report", run.study_id, run)
+    page = render_to_string("modeling/report.html", context)
+    return HttpResponse(page, headers={"Content-Disposition": f'attachment; filename="{study}-run-{pk}.html"'})

@@ -1,0 +1,83 @@
+"""From a cell of the confusion matrix to its people, and on to their samples."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts import audit
+from modeling import cohorts, presentation, reviewing
+from modeling.views.runs import visible
+from studies import access as rules
+from studies.access import Right
+
+LONGEST_COMMENT = 5000
+MOST_SAMPLES = 30
+
+
+def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ANALYSE)
+    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    classes = [] if run.recipe["target"] else presentation.classes_of(run)
+    cell = {side: n for side in ("true", "placed") for n in range(len(classes)) if request.GET.get(side) == str(n)}
+    found = reviewing.verdicts(run, access.participants(Right.ROWS))
+    rows = [(pk, verdict) for pk, verdict in found.items() if cell.items() <= verdict.items()]
+    # The worst errors first.
+    rows.sort(
+        key=lambda r: r[1]["probabilities"][r[1]["true"]] if classes else -abs(r[1]["predicted"] - r[1]["observed"])
+    )
+    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    known = access.participants(Right.ROWS).select_related("site").in_bulk([pk for pk, _ in page])
+    shown = [{"participant": known[pk], **verdict, **_sides(verdict, classes)} for pk, verdict in page]
+    context = {"access": access, "run": run, "page": page, "rows": shown, "cell": _sides(cell, classes)}
+    return render(request, "modeling/review/people.html", context)
+
+
+def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ANALYSE)
+    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    participant = access.get(access.participants(Right.ROWS), code=code)
+    verdict = reviewing.verdicts(run, access.participants(Right.ROWS).filter(code=code)).get(participant.pk, {})
+    access.require(bool(verdict))
+    classes = [] if run.recipe["target"] else presentation.classes_of(run)
+    drivers = reviewing.drivers_of(run, participant)
+    used = [row.id for row in cohorts.sample_rows([run.members.get(participant=participant)])][:MOST_SAMPLES]
+    readable = access.readable_samples().filter(pk__in=used).exclude(digest="").select_related("story").order_by("pk")
+    context = {
+        "access": access,
+        "run": run,
+        "participant": participant,
+        "verdict": verdict | _sides(verdict, classes),
+        "drivers": drivers,
+        "directions": directions(classes, verdict.get("placed", 0)),
+        "samples": [(sample, reviewing.marked(sample, drivers)) for sample in readable],
+        "withheld": len(used) - len(readable),
+    }
+    return render(request, "modeling/review/person.html", context)
+
+
+def directions(classes: list[dict], placed: int) -> dict[str, dict[str, str]]:
+    """What a positive and a negative weight point to."""
+    if len(classes) == 2:
+        return {"up": classes[1], "down": classes[0]}
+    up = classes[placed] if classes else {"name": "a higher score", "colour": "#D55E00"}
+    return {"up": up, "down": {"name": "another class" if classes else "a lower score", "colour": "#5F6B76"}}
+
+
+def _sides(verdict: dict, classes: list[dict]) -> dict[str, dict]:
+    sides = {side: classes[verdict[side]] for side in ("true", "placed") if side in verdict}
+    chance = {"probability": verdict["probabilities"][verdict["true"]]} if "probabilities" in verdict else {}
+    return sides | chance
+
+
+@require_POST
+def comment(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study)
+    run = access.get(visible(access), pk=pk)
+    if removed := request.POST.get("remove", ""):
+        access.require(removed.isdecimal() and len(removed) < 18)
+        access.get(run.comments.filter(user=access.user), pk=removed).delete()
+    elif text := request.POST.get("text", "").strip():
+        made = run.comments.create(user=access.user, text=text[:LONGEST_COMMENT])
+        audit.record(access.user, "run.comment", run.study_id, made)
+    return redirect(f"{run.get_absolute_url()}#comments")
