@@ -22,11 +22,13 @@ tqdm.monitor_interval = 0  # its watchdog thread must not be running when a work
 
 class InstallationCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    migrates = True
     _worker: Worker | None = None
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            _migrate()
+            if self.migrates:
+                _migrate()
             return super().execute(*args, **options)
         except EXPLAINED as error:
             raise CommandError(str(error)) from error

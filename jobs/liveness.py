@@ -35,8 +35,9 @@ def is_alive(process: str, heartbeat: datetime | None) -> bool:
     return heartbeat is not None and heartbeat > stale_before()
 
 
-def any_worker() -> bool:
-    return any(is_alive(*presence) for presence in WorkerPresence.objects.values_list("process", "heartbeat"))
+def any_worker(prefix: str = "") -> bool:
+    present = WorkerPresence.objects.filter(process__startswith=prefix)
+    return any(is_alive(*presence) for presence in present.values_list("process", "heartbeat"))
 
 
 def sweep() -> None:

@@ -23,6 +23,7 @@ class Run(models.Model):
     shared = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
+    seen = models.BooleanField(default=False)  # by whoever started it, since it ended
     series = models.CharField(max_length=32, blank=True)  # shared by runs that were started to be compared
     locked = models.DateTimeField(null=True)
     version = models.PositiveIntegerField(default=1)

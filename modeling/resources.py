@@ -32,7 +32,8 @@ def load(study_id: int, options: list[Option], values: dict[str, Any]) -> dict[s
     loaded = {}
     for option in options:
         if option.parse_file and values[option.name]:
-            resource = Resource.objects.filter(study=study_id, option=option.name, pk=values[option.name]).first()
+            stored = Resource.objects.filter(study=study_id, option=option.name)
+            resource = next((each for each in stored if str(each.pk) == values[option.name]), None)
             if resource is None:
                 raise Refusal(f"The file given as {option.name} is no longer in the study.")
             with resource.open() as file:

@@ -19,12 +19,14 @@ METRICS = {
     "mae": ("Mean absolute error", "How far a prediction is off on average, in the score's own units."),
     "r": ("Correlation", "Between predicted and observed scores."),
 }
+FOR_REVIEWERS = ("participants", "confusion", "metrics", "shortcuts", "gain", "sentence", "warnings", "top", "early")
 
 
-def as_json(run: Run) -> dict[str, Any]:
+def as_json(run: Run, *, masked: bool = False) -> dict[str, Any]:
     checks = {check.key: check.summary for check in run.checks.exclude(summary=None)}
     about = {"run": run.pk, "recipe": run.recipe, "versions": run.versions, "checksum": run.checksum}
-    return run.summary | about | {"checks": checks, "runs_tried": runs.tried(run)}
+    summary = {key: value for key, value in run.summary.items() if not masked or key in FOR_REVIEWERS}
+    return summary | about | {"checks": checks, "runs_tried": runs.tried(run)}
 
 
 def as_text(run: Run) -> str:

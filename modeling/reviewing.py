@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -61,4 +62,4 @@ def marked(sample: Sample, drivers: list[dict[str, Any]]) -> list[tuple[str, int
             pull[start : start + len(word)] += heaviest.get(tags.narrow_tag(*tag), heaviest.get(tag[0], 0))
     signs = np.sign(pull).astype(int)
     cuts = [0, *(np.flatnonzero(np.diff(signs[:-1])) + 1).tolist(), len(text)]
-    return [(text[a:b], int(signs[a])) for a, b in zip(cuts, cuts[1:], strict=False)]
+    return [(text[a:b], int(signs[a])) for a, b in pairwise(cuts)]

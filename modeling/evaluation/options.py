@@ -26,7 +26,8 @@ class Option:
     def read(self, given: Any) -> Any:
         """From typed text, or from a value of the right type."""
         if isinstance(self.default, tuple):
-            names = [name.strip() for name in given.split(",")] if isinstance(given, str) else list(given)
+            names = [name.strip() for name in given.split(",")] if isinstance(given, str) else given
+            names = list(map(str, names)) if isinstance(names, list | tuple) else [str(names)]
             chosen = list(self.choices) if names == ["all"] else [self._choice(name) for name in names]
             if not chosen:
                 raise Refusal(f"Choose at least one of the {self.name}.")

@@ -25,6 +25,8 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     run = access.get(visible(access), pk=pk)
     if request.headers.get("HX-Request"):
         return pages.poll(request, run.job)
+    if run.user == access.user and not run.seen and not run.job.active:
+        Run.objects.filter(pk=pk).update(seen=True)
     in_full = visible(access, in_full=True).filter(pk=pk).exists()
     context: dict[str, Any] = {"access": access, "run": run, "in_full": in_full, **presentation.recipe(run)}
     if run.summary is None:

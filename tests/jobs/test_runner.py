@@ -1,4 +1,3 @@
-import logging
 from datetime import timedelta
 
 import pytest
@@ -44,11 +43,10 @@ def test_a_childs_failure_fails_the_parent_with_its_cause_and_stops_its_siblings
 
 def test_an_unexpected_errors_message_is_neither_stored_nor_logged(caplog):
     caplog.handler.setFormatter(PrivateFormatter())
-    caplog.handler.addFilter(lambda record: setattr(record, "exc_text", None) or record.levelno >= logging.ERROR)
     job = finished(queue.enqueue("child", 1, name="crash"))
     assert "KeyError" in job.error
     assert "KeyError" in caplog.text
-    assert "Thackeray" not in job.error + caplog.text.replace('raise KeyError("Imogen Thackeray")', "")
+    assert "Thackeray" not in job.error + caplog.text
 
 
 def test_a_cancelled_job_cannot_write():

@@ -1,14 +1,23 @@
+import socket
+from argparse import ArgumentParser
 from typing import Any
 
 from django.db import connections
 
-from jobs import worker
+from jobs import liveness, worker
 from jobs.command import InstallationCommand
+from jobs.refusal import Refusal
 
 
 class Command(InstallationCommand):
     help = "Run a Celery worker with one process a core (or LOQUELA_WORKERS), until stopped."
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--check", action="store_true", help="only tell whether one is alive on this machine")
+
     def handle(self, *args: Any, **options: Any) -> None:
-        connections.close_all()
-        worker.run()
+        if not options["check"]:
+            connections.close_all()
+            worker.run()
+        elif not liveness.any_worker(f"{socket.gethostname()}:"):
+            raise Refusal("No worker is alive on this machine.")

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+
+from jobs.refusal import EXPLAINED
+from loquela.api import runs, studies
+from loquela.api.tokens import Bearer
+
+api = NinjaAPI(
+    title="Loquela",
+    version="1",
+    description="Send a token from your account page as `Authorization: Bearer …`. What you may not see answers 404.",
+    auth=Bearer(),
+    urls_namespace="api",
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+api.add_router("", studies.router)
+api.add_router("", runs.router)
+
+
+def _refused(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+for kind in EXPLAINED:
+    api.add_exception_handler(kind, _refused)
+
+urls = api.urls
+for route in urls[0]:
+    login_not_required(route.callback)  # a token stands in for the session; the schema holds no data

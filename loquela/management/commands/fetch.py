@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from jobs.command import InstallationCommand
+from language import fetch
+from language.catalogue import code_of
+
+
+class Command(InstallationCommand):
+    help = "Fetch languages' pipelines now, for a machine that will have no internet access."
+    migrates = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("languages", nargs="+", metavar="CODE")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        for language in options["languages"]:
+            self.stdout.write(str(fetch.locate(code_of(language))))

@@ -1,0 +1,112 @@
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+
+from jobs import runner
+from loquela.api import tokens
+from loquela.example.study import table
+from modeling import runs
+from studies import consent
+from tests import factories
+from tests.conftest import ROOT
+from tests.factories import member
+
+BASE = "/api/studies/pilot"
+SEED = """
+from accounts.models import User
+from loquela.api import tokens
+from studies import founding
+user = User.objects.for_email("a@example.org")[0]
+founding.create_study("Pilot", "en", user)
+print(tokens.issue(user, "test", 1))
+"""
+
+
+def api_as(user):
+    return Client(headers={"Authorization": f"Bearer {tokens.issue(user, 'test', 1)}"}, enforce_csrf_checks=True)
+
+
+def test_a_token_stops_working_when_it_expires_or_is_revoked(client, study):
+    user = member(study, "analyst")
+    expiring, revoked = api_as(user), api_as(user)
+    assert [study["slug"] for study in expiring.get("/api/studies").json()] == ["pilot"]
+    first, second = user.api_tokens.order_by("pk")
+    user.api_tokens.filter(pk=first.pk).update(expires=timezone.now() - timedelta(seconds=1))
+    client.force_login(user)
+    client.post("/accounts/tokens/", {"revoke": second.pk})
+    assert [each.get("/api/studies").status_code for each in (expiring, revoked, client)] == [401, 401, 401]
+
+
+def test_upload_consent_run_and_result(study):
+    api = api_as(member(study, "administrator", "analyst"))
+    file = SimpleUploadedFile("t.csv", table(factories.narrative_rows()).read())
+    started = api.post(f"{BASE}/imports", {"files": [file], "consent": ["analysis"]}).json()
+    runner.work()
+    assert api.get(f"{BASE}/imports/{started['id']}").json()["report"]["samples"] == 72
+    code = api.get(f"{BASE}/participants").json()["items"][0]["code"]
+    withdrawal = {"action": "withdrawn", "purposes": ["analysis"]}
+    assert (
+        api.post(f"{BASE}/participants/{code}/consent", withdrawal, content_type="application/json").status_code == 204
+    )
+    assert consent.permitted(study).count() == 23
+    question = {"method": "pos", "case": ["Patient"], "control": ["Control"], "settings": {"repeats": 1}}
+    refused = api.post(f"{BASE}/runs", question | {"case": ["Nobody"]}, content_type="application/json")
+    assert (refused.status_code, 'no group "Nobody"' in refused.json()["detail"]) == (400, True)
+    run = api.post(f"{BASE}/runs", question, content_type="application/json").json()
+    runner.work()
+    full = api.get(f"{BASE}/runs/{run['id']}/result").json()
+    assert (full["participants"], "balance" in full) == (23, True)
+    reviewer = api_as(member(study, "reviewer"))
+    assert reviewer.get(f"{BASE}/runs/{run['id']}/result").status_code == 404
+    runs.share(study.runs.get(), True, None)
+    masked = reviewer.get(f"{BASE}/runs/{run['id']}/result").json()
+    assert masked["metrics"] == full["metrics"]
+    assert not {"balance", "characteristics", "subgroups", "exclusions"} & set(masked)
+
+
+def served_with_token(loquela, tmp_path):
+    (tmp_path / "t.csv").write_bytes(table(factories.narrative_rows()).read())
+    address = loquela.serve()[1].split("/accounts")[0]
+    return address, loquela.python(SEED)
+
+
+def notebook(loquela, tmp_path, address, token):
+    command = [
+        sys.executable,
+        ROOT / "examples" / "notebook.py",
+        address,
+        "pilot",
+        tmp_path / "t.csv",
+        "Patient",
+        "Control",
+    ]
+    return subprocess.run(command, env=loquela.environment | {"LOQUELA_TOKEN": token}, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_the_notebook_example_and_then_schemathesis(loquela, tmp_path):
+    address, token = served_with_token(loquela, tmp_path)
+    assert "Patient from Control" in notebook(loquela, tmp_path, address, token).stdout
+    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.study" = "pilot"\n')
+    command = [
+        ROOT / ".venv" / "bin" / "schemathesis",
+        "run",
+        f"{address}/api/openapi.json",
+        "--checks",
+        "not_a_server_error",
+    ]
+    command += ["--header", f"Authorization: Bearer {token}", "--max-examples", "30", "--seed", "1"]
+    done = subprocess.run([*command, "--phases", "coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+def test_the_estimators_example_runs_without_django():
+    code = "import runpy, sys; runpy.run_path('examples/estimators.py'); assert 'django' not in sys.modules"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert float(done.stdout) > 0.7
