@@ -45,7 +45,15 @@ def stamp(extractor: Extractor, basis: Basis) -> str:
 @lru_cache(maxsize=1024)
 def _recipe(extractor: Extractor, language: str, prompt: str | None) -> str:
     pipeline = fetch.version(language) if extractor.source in (Source.TOKENS, Source.PARSE) else ""
-    return hashlib.sha256(f"{extractor.version}/{pipeline}/{prompt or ''}".encode()).hexdigest()[:16]
+    model = extractor.model_version(language) if extractor.model_version else ""
+    return hashlib.sha256(f"{extractor.version}/{pipeline}{model}/{prompt or ''}".encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1024)
+def stored_key(extractor: Extractor) -> str:
+    """A key that names a model's folder can be longer than its column."""
+    key = extractor.key
+    return key if len(key) <= 60 else key[:20] + hashlib.sha256(key.encode()).hexdigest()[:40]
 
 
 def purposes(extractors: Iterable[Extractor]) -> list[str]:
@@ -55,10 +63,10 @@ def purposes(extractors: Iterable[Extractor]) -> list[str]:
 
 
 def stale(part: Sequence[Basis], extractors: Sequence[Extractor]) -> dict[Basis, list[Extractor]]:
-    stored = CachedValue.objects.filter(sample__in=[b.sample for b in part], key__in=[e.key for e in extractors])
+    stored = CachedValue.objects.filter(sample__in=[b.sample for b in part], key__in=map(stored_key, extractors))
     stamps = {(sample, key): held for sample, key, held in stored.values_list("sample", "key", "stamp")}
     wanting = {
-        basis: [e for e in extractors if stamp(e, basis) not in ("", stamps.get((basis.sample, e.key)))]
+        basis: [e for e in extractors if stamp(e, basis) not in ("", stamps.get((basis.sample, stored_key(e))))]
         for basis in part
     }
     return {basis: missing for basis, missing in wanting.items() if missing}
@@ -74,6 +82,6 @@ def children(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> list
 def values(wanted: Iterable[Basis], extractor: Extractor) -> Iterator[Any]:
     """Each sample's current value, in order; None where it has none."""
     for part in batched(wanted, 2000):
-        stored = CachedValue.objects.filter(sample__in=[basis.sample for basis in part], key=extractor.key)
+        stored = CachedValue.objects.filter(sample__in=[basis.sample for basis in part], key=stored_key(extractor))
         found = {(sample, held): value for sample, held, value in stored.values_list("sample", "stamp", "value")}
         yield from (found.get((basis.sample, stamp(extractor, basis))) for basis in part)

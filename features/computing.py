@@ -40,10 +40,8 @@ def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Itera
                 stale[basis] = list(dict.fromkeys([annotation, *stale[basis]]))
     for basis, missing in stale.items():
         for extractor in missing:
-            value = extractor.compute(materials[basis])
-            yield CachedValue(
-                sample_id=basis.sample, key=extractor.key, stamp=cache.stamp(extractor, basis), value=value
-            )
+            key, stamp = cache.stored_key(extractor), cache.stamp(extractor, basis)
+            yield CachedValue(sample_id=basis.sample, key=key, stamp=stamp, value=extractor.compute(materials[basis]))
 
 
 def _basis(sample: Sample) -> Basis:
@@ -62,4 +60,5 @@ def _material(sample: Sample) -> Material:
 
 def share_size(extractors: Iterable[Extractor]) -> int:
     """How many samples to compute between two saves."""
-    return 1 if any(extractor.source is Source.RECORDING for extractor in extractors) else 150
+    sizes = (1 if e.source is Source.RECORDING else 30 if e.model_version else 150 for e in extractors)
+    return min(sizes, default=150)

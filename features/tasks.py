@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from features import cache
 from features.extractor import Extractor
 from features.models import CachedValue
-from features.registry import EXTRACTORS, MEASURE_SETS
+from features.registry import MEASURE_SETS, extractor_for
 from jobs.attempt import Attempt, Next
 from studies import consent, redacting, sealing
 from studies.importing.store import batched
@@ -34,7 +34,7 @@ def measure(attempt: Attempt) -> Next | None:
 def extract(attempt: Attempt) -> Next | None:
     from features import computing  # loads spaCy, which only workers need
 
-    extractors = [EXTRACTORS[key] for key in attempt.params["extractors"]]
+    extractors = [extractor_for(key) for key in attempt.params["extractors"]]
     for ids in batched(attempt.params["samples"], computing.share_size(extractors)):
         if attempt.turn_is_over:
             return Next()

@@ -1,15 +1,34 @@
-"""`words`: how often each lower-cased word occurs. `passages`: fingerprints that reveal copied text."""
+"""`words`: how often each lower-cased word occurs. `ngrams`: those, and each pair of neighbours in a sentence.
+`passages`: fingerprints that reveal copied text.
+"""
 
 from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
 
 from features.extractor import Extractor, Material, Shape, Source
 from language.passages import fingerprints
 
 
+def folded(token: str) -> str:
+    return token.lower().replace("’", "'")
+
+
+@lru_cache(maxsize=100_000)
+def _word(token: str) -> str:
+    """Empty for punctuation."""
+    return folded(token) if any(map(str.isalnum, token)) else ""
+
+
 def word_counts(sample: Material) -> dict[str, int]:
-    counts = Counter(word.lower().replace("’", "'") for word in sample.tokens.words)
-    return {word: count for word, count in counts.items() if any(map(str.isalnum, word))}
+    return dict(Counter(filter(None, map(_word, sample.tokens.words))))
+
+
+def ngram_counts(sample: Material) -> dict[str, int]:
+    sentences = (filter(None, map(_word, sample.tokens.words[s.start : s.stop])) for s in sample.tokens.sentences())
+    return word_counts(sample) | Counter(" ".join(pair) for words in sentences for pair in pairwise(words))
 
 
 WORDS = Extractor("words", Source.TOKENS, Shape.COUNTS, word_counts)
+NGRAMS = Extractor("ngrams", Source.TOKENS, Shape.COUNTS, ngram_counts)
 PASSAGES = Extractor("passages", Source.TEXT, Shape.ITEMS, lambda sample: fingerprints(sample.text))

@@ -1,28 +1,35 @@
 """Word TF-IDF: the baseline that any other method should beat."""
 
-from features.text.words import WORDS
+from features.extractor import Extractor
+from features.text.words import NGRAMS, WORDS
 from modeling.classifiers import standard
 from modeling.evaluation.method import Method, Representation, Row
 from modeling.methods.terms import weighted_terms
 from modeling.representations.counts import RawCounts, TfIdf
 
-WORD_TFIDF = Representation(
-    "tfidf",
-    "Word TF-IDF",
-    Row.PARTICIPANT,
-    (WORDS,),
-    build=lambda _: TfIdf(WORDS),
-    build_counts=lambda _: RawCounts(WORDS),
-    standardise=False,
-)
+
+def _weighted(key: str, title: str, terms: Extractor) -> Representation:
+    return Representation(
+        key,
+        title,
+        Row.PARTICIPANT,
+        (terms,),
+        build=lambda _: TfIdf(terms),
+        build_counts=lambda _: RawCounts(terms),
+        standardise=False,
+    )
+
+
+WORD_TFIDF = _weighted("tfidf", "Word TF-IDF", WORDS)
+NGRAM_TFIDF = _weighted("ngrams", "TF-IDF of words and pairs", NGRAMS)
 
 TFIDF = Method(
     key="tfidf",
     title="Word frequencies",
-    description="Which words each person uses, weighted by their rarity. The baseline that other methods should beat.",
-    citation="The baseline of Allende-Cid et al., IEEE Access 2019",
-    representations=(WORD_TFIDF,),
+    description="Which words and pairs of words each person uses, weighted by their rarity. The baseline to beat.",
+    citation="A baseline of Allende-Cid et al., IEEE Access 2019, and of Huang et al. 2019",
+    representations=(NGRAM_TFIDF, WORD_TFIDF),
     classifiers=standard.ALL,
-    evidence=(weighted_terms(WORDS),),
-    defaults={"classifiers": ("logistic",)},
+    evidence=(weighted_terms(NGRAMS),),
+    defaults={"representations": ("ngrams",), "classifiers": ("logistic",)},
 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from features.extractor import Shape
+from modeling.representations.sequences import Sequences
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -76,6 +77,20 @@ class Measures:
 
 
 @dataclass(frozen=True)
+class Vectors(Measures):
+    """Measures that come as arrays, and are named by their place."""
+
+    @classmethod
+    def of(cls, rows: Iterable[Any]) -> Self:
+        given = [() if row is None else row for row in rows]
+        width = max(map(len, given), default=0)
+        matrix = np.full((len(given), width), np.nan, dtype=np.float32)
+        for number, row in enumerate(given):
+            matrix[number, : len(row)] = row
+        return cls(matrix, objects(f"dimension {place + 1}" for place in range(width)))
+
+
+@dataclass(frozen=True)
 class Items:
     values: NDArray[np.object_]
 
@@ -108,10 +123,12 @@ class Observations(Items):
         return np.repeat(np.arange(len(sizes)), sizes), Measures(matrix, objects(names))
 
 
-Column = Counts | Measures | Items
+Column = Counts | Measures | Items | Sequences
 COLUMN_OF: dict[Shape, Any] = {
     Shape.COUNTS: Counts,
     Shape.MEASURES: Measures,
     Shape.OBSERVATIONS: Observations,
+    Shape.SEQUENCE: Sequences,
+    Shape.VECTOR: Vectors,
     Shape.ITEMS: Items,
 }

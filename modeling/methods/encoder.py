@@ -1,0 +1,51 @@
+"""A frozen pretrained encoder under a small classifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.neural_network import MLPClassifier
+
+from features.extractor import Extractor
+from features.text import embedding
+from language import encoder
+from modeling.classifiers import standard
+from modeling.evaluation.method import Classifier, Method, Representation, Row
+from modeling.evaluation.options import Option
+from modeling.representations.measured import Measured
+
+MODEL = Option(
+    "encoder",
+    "Encoder",
+    encoder.DEFAULT,
+    "The hub name of a model with ONNX weights, or the full path of its folder on the server. Texts stay here.",
+)
+
+
+def extractor(options: Mapping[str, Any]) -> Extractor:
+    return embedding.of(options.get(MODEL.name) or encoder.DEFAULT)
+
+
+EMBEDDING = Representation(
+    "encoder",
+    "Pretrained encoder",
+    Row.PARTICIPANT,
+    lambda options: (extractor(options),),
+    lambda setup: Measured(extractor(setup.options)),
+)
+# The paper's layers. scikit-learn has no dropout, so weight decay and few epochs stand in for it.
+DENSE = Classifier(
+    "dense",
+    "Dense network",
+    lambda setup: MLPClassifier((512, 128, 64), alpha=0.3, max_iter=15, random_state=setup.seed),
+)
+
+ENCODER = Method(
+    key="encoder",
+    title="Pretrained encoder",
+    description="What each text means, as a pretrained language model reads it. Often strong, and hard to interpret.",
+    citation="A baseline of Huang et al. 2019",
+    representations=(EMBEDDING,),
+    classifiers=(standard.LOGISTIC, DENSE),
+    options=(MODEL,),
+    defaults={"classifiers": ("logistic",)},
+)

@@ -1,0 +1,54 @@
+"""The share of a row's words in each category of a dictionary."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from features.text import lexicon
+from features.text.dictionary import WORDS, Dictionary
+from features.text.sequence import SEQUENCE
+from jobs.refusal import Refusal
+from language.catalogue import NAMES
+from modeling.representations.columns import Counts, Floats, objects
+from modeling.representations.sequences import Sequences
+from modeling.representations.table import Names, Table
+
+
+def shares(counts: Counts, categories: list[str]) -> Floats:
+    """NaN for a row without words."""
+    place = {name: column for column, name in enumerate(counts.names)}
+    found = np.pad(counts.matrix.toarray().astype(float), ((0, 0), (0, 1)))
+    with np.errstate(invalid="ignore"):
+        return found[:, [place.get(name, -1) for name in categories]] / found[:, [place.get(WORDS, -1)]]
+
+
+def counted(sequences: Sequences, dictionary: Dictionary) -> Counts:
+    corpus = sequences.corpus
+    samples = range(len(corpus.offsets) - 1)
+    each = corpus.derived(dictionary, lambda: Counts.of(dictionary.count(corpus.words([n])) for n in samples))
+    return Counts(sparse.csr_array(sequences.members @ each.matrix), each.names)
+
+
+class CategoryShares(TransformerMixin, BaseEstimator):
+    """Of a study's dictionary, or else of the built-in categories. It learns nothing."""
+
+    def __init__(self, dictionary: Dictionary | None = None) -> None:
+        self.dictionary = dictionary
+
+    def fit(self, table: Table, y: Any = None) -> Self:
+        if not np.nansum(self.transform(table)):
+            raise Refusal("None of the dictionary's words occurs in these texts. Is it for their language?")
+        return self
+
+    def transform(self, table: Table) -> Floats:
+        if self.dictionary:
+            return shares(counted(table[SEQUENCE], self.dictionary), self.dictionary.categories)
+        if lacking := sorted(set(table.language) - lexicon.built_in().keys()):
+            have = ", ".join(NAMES[code] for code in lexicon.built_in())
+            raise Refusal(f"There are built-in categories for {have}, not {NAMES[lacking[0]]}. Upload a dictionary.")
+        return shares(table[lexicon.LEXICON], list(lexicon.CATEGORIES))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Names:
+        return objects(self.dictionary.categories if self.dictionary else lexicon.CATEGORIES.values())
