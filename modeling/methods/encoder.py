@@ -45,6 +45,7 @@ ENCODER = Method(
     description="What each text means, as a pretrained language model reads it. Often strong, and hard to interpret.",
     citation="A baseline of Huang et al. 2019",
     representations=(EMBEDDING,),
+    for_numbers=(EMBEDDING,),
     classifiers=(standard.LOGISTIC, DENSE),
     options=(MODEL,),
     defaults={"classifiers": ("logistic",)},

@@ -59,6 +59,7 @@ LEXICON = Method(
     description="How much of each person's language falls in each category of a dictionary: built in, or your own.",
     citation="A baseline of Huang et al. 2019",
     representations=(CATEGORIES,),
+    for_numbers=(CATEGORIES,),
     classifiers=tuple(each for each in standard.ALL if not each.takes_counts),
     evidence=(Evidence("categories", _by_class, figures=figures.widest_gaps, needs=_needs),),
     options=(DICTIONARY,),
