@@ -59,9 +59,9 @@ def test_a_language_without_built_in_categories_asks_for_a_dictionary():
 
 def test_the_end_of_a_long_text_counts_as_much_as_its_start():
     sea, tax = "The waves rolled over the sandy beach. " * 90, "Her accountant filed the tax return. " * 100
-    both, first, second = (encoder.embed(text, encoder.DEFAULT) for text in (sea + tax, sea, tax))
-    assert both @ first == pytest.approx(both @ second, abs=0.1)
-    assert both @ second > first @ second + 0.3
+    start, both, swapped = (encoder.embed(text, encoder.DEFAULT) for text in (sea, sea + tax, tax + sea))
+    assert both @ swapped > 0.97
+    assert both @ start < 0.9
     assert encoder.embed(" ", encoder.DEFAULT) is None
 
 
