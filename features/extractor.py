@@ -22,6 +22,8 @@ class Shape(Enum):
     COUNTS = auto()  # {name: count}; sparse, and additive over samples
     MEASURES = auto()  # {name: number, or a string that says why there is none}
     OBSERVATIONS = auto()  # {name: one number for each observation in the sample}
+    SEQUENCE = auto()  # words in their order, as one string with a space between them
+    VECTOR = auto()  # an array of the same length for every sample, or an empty one
     ITEMS = auto()  # any plain value
 
 
@@ -46,6 +48,8 @@ class Extractor:
     compute: Callable[[Material], Any]
     version: int = 1  # raise it when `compute` gives other values, and cached ones are computed again
     reads_prompt: bool = False
+    # Names the pretrained model that it uses for a language, so that another model's values are stale. May refuse.
+    model_version: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def methods(run: Run) -> dict[str, str]:
         "preparation": "Identifiers in texts were replaced by surrogates before analysis"
         + f", and texts ({languages}) were processed with spaCy {run.versions['spacy']}" * bool(languages)
         + ".",
-        "predictors": f"The method was {plan.method.title.lower()} ({plan.method.citation}), with {chosen['representations']}.",
+        "predictors": f"The method was {plan.method.title.lower()} ({plan.method.citation}), "
+        f"with {chosen['representations']}.",
         "model": (
             f"Models were {chosen['classifiers']}. Every learned step, tuning and any choice among candidates took "
             f"place inside the training fold, on {options['inner_folds']} inner folds of participants"

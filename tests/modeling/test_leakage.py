@@ -20,6 +20,7 @@ QUICK = {}
 # Settings under which the papers' protocol has the most to exploit.
 OPTIMISTIC = {
     "pos": {"classifiers": "knn"},
+    "lexicon": {"classifiers": "knn"},
 }
 every_method = pytest.mark.parametrize("key", METHODS)
 

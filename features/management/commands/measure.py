@@ -1,9 +1,11 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from accounts import audit
 from features import cache, measures, tasks
 from features.registry import MEASURE_SETS
+from features.text import dictionary, lexicon
 from jobs import queue
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
@@ -17,9 +19,14 @@ class Command(InstallationCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
         parser.add_argument("set", choices=list(MEASURE_SETS))
+        parser.add_argument("--dictionary", type=Path, metavar="FILE", help="a LIWC-format .dic, for the set lexicon")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, chosen = founding.get_study(options["study"]), MEASURE_SETS[options["set"]]
+        if path := options["dictionary"]:
+            if chosen is not lexicon.MEASURES or not path.is_file():
+                raise Refusal("--dictionary takes a file, and goes with the set lexicon.")
+            chosen = lexicon.measures_of(dictionary.read(path.read_bytes()))
         samples = tasks.usable(study.pk, chosen.extractors)
         if not samples.exists():
             purposes = " and ".join(cache.purposes(chosen.extractors))
