@@ -61,3 +61,9 @@ class MeasureSet:
     extractors: tuple[Extractor, ...]
     # From each extractor's value to the named numbers of one row.
     row: Callable[..., dict[str, Any]] = lambda *values: {k: v for value in values for k, v in value.items()}
+    label: Callable[[str], str] = str  # a name in the row, in words
+    total: str = ""  # in a row of counts, the one of which the others are shares; without it, the sample's words
+
+    @property
+    def counts(self) -> bool:
+        return all(extractor.shape is Shape.COUNTS for extractor in self.extractors)

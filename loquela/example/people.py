@@ -1,10 +1,10 @@
 """The example's invented participants."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SITES = ("North clinic", "Harbour hospital", "Hill university")
-CONTROL, PATIENT = "Control", "Patient"
+CONTROL, PATIENT, RELATIVE = "Control", "Patient", "Well relative"
 
 
 @dataclass(frozen=True)
@@ -47,3 +47,23 @@ def cast(rng: random.Random, each_site: int = 24) -> list[Person]:
                 )
             )
     return people
+
+
+def with_relatives(people: list[Person], rng: random.Random) -> list[Person]:
+    """Half the patients gain a family and a well sibling, who speaks a little like them."""
+    everyone, siblings = list(people), []
+    patients = [place for place, person in enumerate(people) if person.group == PATIENT]
+    for number, place in enumerate(sorted(rng.sample(patients, len(patients) // 2))):
+        everyone[place] = patient = replace(people[place], family=f"SYN-F{number + 1:02}")
+        siblings.append(
+            replace(
+                patient,
+                id=f"{patient.id}R",
+                group=RELATIVE,
+                gender=rng.choice(("female", "male")),
+                age=max(patient.age + rng.randint(-6, 6), 18),
+                schooling=round(rng.gauss(13, 2.5)),
+                trait=rng.gauss(0.4 * patient.trait - 0.7, 0.9),
+            )
+        )
+    return everyone + siblings

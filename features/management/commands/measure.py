@@ -33,5 +33,4 @@ class Command(InstallationCommand):
             raise Refusal(f"No sample in this study has recorded consent for {purposes}.")
         if tasks.prepare(samples, chosen.extractors):
             self.wait(queue.enqueue("measure", study.pk, measures=chosen.key), cache.PRELOAD)
-        audit.record(audit.OPERATOR, "measures.export", study.pk, measures=chosen.key)
-        write_csv(measures.table(samples, chosen), self.stdout)
+        write_csv(measures.export(study, samples, chosen, audit.OPERATOR), self.stdout)
