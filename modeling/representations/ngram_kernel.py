@@ -1,0 +1,56 @@
+"""The n-gram model's inner loops. Numba is slow to import, so this module is loaded on first use."""
+
+import numpy as np
+from numba import njit
+
+from modeling.representations.columns import Floats, Integers
+
+
+@njit(cache=True, nogil=True)
+def tally(totals: Floats, parts: Integers, trigrams: Integers, counts: Floats, sign: float) -> None:
+    for entry in range(len(trigrams)):
+        for part in parts[trigrams[entry]]:
+            totals[part] += sign * counts[entry]
+
+
+@njit(cache=True, nogil=True)
+def log_likelihoods(
+    totals: Floats, parts: Integers, trigrams: Integers, counts: Floats, priors: Floats, unseen: float
+) -> Floats:
+    """The mean for each order. `parts` holds, for each trigram, where each order's context and n-gram are tallied."""
+    sums = np.zeros(3)
+    for entry in range(len(trigrams)):
+        own, chance = parts[trigrams[entry]], unseen
+        for order in range(3):
+            chance = (totals[own[2 * order + 1]] + priors[order] * chance) / (totals[own[2 * order]] + priors[order])
+            sums[order] += counts[entry] * np.log(chance)
+    return sums / counts.sum() if len(counts) else sums * np.nan
+
+
+@njit(cache=True, nogil=True)
+def score_rows(
+    totals: Floats,
+    parts: Integers,
+    ends: Integers,
+    trigrams: Integers,
+    counts: Floats,
+    unit: Integers,
+    priors: Floats,
+    unseen: float,
+) -> Floats:
+    """Of a sparse matrix's rows. The rows of each `unit` from 0 up are taken out of the totals while they are scored."""
+    found, rows, first = np.empty((len(unit), 3)), np.argsort(unit), 0
+    while first < len(rows):
+        last = first + 1
+        while last < len(rows) and unit[rows[last]] == unit[rows[first]]:
+            last += 1
+        inside = rows[first : last if unit[rows[first]] >= 0 else first]
+        for row in inside:
+            tally(totals, parts, trigrams[ends[row] : ends[row + 1]], counts[ends[row] : ends[row + 1]], -1.0)
+        for row in rows[first:last]:
+            span = slice(ends[row], ends[row + 1])
+            found[row] = log_likelihoods(totals, parts, trigrams[span], counts[span], priors, unseen)
+        for row in inside:
+            tally(totals, parts, trigrams[ends[row] : ends[row + 1]], counts[ends[row] : ends[row + 1]], 1.0)
+        first = last
+    return found
