@@ -38,7 +38,7 @@ def score_rows(
     priors: Floats,
     unseen: float,
 ) -> Floats:
-    """Of a sparse matrix's rows. The rows of each `unit` from 0 up are taken out of the totals while they are scored."""
+    """Of a sparse matrix's rows. Each `unit` from 0 up is taken out of the totals while its rows are scored."""
     found, rows, first = np.empty((len(unit), 3)), np.argsort(unit), 0
     while first < len(rows):
         last = first + 1

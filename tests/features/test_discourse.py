@@ -176,12 +176,13 @@ def test_shuffling_sentences_lowers_coherence():
     assert np.mean([shuffling_loss(STORY, "en", rng) for _ in range(8)]) > 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.corpus
 @pytest.mark.parametrize(("corpus", "language"), [("cinderella", "pt"), ("worry", "en")])
 def test_shuffling_real_texts_lowers_their_coherence(corpora, corpus, language):
     texts = [row["text"] for row in read_table(corpora / corpus / "samples.csv") if row["text"].count(". ") >= 6]
     rng = random.Random(0)
-    losses = [shuffling_loss(text, language, rng) for text in texts[: 60 if language == "pt" else 150]]
+    losses = [shuffling_loss(text, language, rng) for text in texts[:500]]
     print(
         f"{corpus}: {len(losses)} texts, mean loss {np.mean(losses):.4f}, lower in {np.mean(np.array(losses) > 0):.0%}"
     )
