@@ -1,12 +1,17 @@
 """Every extractor and every set of measures."""
 
 from features.extractor import Extractor, MeasureSet
-from features.text import embedding, lexicon, sequence, tags, words
+from features.text import discourse, embedding, lexicon, sequence, tags, word_sequences, words
 
 EXTRACTORS: dict[str, Extractor] = {
     extractor.key: extractor
     for extractor in (
         tags.TAGS,
+        discourse.DISCOURSE_MEASURES,
+        discourse.UNIFORM_MEASURES,
+        discourse.SENTENCE_COHERENCE,
+        word_sequences.PLAIN_WORDS,
+        word_sequences.TRIGRAMS,
         words.WORDS,
         words.PASSAGES,
         words.NGRAMS,
@@ -15,7 +20,9 @@ EXTRACTORS: dict[str, Extractor] = {
     )
 }
 
-MEASURE_SETS: dict[str, MeasureSet] = {measures.key: measures for measures in (tags.MEASURES, lexicon.MEASURES)}
+MEASURE_SETS: dict[str, MeasureSet] = {
+    measures.key: measures for measures in (discourse.MEASURES, discourse.UNIFORM, tags.MEASURES, lexicon.MEASURES)
+}
 
 
 def extractor_for(key: str) -> Extractor:

@@ -32,6 +32,10 @@ class InstallationCommand(BaseCommand):
             return super().execute(*args, **options)
         except EXPLAINED as error:
             raise CommandError(str(error)) from error
+        except OSError as error:
+            raise CommandError(
+                f"A file could not be read or written: {error.strerror or type(error).__name__}."
+            ) from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
         finally:

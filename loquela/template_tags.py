@@ -24,6 +24,20 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 @register.filter
+def significant(value: float | str | None) -> str:
+    """Three significant digits, for measures of any scale. A reason for having no value is shown as it is."""
+    if value is None or isinstance(value, str):
+        return value or MISSING
+    whole = abs(value) >= 99.95 or value == round(value)
+    return (f"{value:z,.0f}" if whole else f"{value:#.3g}").replace("-", "−")
+
+
+@register.filter
+def chance(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+@register.filter
 def interval(estimate: dict[str, float] | None, digits: int = 2) -> str:
     """An estimate and its interval: 0.81 (0.70 to 0.89)."""
     if not estimate or estimate["value"] is None:

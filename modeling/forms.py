@@ -10,12 +10,10 @@ from modeling import resources
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
 from modeling.evaluation.options import ENGINE_OPTIONS, Option
-from modeling.recipe import Condition, Recipe, classes_of, person_level
+from modeling.recipe import Condition, Recipe, classes_of, person_level, sounds_like_controls
 from studies import visits
 from studies.access import Access, Right
-from studies.formats.values import fold
 
-_CONTROL_NAMES = ("control", "healthy", "hc", "td", "typical", "low", "no-", "no ", "neg")
 _Boxes = forms.CheckboxSelectMultiple
 
 
@@ -93,7 +91,7 @@ class RunForm(forms.Form):
     def _add_contrast(self) -> None:
         further = [] if self.method.two_classes_only else range(2, len(self.groups))
         choices = [("", "Leave out"), ("0", "Cases"), ("1", "Controls"), *((str(n), f"Class {n + 1}") for n in further)]
-        control = next((g for g in self.groups if fold(g.name).startswith(_CONTROL_NAMES)), None)
+        control = next((g for g in self.groups if sounds_like_controls(g.name)), None)
         others = iter(group for group in self.groups if group != control)
         suggested = {next(others, None): "0", control or next(others, None): "1"}
         for group in self.groups:

@@ -109,6 +109,10 @@ def classes_of(listed: list[tuple[str, list[Group]]]) -> list[dict[str, Any]]:
     return classes[::-1] if len(classes) == 2 else classes
 
 
+def sounds_like_controls(group: str) -> bool:
+    return values.fold(group).startswith(("control", "healthy", "hc", "td", "typical", "low", "no-", "no ", "neg"))
+
+
 def person_level(covariates: Any) -> list[Covariate]:
     """Those that describe a person or their visit, and so can filter and adjust a cohort."""
     return list(covariates.exclude(level=Covariate.Level.SAMPLE))

@@ -69,6 +69,7 @@ class Selector:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
+        self.families = Counter(consent.permitted(study).exclude(family_hash="").values_list("family_hash", flat=True))
         self.samples = _samples(people, recipe, extractors)
         if recipe.like_run:
             kept = {row.id for row in sample_rows(list(Member.objects.filter(run=recipe.like_run, exclusion="")))}
@@ -94,6 +95,8 @@ class Selector:
                 raise
             label, outcome = None, {"group": "", "target": None, "before": None}
         _require(not recipe.genders or person.gender in recipe.genders, "Filtered out by gender")
+        unwanted = "without" if self.families[person.family_hash] > 1 else "with"
+        _require(recipe.options.get("relatives") != unwanted, "Filtered out by relatives")
         for condition in recipe.conditions:
             _require(condition.holds(facts.get(condition.name)), f"Filtered out by {condition.name}")
         split = ("test" if person.pk in self.held_out else "train") if recipe.seal else person.split

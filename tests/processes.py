@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -32,6 +33,24 @@ def own_servers():
         server.execute(f"CREATE DATABASE {name}")
         yield environment | {"DATABASE_URL": urlsplit(url)._replace(path=f"/{name}").geturl()}
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def private_servers():
+    """The environment of a PostgreSQL and a Redis that nothing else uses, so that a test may restart them."""
+    show = "import json, os; print(json.dumps(dict(os.environ)), flush=True); input()"
+    command = [MANAGE.parent / ".ci" / "with-servers", sys.executable, "-c", show]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as servers:
+        try:
+            environment = json.loads(servers.stdout.readline())
+            yield {name: environment[name] for name in ("DATABASE_URL", "REDIS_URL", "RESTART_POSTGRES")}
+        finally:
+            servers.stdin.write("\n")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def wait_until(condition, seconds=120):

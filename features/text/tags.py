@@ -87,5 +87,9 @@ def _row(narrow: dict[str, int]) -> dict[str, int]:
     return {"tags": sum(meta.values()), **meta, **{f"narrow:{tag}": count for tag, count in narrow.items()}}
 
 
+def _label(name: str) -> str:
+    return describe(name.removeprefix("narrow:")) + " (all forms)" * (name in CLASSES)
+
+
 TAGS = Extractor("tags", Source.PARSE, Shape.COUNTS, narrow_counts)
-MEASURES = MeasureSet("pos", "Counts of meta tags and narrow tags", (TAGS,), _row)
+MEASURES = MeasureSet("pos", "Counts of meta tags and narrow tags", (TAGS,), _row, _label, total="tags")

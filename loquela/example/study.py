@@ -12,7 +12,7 @@ from accounts.models import User
 from features import cache
 from jobs.models import Job
 from loquela.example import narratives, people
-from loquela.example.people import CONTROL, PATIENT
+from loquela.example.people import CONTROL, PATIENT, RELATIVE
 from modeling import runs
 from modeling.methods import registry
 from modeling.models import Run
@@ -39,6 +39,7 @@ class Analysis:
 
 ANALYSES = (
     Analysis("tfidf"),
+    Analysis("discourse", controls=(CONTROL, RELATIVE)),
     Analysis("pos"),
 )
 
@@ -72,7 +73,10 @@ def _found() -> Study:
 
 def _files() -> Iterator[tuple[str, IO[bytes]]]:
     cast = people.cast(random.Random(SEED))
-    yield "narratives.csv", table(narratives.rows(cast, random.Random(SEED)))
+    yield (
+        "narratives.csv",
+        table(narratives.rows(people.with_relatives(cast, random.Random(SEED)), random.Random(SEED))),
+    )
 
 
 def _analyse(study: Study, analysis: Analysis, wait: Wait) -> Run:

@@ -80,5 +80,12 @@ ENGINE_OPTIONS = (
         "Where one has too few people, they get the model of everyone.",
         {"none": "One for everyone", "gender": "One for each gender", "language": "One for each language"},
     ),
+    Option(
+        "relatives",
+        "Relatives",
+        "any",
+        "Keeps only those who have, or have not, a relative in the study.",
+        {"any": "Everyone", "with": "With a relative in the study", "without": "Without one"},
+    ),
     Option("seed", "Seed", 0, "Runs with the same cohort, design and seed share their folds.", bounds=(0, 2**31 - 1)),
 )

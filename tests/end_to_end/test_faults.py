@@ -1,0 +1,192 @@
+"""Real processes and servers are killed at bad moments. Nothing is lost or doubled, and the numbers stay the same."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import boto3
+import psutil
+import pytest
+import redis
+
+from loquela.example.study import table
+from tests.conftest import need
+from tests.factories import narrative_rows
+from tests.processes import Installation, free_port, private_servers, wait_until
+
+pytestmark = pytest.mark.slow
+INGEST = ("--language", "en", "--consent", "analysis")
+ANALYZE = ("analyze", "pilot", "--method", "pos", "--case", "Patient", "--control", "Control", "--json")
+ANALYZE += ("--set", "classifiers=forest", "repeats=3")
+COUNT = (
+    "from studies.models import *; print(Participant.objects.count(), Sample.objects.count(), Upload.objects.count())"
+)
+WAKE = "from jobs import queue; queue.wake(20)"
+START = """
+from modeling import runs
+from modeling.models import Run
+from modeling.recipe import Recipe
+first = Run.objects.get()
+runs.start(first.study, Recipe.load(first.recipe), None)
+"""
+FOLLOW = """
+import time
+from modeling.models import Run
+runs = Run.objects.order_by("pk")
+while not ({condition}):
+    time.sleep(0.02)
+print(runs.last().job.error or runs.first().summary == runs.last().summary)
+"""
+
+
+@pytest.fixture
+def samples(tmp_path):
+    (tmp_path / "samples.csv").write_bytes(table(narrative_rows(12, 12)).read())
+    return tmp_path / "samples.csv"
+
+
+def reach(command, stage):
+    assert any(stage in line for line in command.stderr)
+
+
+def kill_all(process):
+    for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+        each.kill()
+
+
+@contextmanager
+def mid_run(loquela, samples):
+    """A standing worker is part-way through repeating a finished run; afterwards, the two must agree."""
+    worker = loquela.start("worker")
+    loquela("ingest", "pilot", samples, *INGEST)
+    loquela(*ANALYZE)
+    assert loquela.python(START + FOLLOW.format(condition="runs.last().folds.exists()")) == "False"
+    yield worker
+    assert loquela.python(FOLLOW.format(condition="not runs.last().job.active")) == "True"
+
+
+def test_a_worker_is_killed_mid_fold(loquela, samples):
+    with mid_run(loquela, samples) as worker:
+        kill_all(worker)
+        worker.wait()
+        loquela.start("worker", LOQUELA_STALE_SECONDS="5")
+
+
+def test_one_of_a_workers_processes_is_killed_and_messages_come_twice(loquela, samples):
+    with mid_run(loquela, samples) as worker:
+        psutil.Process(worker.pid).children()[-1].kill()
+        loquela.python(WAKE)
+
+
+def test_a_worker_is_killed_mid_import(loquela, samples):
+    worker = loquela.start("worker")
+    wait_until(lambda: psutil.Process(worker.pid).children())
+    ingest = loquela.start("ingest", "pilot", samples, *INGEST, "--json", LOQUELA_STALE_SECONDS="5")
+    reach(ingest, "Removing identifiers")
+    kill_all(worker)
+    worker.wait()
+    assert json.loads(ingest.communicate(timeout=180)[0])["samples"] == 108
+    assert loquela.python(COUNT) == "36 108 0"
+
+
+def test_redis_is_restarted_and_flushed_mid_run(loquela, samples, tmp_path):
+    need(shutil.which("redis-server"), "redis-server is not on PATH")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path]
+    loquela.environment["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    try:
+        with mid_run(loquela, samples):
+            redis.Redis("127.0.0.1", port).flushall()
+            server.kill()
+            server.wait()
+            server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        loquela(*ANALYZE)  # the same worker takes new work
+    finally:
+        server.kill()
+
+
+def test_postgresql_is_restarted_mid_run(tmp_path, samples):
+    need(
+        shutil.which("redis-server") and Path("/usr/lib/postgresql").is_dir(),
+        "Debian's PostgreSQL and Redis are needed",
+    )
+    with private_servers() as environment:
+        loquela = Installation(tmp_path / "home", environment)
+        try:
+            with mid_run(loquela, samples):
+                subprocess.run(
+                    environment["RESTART_POSTGRES"], shell=True, check=True, cwd="/", stdout=subprocess.DEVNULL
+                )
+        finally:
+            loquela.stop()
+
+
+def test_two_sites_upload_at_once(loquela, samples, tmp_path):
+    rows = narrative_rows(12, 12)
+    for name, part in (("first", rows[:3]), ("a", rows[:72]), ("b", rows[36:])):
+        (tmp_path / f"{name}.csv").write_bytes(table(part).read())
+    loquela("ingest", "pilot", tmp_path / "first.csv", *INGEST)
+    uploads = [loquela.start("ingest", "pilot", tmp_path / f"{name}.csv", *INGEST, "--json") for name in "ab"]
+    assert sum(json.loads(upload.communicate(timeout=180)[0])["samples"] for upload in uploads) == 105
+    assert loquela.python(COUNT) == "36 108 0"
+
+
+def test_the_web_server_is_killed_mid_upload(loquela):
+    server, link = loquela.serve()
+    token = loquela.python(
+        "from accounts.models import User; from loquela.api import tokens; from studies import founding;"
+        "user = User.objects.get(); founding.create_study('Pilot', 'en', user); print(tokens.issue(user, 't', 1))"
+    )
+    head = (
+        f"POST /api/studies/pilot/imports HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
+        "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 90000000\r\n\r\n"
+        '--b\r\nContent-Disposition: form-data; name="files"; filename="t.csv"\r\n\r\nparticipant,text\n'
+    )
+    with socket.create_connection(("127.0.0.1", urlsplit(link).port)) as connection:
+        connection.sendall(head.encode() + b"1,Imogen Thackeray\n" * 1_500_000)  # more than the socket buffers
+        kill_all(server)
+    assert loquela.python(COUNT) == "0 0 0"
+    assert not any(b"Thackeray" in path.read_bytes() for path in loquela.home.rglob("*") if path.is_file())
+
+
+def test_a_full_file_store_refuses_the_upload_and_loses_nothing(loquela, samples, tmp_path):
+    loquela("ingest", "pilot", samples, *INGEST)
+    (tmp_path / "large.csv").write_text("participant,site,text\n" + "1,North clinic,Some words.\n" * 300_000)
+    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, 5_000_000));"
+    limited += "from django.core.management import call_command;"
+    limited += f"call_command('ingest', 'pilot', {str(tmp_path / 'large.csv')!r})"
+    assert "File too large" in loquela("shell", "--command", limited, ok=False).stderr
+    assert loquela.python(COUNT) == "36 108 0"
+    assert [path for path in (loquela.home / "files").rglob("*") if path.is_file()] == []
+
+
+def test_files_can_live_in_s3(loquela, samples, tmp_path):
+    weed = os.environ.get("SEAWEEDFS") or shutil.which("weed")
+    need(weed, "SeaweedFS is not on PATH: install it, or set SEAWEEDFS")
+    ports = {name: free_port() for name in ("master", "volume", "filer", "s3")}
+    command = [weed, "server", f"-dir={tmp_path}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-volume.max=0"]
+    command += ["-master.volumeSizeLimitMB=64", *(f"-{name}.port={port}" for name, port in ports.items())]
+    command += [f"-{name}.port.grpc={free_port()}" for name in ports]
+    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_DEFAULT_REGION": "us-east-1"}
+    keys["AWS_EC2_METADATA_DISABLED"] = "true"
+    endpoint = f"http://127.0.0.1:{ports['s3']}"
+    server = subprocess.Popen(command, env=os.environ | keys, cwd=tmp_path, stderr=subprocess.DEVNULL)
+    try:
+        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", ports["s3"])) == 0)
+        store = boto3.Session("test", "test", region_name="us-east-1").client("s3", endpoint_url=endpoint)
+        store.create_bucket(Bucket="loquela")
+        loquela.environment |= keys | {"AWS_ENDPOINT_URL": endpoint, "LOQUELA_S3_BUCKET": "loquela"}
+        assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
+        (tmp_path / "own.dic").write_text("%\n1\tanimals\n%\ndog\t1\ngoat\t1\n")
+        loquela("analyze", "pilot", "--method", "lexicon", *ANALYZE[4:9], "--set", f"dictionary={tmp_path / 'own.dic'}")
+        (stored,) = store.list_objects_v2(Bucket="loquela")["Contents"]  # the upload is gone, the dictionary stays
+        assert b"goat" not in store.get_object(Bucket="loquela", Key=stored["Key"])["Body"].read()
+        assert not (loquela.home / "files").exists()
+    finally:
+        server.kill()
