@@ -26,6 +26,10 @@ def record(
     head.save()
 
 
+def actor_name(by: Actor) -> str:
+    return by.email if by else "the server's operator"
+
+
 def seal(event: AuditEvent, previous: str) -> str:
     subject = (event.study_id, event.record_type, event.record_id)
     return keyed_hash("audit", previous, event.time.timestamp(), event.user_id, event.action, subject, event.detail)

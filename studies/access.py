@@ -92,6 +92,11 @@ class Access:
         usable = Sample.objects.published().filter(participant__in=consent.permitted(self.study, Purpose.ANALYSIS))
         return usable.filter(Q(pk__in=self.readable_samples()) | (quoted & self._at(Right.VIEW, "participant__site")))
 
+    def recordings(self) -> QuerySet[Sample]:
+        """The samples whose recordings may be heard: a voice is an identifier, so it stays at its site."""
+        voiced = consent.permitted(self.study, Purpose.VOICE)
+        return self.samples(Right.CONTRIBUTE).filter(participant__in=voiced, recording__isnull=False)
+
     def imports(self) -> QuerySet[Import]:
         return self.study.imports.filter(self._at(Right.CONTRIBUTE, "site"))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from studies import founding, redacting
+from studies import erasure, founding, redacting
 from studies.access import Access, Right
 from studies.formats import values
 from studies.formats.plain_table import LONGEST_TEXT
@@ -70,6 +70,8 @@ class ParticipantForm(forms.ModelForm):
         others = Participant.objects.exclude(pk=self.instance.pk)
         if site and local_id and others.filter(local_id_hash=id_hash(site.pk, local_id)).exists():
             self.add_error("site_id_text", "Another participant at this site has that id.")
+        elif site and local_id and erasure.erased([id_hash(site.pk, local_id)]):
+            self.add_error("site_id_text", "The participant with that id was erased, and cannot be added again.")
 
     def save(self, commit: bool = True) -> Participant:
         participant, given = self.instance, self.cleaned_data

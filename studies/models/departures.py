@@ -1,0 +1,45 @@
+"""What has left the installation, and who."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from studies.models.files import OwnedFile
+from studies.models.people import Participant
+from studies.models.study import Site, Study
+
+
+class Export(models.Model):
+    """Who took whose data out."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="exports")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    kind = models.CharField(max_length=100)  # in the product's own words
+    purposes = models.JSONField(default=list)  # the consent that it needed
+    participants = models.ManyToManyField(Participant, related_name="exports")
+    size = models.PositiveIntegerField()  # how many it held at first
+    time = models.DateTimeField(default=timezone.now)
+
+
+class StoredExport(OwnedFile):
+    """An export that waits to be downloaded. It goes when anyone in it is erased."""
+
+    export = models.ForeignKey(Export, on_delete=models.CASCADE, related_name="files")
+
+
+class Erasure(models.Model):
+    """All that is kept of an erased participant: it blocks their id, and is their certificate."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="erasures")
+    site = models.ForeignKey(Site, on_delete=models.RESTRICT)
+    code = models.CharField(max_length=12)
+    local_id_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    time = models.DateTimeField(default=timezone.now)
+    removed = models.JSONField(default=dict)  # a count for each kind of record
+    exports = models.JSONField(default=list)  # each: user (a number, or none for the operator), kind, time
+    compacted = models.BooleanField(default=False)  # whether the database's files have been rewritten since
+
+    def get_absolute_url(self) -> str:
+        return reverse("erasure_certificate", args=[self.study.slug, self.pk])
