@@ -5,24 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from accounts import audit
 from accounts.audit import Actor
 from features import cache
 from features.extractor import MeasureSet
+from studies import exporting
 from studies.models import Sample, Study
-
-DESCRIBED_BY = {
-    "sample": "pk",
-    "participant": "participant__code",
-    "site": "participant__site__name",
-    "group": "participant__group__name",
-    "gender": "participant__gender",
-    "age": "participant__age",
-    "visit": "visit__label",
-    "story": "story__name",
-    "order": "order",
-    "language": "language",
-}
 
 
 def rows(samples: QuerySet[Sample], measures: MeasureSet) -> dict[int, dict[str, Any]]:
@@ -39,16 +26,17 @@ def table(samples: QuerySet[Sample], measures: MeasureSet) -> Iterator[list[Any]
     shared = [name for name in first if all(name in row for row in found.values())]
     names = shared + sorted({name for row in found.values() for name in row}.difference(shared))
     absent = 0 if measures.counts else None
-    yield [*DESCRIBED_BY, "missing", *names]
-    for described in samples.order_by("pk").values_list(*DESCRIBED_BY.values()):
-        if (row := found.get(described[0])) is not None:
+    yield [*exporting.SAMPLE, "missing", *names]
+    for described in exporting.samples(samples):
+        if (row := found.get(described["sample"])) is not None:
             numbers = (row.get(name, absent) for name in names)
-            yield [*described, _reasons(row), *(None if isinstance(number, str) else number for number in numbers)]
+            yield [*described.values(), _reasons(row), *(None if isinstance(n, str) else n for n in numbers)]
 
 
 def export(study: Study, samples: QuerySet[Sample], measures: MeasureSet, by: Actor) -> Iterator[list[Any]]:
     """The table, with a record of who took it."""
-    audit.record(by, "measures.export", study.pk, measures=measures.key)
+    people = study.participants.filter(pk__in=samples.values("participant"))
+    exporting.record(study, people, by, f"Measures ({measures.key})", cache.purposes(measures.extractors))
     return table(samples, measures)
 
 

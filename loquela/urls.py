@@ -12,5 +12,6 @@ urlpatterns = [
     path("studies/<slug:study>/notices/", job_pages.notices, name="notices"),
     path("accounts/", include("accounts.urls")),
     path("", include("studies.urls")),
+    path("", include("studies.privacy_urls")),
     path("studies/<slug:study>/", include("modeling.urls")),
 ]

@@ -40,11 +40,18 @@ class Run(models.Model):
         return reverse("run", args=[self.study.slug, self.pk])
 
 
+def with_unsummarised_folds(collector: Any, field: Any, members: Any, using: str) -> None:
+    """Cascade, and take along the folds whose evidence may still hold the person's words. Their run starts again."""
+    models.CASCADE(collector, field, members, using)
+    runs = members.filter(exclusion="").values("run")
+    collector.collect(FoldResult.objects.filter(run__in=runs, evidence__isnull=False).only("pk"))
+
+
 class Member(models.Model):
     """A participant as a run found them: included, or excluded with the reason."""
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="members")
-    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="+")
+    participant = models.ForeignKey(Participant, on_delete=with_unsummarised_folds, related_name="+")
     exclusion = models.CharField(max_length=300, blank=True)
     number = models.PositiveIntegerField(null=True)  # within the cohort
     label = models.PositiveSmallIntegerField(null=True)

@@ -1,6 +1,8 @@
 from studies.models.consent import ConsentEvent, ConsentForm, Purpose
+from studies.models.departures import Erasure, Export, StoredExport
 from studies.models.files import OwnedFile
 from studies.models.imports import Import, Upload
+from studies.models.invitations import Invitation
 from studies.models.people import Participant, Visit
 from studies.models.samples import Recording, Sample
 from studies.models.seals import Seal
@@ -10,8 +12,11 @@ __all__ = [
     "ConsentEvent",
     "ConsentForm",
     "Covariate",
+    "Erasure",
+    "Export",
     "Group",
     "Import",
+    "Invitation",
     "Membership",
     "OwnedFile",
     "Participant",
@@ -21,6 +26,7 @@ __all__ = [
     "Sample",
     "Seal",
     "Site",
+    "StoredExport",
     "Story",
     "Study",
     "Upload",
