@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from loquela import health, job_pages
 from loquela.api import root, tokens
+from modeling.views import exports
 
 urlpatterns = [
     path("health", health.health, name="health"),
@@ -11,6 +12,7 @@ urlpatterns = [
     path("studies/<slug:study>/jobs/", job_pages.index, name="jobs"),
     path("studies/<slug:study>/notices/", job_pages.notices, name="notices"),
     path("accounts/", include("accounts.urls")),
+    path("studies/new/bundle/", exports.from_bundle, name="from_bundle"),
     path("", include("studies.urls")),
     path("", include("studies.privacy_urls")),
     path("studies/<slug:study>/", include("modeling.urls")),

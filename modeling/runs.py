@@ -22,7 +22,7 @@ from modeling.recipe import Recipe
 from studies import sealing
 from studies.models import Study
 
-SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust")
+SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", "cohort", "relatives")
 
 
 def preview(study: Study, recipe: Recipe) -> Cohort:

@@ -17,8 +17,9 @@ from modeling.models import Member
 from modeling.recipe import Recipe
 from studies import consent, sealing, visits
 from studies.formats.values import fold
-from studies.models import Participant, Sample, Study, Visit
+from studies.models import Participant, Purpose, Sample, Study, Visit
 
+SHARING = (Purpose.ANALYSIS, Purpose.SHARING)
 ANOTHER_GROUP = "In another group"
 
 
@@ -54,6 +55,12 @@ def included(members: Iterable[Member]) -> list[Member]:
     return [member for member in members if not member.exclusion]
 
 
+def shareable(study: Study) -> QuerySet[Sample]:
+    """What a bundle may hold."""
+    approved = Sample.objects.published().filter(review=Sample.Review.APPROVED).exclude(digest="")
+    return approved.filter(participant__in=consent.permitted(study, *SHARING))
+
+
 class Selector:
     """Reads what a recipe needs to know about these people, in a fixed number of queries."""
 
@@ -70,7 +77,8 @@ class Selector:
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
         self.families = Counter(consent.permitted(study).exclude(family_hash="").values_list("family_hash", flat=True))
-        self.samples = _samples(people, recipe, extractors)
+        pool = shareable(study) if recipe.options.get("cohort") == "bundle" else Sample.objects.published()
+        self.samples = _samples(pool.filter(participant__in=people), recipe, extractors)
         if recipe.like_run:
             kept = {row.id for row in sample_rows(list(Member.objects.filter(run=recipe.like_run, exclusion="")))}
             self.samples = {visit: [row for row in rows if row.id in kept] for visit, rows in self.samples.items()}
@@ -184,13 +192,13 @@ def _require_every_class(members: list[Member], recipe: Recipe) -> None:
         raise Refusal(f"{who} can be analysed" + (f" ({counted})." if counted else "."))
 
 
-def _samples(people: QuerySet[Participant], recipe: Recipe, extractors: list[Extractor]) -> dict[int, list[SampleRow]]:
+def _samples(samples: QuerySet[Sample], recipe: Recipe, extractors: list[Extractor]) -> dict[int, list[SampleRow]]:
     """By visit, in time order."""
     sources = {extractor.source for extractor in extractors}
     usable = Q(recording__isnull=False) if Source.RECORDING in sources else Q(pk__in=[])
     if sources - {Source.RECORDING}:
         usable |= ~Q(digest="") | Q(redacted__isnull=True)
-    samples = Sample.objects.published().filter(usable, participant__in=people)
+    samples = samples.filter(usable)
     samples = samples.filter(story__in=recipe.stories) if recipe.stories else samples
     fields = ("pk", "language", "digest", "recording__digest", "story", "story__name", "transcriber", "order")
     found = defaultdict(list)

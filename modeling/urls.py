@@ -1,6 +1,18 @@
 from django.urls import path
 
-from modeling.views import comparison, discourse, holdout, measures, predictions, report, result, review, runs
+from modeling.views import (
+    comparison,
+    discourse,
+    exports,
+    follow_up,
+    holdout,
+    measures,
+    predictions,
+    report,
+    result,
+    review,
+    runs,
+)
 
 urlpatterns = [
     path("measures/", measures.index, name="measures"),
@@ -31,4 +43,7 @@ urlpatterns = [
     path("runs/<int:pk>/lock/", predictions.lock, name="lock_run"),
     path("runs/<int:pk>/predict/", predictions.start, name="predict"),
     path("runs/predictions/<int:pk>/", predictions.detail, name="prediction"),
+    path("runs/<int:pk>/scores/", exports.scores, name="download_scores"),
+    path("settings/bundle/", exports.bundle, name="bundle"),
+    path("measures/by/<str:tab>/", follow_up.index, name="measures_further"),
 ]

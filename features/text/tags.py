@@ -88,6 +88,8 @@ def _row(narrow: dict[str, int]) -> dict[str, int]:
 
 
 def _label(name: str) -> str:
+    if name == "tags":
+        return "All tags"
     return describe(name.removeprefix("narrow:")) + " (all forms)" * (name in CLASSES)
 
 

@@ -81,6 +81,13 @@ ENGINE_OPTIONS = (
         {"none": "One for everyone", "gender": "One for each gender", "language": "One for each language"},
     ),
     Option(
+        "cohort",
+        "Cohort",
+        "all",
+        "Only a run on what a bundle holds can be repeated from that bundle.",
+        {"all": "Everyone who consents", "bundle": "Only approved texts with consent to sharing"},
+    ),
+    Option(
         "relatives",
         "Relatives",
         "any",

@@ -26,7 +26,7 @@ from studies import access as rules
 from studies.access import Access, Right
 from studies.models import Sample
 from studies.palette import colour
-from studies.spreadsheets import write_csv
+from studies.spreadsheets import download, write_csv
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,10 @@ def download_samples(request: HttpRequest, study: str) -> HttpResponse:
     if not asked.is_ready:
         return _back(request, study)
     own = Q(participant__site__in=access.sites(Right.ANALYSE)) | Q(participant__site__in=access.sites(Right.MANAGE))
-    return _csv(chosen.key, measures.export(access.study, asked.samples.filter(own), chosen, access.user))
+    table = measures.export(access.study, asked.samples.filter(own), chosen, access.user)
+    if package := request.POST.get("package"):
+        return download(f"{study}-{chosen.key}", table, chosen.label, xlsx=package == "xlsx")
+    return _csv(chosen.key, table)
 
 
 def reference(request: HttpRequest, study: str) -> HttpResponse:

@@ -1,0 +1,51 @@
+"""A run's held-out scores and folds, as a table that leaves the installation."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.audit import Actor
+from features import cache
+from modeling import snapshot
+from modeling.models import Run, Score
+from modeling.recipe import Recipe
+from studies import exporting
+from studies.models import Participant
+
+MEANINGS = {
+    "unit": "Shared by those who were kept in one fold.",
+    "repetition": "Which repeat of the design, from 1.",
+    "fold": "The fold in which the participant was held out, from 1. They are in training for the repeat's other folds.",
+    "held_out_story": "In the stories design, the story that was held out too.",
+    "observed": "The true class or score.",
+    "predicted": "That fold's decision or predicted score.",
+}
+
+
+def meaning(column: str) -> str:
+    kind, _, name = column.partition(" of ")
+    explained = {"score": "comparable only within a fold", "probability": "calibrated inside the training fold"}
+    return MEANINGS.get(column) or f'The {kind} for "{name}", {explained[kind]}.'
+
+
+def table(run: Run, visible: QuerySet[Participant], by: Actor) -> Iterator[list[Any]]:
+    """One row for each time that someone who still consents was held out."""
+    members = snapshot.members_of(run).filter(participant__in=snapshot.consenting(run).filter(pk__in=visible))
+    people = Participant.objects.filter(pk__in=members.values("participant"))
+    exporting.record(run.study, people, by, "Held-out scores", cache.purposes(snapshot.extractors_of(run)))
+    described, recipe = {row["participant"]: row for row in exporting.participants(people)}, Recipe.load(run.recipe)
+    names = [] if recipe.target else recipe.names
+    yield [*exporting.PERSON, *MEANINGS, *(f"{kind} of {name}" for kind in ("score", "probability") for name in names)]
+    scores = Score.objects.filter(member__in=members, fold__role__scored=True).order_by(
+        "fold__number", "member__number"
+    )
+    for score in scores.select_related("fold", "member__participant").iterator(2000):
+        member, notes, role = score.member, score.notes, score.fold.role
+        row = [described[member.participant.code][name] for name in exporting.PERSON]
+        row += [member.unit, role["repeat"] + 1, score.fold.number + 1, role["story"]]
+        if names:
+            yield [*row, names[member.label or 0], names[notes["decision"]], *notes["margins"], *notes["probabilities"]]
+        else:
+            target = member.details["target"]
+            yield [*row, exporting.capped_age(target) if recipe.target == "age" else target, notes["margins"][0]]

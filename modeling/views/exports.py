@@ -1,0 +1,51 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from jobs.refusal import EXPLAINED
+from modeling import score_tables
+from modeling.bundles import packing, unpacking
+from modeling.views.runs import own_run
+from studies import access as rules
+from studies import exporting, spreadsheets
+from studies.access import Right
+
+
+class BundleForm(forms.Form):
+    bundle = forms.FileField(help_text="As another installation exported it. Its runs are repeated here.")
+
+
+@require_POST
+def scores(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, run = own_run(request, study, pk)
+    access.require(run.auc is not None)
+    table = score_tables.table(run, access.participants(Right.ROWS), access.user)
+    return spreadsheets.download(f"{study}-run-{pk}", table, score_tables.meaning, xlsx="xlsx" in request.POST)
+
+
+def bundle(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
+    if request.method == "POST":
+        try:
+            headers = {"Content-Disposition": f'attachment; filename="{study}.loquela.json.gz"'}
+            return HttpResponse(packing.pack(access.study, access.user), "application/gzip", headers=headers)
+        except EXPLAINED as refusal:
+            messages.error(request, str(refusal))
+    people = packing.people_of(access.study)
+    context = {"access": access, "people": people.count(), "rare": exporting.rare_combinations(people)}
+    return render(request, "modeling/bundle.html", context)
+
+
+def from_bundle(request: HttpRequest) -> HttpResponse:
+    form, user = BundleForm(request.POST or None, request.FILES or None), request.user
+    if form.is_valid():
+        try:
+            by: Any = user
+            return redirect(unpacking.unpack(unpacking.read(form.cleaned_data["bundle"]), by)[0])
+        except EXPLAINED as refusal:
+            form.add_error("bundle", str(refusal))
+    return render(request, "modeling/from_bundle.html", {"form": form})

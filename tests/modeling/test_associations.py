@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.formula.api import mixedlm
+from statsmodels.stats.meta_analysis import combine_effects
+
+from modeling import follow_up
+from modeling.evaluation import associations
+from modeling.representations.columns import Measures, objects
+from modeling.representations.table import Table
+from modeling.sample_values import SampleValues
+
+
+def values_of(matrix, person, first, **facts):
+    table = Table.of(person, columns={"values": Measures(matrix, objects(map(str, range(matrix.shape[1]))))}, **facts)
+    return SampleValues(table, np.arange(len(table)), first, [], {})
+
+
+def test_a_correlation_equals_spearmans():
+    x, y = np.random.default_rng(0).normal(size=(2, 30)).cumsum(axis=0)
+    found, p = associations.correlation(x, y, np.empty((30, 0)), np.arange(30))
+    assert (found["value"], p) == pytest.approx(tuple(stats.spearmanr(x, y)))
+
+
+def test_pooling_groups_does_not_make_a_correlation():
+    rng, patient = np.random.default_rng(0), np.arange(200) % 2
+    measure, score = rng.normal(size=(2, 200)) + 4 * patient
+    values = values_of(
+        measure[:, None], range(200), np.ones(200, bool), group=patient.astype(str), covariates={"s": score}
+    )
+    (entry,) = follow_up.with_score(follow_up.first_visits(values, ["0", "1"]), "s")
+    assert entry["estimate"]["low"] < 0 < entry["estimate"]["high"] < 0.3 < 0.7 < stats.spearmanr(measure, score)[0]
+
+
+def test_change_equals_statsmodels_mixed_model_and_the_paired_test():
+    rng, person, later = np.random.default_rng(0), np.repeat(np.arange(40), 2), np.tile([0, 1], 40)
+    group = np.array(["A", "B"])[person % 2]
+    measure = rng.normal(size=40)[person] + 0.5 * later * (group == "B") + rng.normal(size=80) * 0.5
+    labels = dict(enumerate(np.array(["V1", "V2"])[later].tolist()))
+    course = follow_up.Course(
+        values_of(measure[:, None], person, later == 0, group=group), labels, ["V1", "V2"], ["A", "B"]
+    )
+    data = pd.DataFrame({"measure": measure, "later": later, "group": group})
+    direct = mixedlm("measure ~ later * group", data, groups=person).fit()
+    ours = [term["value"] for term, _ in course.model(0, ["A", "B"]).values()]
+    assert ours == pytest.approx(direct.params[["later", "group[T.B]", "later:group[T.B]"]].tolist())
+    assert course.changes()[0]["p"] == pytest.approx(stats.ttest_rel(measure[::2], measure[1::2]).pvalue)
+
+
+def test_reliability_equals_the_value_from_an_analysis_of_variance():
+    """Mean squares between people, 6.4, and of error, 0.6, give 5.8 / 7.0."""
+    first, second = np.array([1.0, 2, 3, 4, 5, 6]), np.array([3.0, 2, 5, 4, 7, 6])
+    people = 2 * np.var((first + second) / 2, ddof=1)
+    error = np.var(first - second, ddof=1) / 2
+    assert (people, error) == pytest.approx((6.4, 0.6))
+    assert associations.reliability(first, second)["value"] == pytest.approx(5.8 / 7.0)
+
+
+def test_the_mean_across_sites_equals_statsmodels():
+    effects, errors = np.array([0.1, 0.9, 0.5, 1.4]), np.array([0.2, 0.3, 0.25, 0.4])
+    ours, theirs = associations.across_sites(effects, errors), combine_effects(effects, errors**2, method_re="dl")
+    assert (ours["estimate"]["value"], ours["i2"]) == pytest.approx((theirs.mean_effect_re, theirs.i2))
