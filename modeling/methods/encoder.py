@@ -11,6 +11,7 @@ from language import encoder
 from modeling.classifiers import standard
 from modeling.evaluation.method import Classifier, Method, Representation, Row
 from modeling.evaluation.options import Option
+from modeling.methods.by_gender import BY_GENDER
 from modeling.representations.measured import Measured
 
 MODEL = Option(
@@ -47,6 +48,7 @@ ENCODER = Method(
     representations=(EMBEDDING,),
     for_numbers=(EMBEDDING,),
     classifiers=(standard.LOGISTIC, DENSE),
+    evidence=(BY_GENDER,),
     options=(MODEL,),
     defaults={"classifiers": ("logistic",)},
 )

@@ -11,6 +11,7 @@ from modeling.evaluation.means import Mean, welch
 from modeling.evaluation.method import Evidence, Findings, Method, Representation, Row
 from modeling.evaluation.options import Option
 from modeling.figures import categories as figures
+from modeling.methods.by_gender import BY_GENDER
 from modeling.representations.categories import CategoryShares
 from studies.masking import SMALLEST_SHOWN
 
@@ -61,7 +62,7 @@ LEXICON = Method(
     representations=(CATEGORIES,),
     for_numbers=(CATEGORIES,),
     classifiers=tuple(each for each in standard.ALL if not each.takes_counts),
-    evidence=(Evidence("categories", _by_class, figures=figures.widest_gaps, needs=_needs),),
+    evidence=(Evidence("categories", _by_class, figures=figures.widest_gaps, needs=_needs), BY_GENDER),
     options=(DICTIONARY,),
     defaults={"classifiers": ("logistic",)},
 )

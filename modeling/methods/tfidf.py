@@ -4,6 +4,7 @@ from features.extractor import Extractor
 from features.text.words import NGRAMS, WORDS
 from modeling.classifiers import standard
 from modeling.evaluation.method import Method, Representation, Row
+from modeling.methods.by_gender import BY_GENDER
 from modeling.methods.terms import weighted_terms
 from modeling.representations.counts import RawCounts, TfIdf
 
@@ -30,6 +31,6 @@ TFIDF = Method(
     citation="A baseline of Allende-Cid et al., IEEE Access 2019, and of Huang et al. 2019",
     representations=(NGRAM_TFIDF, WORD_TFIDF),
     classifiers=standard.ALL,
-    evidence=(weighted_terms(NGRAMS),),
+    evidence=(weighted_terms(NGRAMS), BY_GENDER),
     defaults={"representations": ("ngrams",), "classifiers": ("logistic",)},
 )

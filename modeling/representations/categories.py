@@ -1,5 +1,6 @@
 """The share of a row's words in each category of a dictionary."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -16,12 +17,13 @@ from modeling.representations.sequences import Sequences
 from modeling.representations.table import Names, Table
 
 
-def shares(counts: Counts, categories: list[str]) -> Floats:
-    """NaN for a row without words."""
+def shares(counts: Counts, categories: Sequence[str], of: Sequence[str] = (WORDS,)) -> Floats:
+    """NaN for a row with nothing to take a share of."""
     place = {name: column for column, name in enumerate(counts.names)}
     found = np.pad(counts.matrix.toarray().astype(float), ((0, 0), (0, 1)))
+    parts, whole = (found[:, [place.get(name, -1) for name in names]] for names in (categories, of))
     with np.errstate(invalid="ignore"):
-        return found[:, [place.get(name, -1) for name in categories]] / found[:, [place.get(WORDS, -1)]]
+        return parts / whole.sum(axis=1, keepdims=True)
 
 
 def counted(sequences: Sequences, dictionary: Dictionary) -> Counts:

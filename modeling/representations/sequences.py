@@ -72,6 +72,14 @@ class Sequences:
         joined.sort_indices()
         return type(self)(self.corpus, joined)
 
+    def __len__(self) -> int:
+        return self.members.shape[0]
+
+    @property
+    def layout(self) -> tuple[Any, Any, Any]:
+        """For compiled loops, in fixed types so that each is compiled once."""
+        return self.corpus.offsets, self.members.indptr.astype(np.int64), self.members.indices.astype(np.int64)
+
     def samples(self, row: int) -> NDArray[np.int32]:
         return self.members.indices[self.members.indptr[row] : self.members.indptr[row + 1]]
 

@@ -1,0 +1,45 @@
+"""Evidence: F1 and precision for each gender and for everyone, as Huang et al. compare methods."""
+
+from typing import Any
+
+import numpy as np
+
+from modeling.evaluation import auc
+from modeling.evaluation.method import Evidence, Findings
+from modeling.evaluation.rates import Rates, clustering, confusion
+from modeling.representations.columns import Integers
+from modeling.representations.table import Names
+from studies.masking import SMALLEST_SHOWN
+
+
+def shown_genders(gender: Names, y: Integers) -> list[str]:
+    """Those with enough people in every class for an aggregate."""
+    return [
+        name
+        for name in sorted(set(gender) - {""})
+        if np.bincount(y[gender == name], minlength=y.max() + 1).min() >= SMALLEST_SHOWN
+    ]
+
+
+def _summarise(findings: Findings) -> dict[str, Any] | None:
+    plan, cohort, held = findings.plan, findings.cohort, findings.held
+    gender, y, unit = (values[held.scored] for values in (cohort.people.gender, cohort.y, cohort.people.unit))
+    genders = shown_genders(gender, y)
+    parts = [*(cohort.people.gender == name for name in genders), np.ones(len(cohort.y), dtype=bool)]
+    rows = []
+    for candidate in plan.candidates:
+        several = len(plan.candidates) > 1
+        decided = held.decisions(*(("candidate_decisions", candidate.key) if several else ("decision",)))
+        blocks = held.blocks(*(("candidate_margins", candidate.key) if several else ("margins",)))
+        cells = []
+        for people in parts:
+            here, ranked = people[held.scored], held.auc(auc.within(blocks, people))
+            effect = (ranked.inflation(ranked.value) if ranked else 1) * clustering((decided == y)[here], unit[here])
+            rates = Rates(confusion(y[here], decided[here], len(cohort.classes)), effect).overall()
+            cells.append({"f1": rates["f1"], "precision": rates["precision"], "auc": auc.interval(ranked)})
+        title = f"{candidate.representation.title}, {candidate.classifier.title.lower()}"
+        rows.append({"key": candidate.key, "title": title, "cells": cells})
+    return {"genders": genders, "rows": rows, "separate": plan.separate == "gender"} if len(genders) > 1 else None
+
+
+BY_GENDER = Evidence("by_gender", _summarise)

@@ -1,0 +1,33 @@
+import pytest
+from playwright.sync_api import expect
+
+from loquela.example.study import table
+from tests.factories import narrative_rows
+
+
+@pytest.mark.slow
+def test_a_pattern_is_found_opened_and_read_in_context(loquela, page, screenshot, tmp_path):
+    (tmp_path / "samples.csv").write_bytes(table(narrative_rows(24, 12)).read())
+    owner = ("--admin", "owner@example.org")
+    loquela("ingest", "pilot", tmp_path / "samples.csv", "--language", "en", "--consent", "analysis", *owner)
+    contrast = ("--case", "Patient", "--control", "Control", "--set", "repeats=1")
+    assert loquela.json("analyze", "pilot", "--method", "patterns", *contrast)["metrics"]["auc"]["value"] > 0.7
+    loquela("analyze", "pilot", "--method", "lexicon", *contrast)
+    link = loquela.serve()[1]
+    signed_in = loquela("link", "owner@example.org").stdout.split("/link/")[1].split()[0]
+    page.goto(f"{link.split('/link/')[0]}/link/{signed_in}")
+    runs = link.split("/link/")[0] + loquela.python("print(Run.objects.first().get_absolute_url())").removesuffix("1/")
+    page.goto(runs + "2/")
+    screenshot("categories")
+    page.goto(runs + "1/")
+    page.locator(".patterns summary").first.click()
+    expect(page.locator("blockquote mark").first).to_be_visible()
+    screenshot("patterns-result")
+
+    page.get_by_role("link", name="Search and sort all patterns").click()
+    screenshot("patterns")
+    page.get_by_label("Word in a pattern").fill("boy")
+    expect(page.locator(".chart")).to_have_count(0)
+    page.locator(".patterns summary", has_text="the boy *").first.click()
+    expect(page.locator("blockquote mark").first).to_contain_text("he boy ")
+    screenshot("patterns-search")
