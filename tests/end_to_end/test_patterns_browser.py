@@ -13,13 +13,12 @@ def test_a_pattern_is_found_opened_and_read_in_context(loquela, page, screenshot
     contrast = ("--case", "Patient", "--control", "Control", "--set", "repeats=1")
     assert loquela.json("analyze", "pilot", "--method", "patterns", *contrast)["metrics"]["auc"]["value"] > 0.7
     loquela("analyze", "pilot", "--method", "lexicon", *contrast)
-    link = loquela.serve()[1]
-    signed_in = loquela("link", "owner@example.org").stdout.split("/link/")[1].split()[0]
-    page.goto(f"{link.split('/link/')[0]}/link/{signed_in}")
-    runs = link.split("/link/")[0] + loquela.python("print(Run.objects.first().get_absolute_url())").removesuffix("1/")
-    page.goto(runs + "2/")
+    page.goto(loquela.serve()[1])
+    page.get_by_role("link", name="pilot").click()
+    page.get_by_role("link", name="Word categories: Patient").click()
     screenshot("categories")
-    page.goto(runs + "1/")
+    page.go_back()
+    page.get_by_role("link", name="Phrase patterns: Patient").click()
     page.locator(".patterns summary").first.click()
     expect(page.locator("blockquote mark").first).to_be_visible()
     screenshot("patterns-result")
