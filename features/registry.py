@@ -1,7 +1,7 @@
 """Every extractor and every set of measures."""
 
 from features.extractor import Extractor, MeasureSet
-from features.text import discourse, embedding, lexicon, sequence, tags, word_sequences, words
+from features.text import discourse, embedding, lexicon, sequence, tags, tenses, word_sequences, words
 
 EXTRACTORS: dict[str, Extractor] = {
     extractor.key: extractor
@@ -17,6 +17,7 @@ EXTRACTORS: dict[str, Extractor] = {
         words.NGRAMS,
         sequence.SEQUENCE,
         lexicon.LEXICON,
+        tenses.TENSES,
     )
 }
 

@@ -14,6 +14,7 @@ from jobs.refusal import Refusal
 from modeling import cohorts, selection, snapshot
 from modeling.evaluation import auc
 from modeling.evaluation.designs import make_folds
+from modeling.evaluation.options import NARROWING
 from modeling.evaluation.plan import Cohort
 from modeling.evaluation.regression import Fit
 from modeling.methods import registry
@@ -22,7 +23,7 @@ from modeling.recipe import Recipe
 from studies import sealing
 from studies.models import Study
 
-SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", "cohort", "relatives")
+SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", *NARROWING)
 
 
 def preview(study: Study, recipe: Recipe) -> Cohort:

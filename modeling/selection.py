@@ -15,6 +15,7 @@ from modeling.evaluation.designs import FEWEST_TO_TRAIN
 from modeling.evaluation.shortcuts import EARLIER
 from modeling.models import Member
 from modeling.recipe import Recipe
+from modeling.window import Window
 from studies import consent, sealing, visits
 from studies.formats.values import fold
 from studies.models import Participant, Purpose, Sample, Study, Visit
@@ -79,6 +80,7 @@ class Selector:
         self.families = Counter(consent.permitted(study).exclude(family_hash="").values_list("family_hash", flat=True))
         pool = shareable(study) if recipe.options.get("cohort") == "bundle" else Sample.objects.published()
         self.samples = _samples(pool.filter(participant__in=people), recipe, extractors)
+        self.window = Window(study, recipe)
         if recipe.like_run:
             kept = {row.id for row in sample_rows(list(Member.objects.filter(run=recipe.like_run, exclusion="")))}
             self.samples = {visit: [row for row in rows if row.id in kept] for visit, rows in self.samples.items()}
@@ -112,6 +114,8 @@ class Selector:
         before = outcome.pop("before")
         rows = [row for row in self.samples.get(read.pk, ()) if not (before and row.date and row.date >= before)]
         _require(rows, "No sample that this analysis can use")
+        rows, why_none = self.window.keep(rows, person.pk, label, facts)
+        _require(rows, why_none)
         language = Counter(row.language for row in rows).most_common(1)[0][0]
         _require(not recipe.languages or language in recipe.languages, "Filtered out by language")
         covariates = {name: facts.get(name, None if self.numeric.get(name) else "") for name in recipe.covariates}

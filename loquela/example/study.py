@@ -40,6 +40,7 @@ class Analysis:
 ANALYSES = (
     Analysis("tfidf"),
     Analysis("discourse", controls=(CONTROL, RELATIVE)),
+    Analysis("patterns", options={"repeats": 2}),
     Analysis("pos"),
 )
 

@@ -12,6 +12,7 @@ from modeling.representations.table import Table
 
 if TYPE_CHECKING:
     from modeling.evaluation.fitting import Model
+    from modeling.evaluation.held_out import HeldOut
     from modeling.evaluation.plan import Cohort, Plan
 
 
@@ -85,6 +86,7 @@ class Findings:
     cohort: "Cohort"
     folds: list[Any]  # what `per_fold` gave, for each fold
     people: dict[int, list[Any]]  # what `per_person` gave, for each time that a person was held out
+    held: "HeldOut"
 
 
 @dataclass(frozen=True)

@@ -94,5 +94,9 @@ ENGINE_OPTIONS = (
         "Keeps only those who have, or have not, a relative in the study.",
         {"any": "Everyone", "with": "With a relative in the study", "without": "Without one"},
     ),
+    Option("window", "Window, in days", 0, "Reads only this long before each index date. 0 reads everything."),
+    Option("index_date", "Index date", "", "The column that holds it. A control without one gets a random window."),
     Option("seed", "Seed", 0, "Runs with the same cohort, design and seed share their folds.", bounds=(0, 2**31 - 1)),
 )
+# Those that decide who and what is read.
+NARROWING = ("cohort", "relatives", "window", "index_date")

@@ -32,7 +32,7 @@ def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Seque
         "characteristics": characteristics(
             cohort.people, cohort.people.group if plan.method.numeric else objects(cohort.classes)[cohort.y]
         ),
-        "evidence": _evidence(plan, cohort, scored),
+        "evidence": _evidence(plan, cohort, scored, held),
     }
     summary |= summarise_numbers(plan, cohort, held) if plan.method.numeric else _classes(plan, cohort, held, scored)
     panels = summary["evidence"].values()
@@ -134,7 +134,7 @@ def _subgroups(cohort: Cohort, held: HeldOut) -> dict[str, list[dict[str, Any]]]
     return found
 
 
-def _evidence(plan: Plan, cohort: Cohort, outcomes: list[Outcome]) -> dict[str, Any]:
+def _evidence(plan: Plan, cohort: Cohort, outcomes: list[Outcome], held: HeldOut) -> dict[str, Any]:
     panels = {}
     for panel in plan.method.evidence:
         people: dict[int, list[Any]] = {}
@@ -143,6 +143,6 @@ def _evidence(plan: Plan, cohort: Cohort, outcomes: list[Outcome]) -> dict[str, 
                 if panel.key in notes.get("evidence", ()):
                     people.setdefault(person, []).append(notes["evidence"][panel.key])
         folds = [outcome.evidence[panel.key] for outcome in outcomes if panel.per_fold]
-        if summary := panel.summarise(Findings(plan, cohort, folds, people)):
+        if summary := panel.summarise(Findings(plan, cohort, folds, people, held)):
             panels[panel.key] = summary
     return panels

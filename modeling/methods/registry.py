@@ -3,7 +3,7 @@
 from jobs.refusal import Refusal
 from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
-from modeling.methods import discourse, encoder, lexicon, pos, tfidf
+from modeling.methods import discourse, encoder, lexicon, patterns, pos, tfidf
 
 METHODS: dict[str, Method] = {
     method.key: method
@@ -11,6 +11,7 @@ METHODS: dict[str, Method] = {
         pos.POS,
         tfidf.TFIDF,
         discourse.DISCOURSE,
+        patterns.PATTERNS,
         lexicon.LEXICON,
         encoder.ENCODER,
     )
