@@ -1,0 +1,75 @@
+"""Put each person's samples in time order, and cut them into the steps of a replay."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from jobs.refusal import Refusal
+from modeling.evaluation.plan import Cohort, Plan
+from modeling.representations.columns import Floats, Integers
+from modeling.representations.table import Table
+
+CHUNKS = 10
+
+
+def require_timelines(plan: Plan, cohort: Cohort) -> None:
+    """Raises `Refusal` if the plan asks for early detection, and this cohort cannot be replayed."""
+    if plan.options["early"] == "none":
+        return
+    if len(cohort.classes) != 2:
+        raise Refusal(
+            f"Early detection alerts cases among controls, so it needs two classes, not {len(cohort.classes)}."
+        )
+    samples, remedy = cohort.samples, "Import them with a date or an order column, or run without early detection."
+    if unplaced := int((np.isnan(samples.date) & np.isnan(samples.order)).sum()):
+        raise Refusal(
+            f"Early detection replays samples in time order, and {unplaced:,} of these {len(samples):,} "
+            f"{'has' if unplaced == 1 else 'have'} neither a date nor an order. {remedy}"
+        )
+    if mixed := len(np.unique(samples.person[_lacking(samples.date, samples) & _lacking(samples.order, samples)])):
+        raise Refusal(
+            f"Early detection replays samples in time order, and {mixed:,} of these timelines mix samples that have "
+            "only a date with samples that have only an order. Give all of a person's samples a date, or all an order."
+        )
+
+
+def in_order(samples: Table) -> Table:
+    """By date; by the given order for someone who lacks a date. Ties go by the given order, then stay as imported."""
+    date = np.where(_lacking(samples.date, samples), 0, samples.date)
+    rows = np.lexsort((samples.sample, samples.order, date, samples.person))
+    return samples if (np.diff(rows) > 0).all() else samples.take(rows)
+
+
+def _lacking(values: Floats, samples: Table) -> np.ndarray:
+    """For each sample, whether any of its person's samples lacks the value."""
+    return np.isin(samples.person, samples.person[np.isnan(values)])
+
+
+def chunk_ends(writings: int | Integers) -> Integers:
+    """How many writings have been seen after each tenth, rounded up."""
+    return -(-np.multiply.outer(writings, np.arange(1, CHUNKS + 1)) // CHUNKS)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The moments at which a model is asked. Each takes in the rows of an ordered table from `first` up to `end`."""
+
+    first: Integers  # the person's first row
+    end: Integers
+
+    @classmethod
+    def of(cls, person: Integers, mode: str) -> Self:
+        """A chunk that adds no writing is no step, so a short timeline cannot confirm itself."""
+        _, firsts, sizes = np.unique(person, return_index=True, return_counts=True)
+        ends = np.unique(firsts[:, None] + chunk_ends(sizes)) if mode == "chunks" else np.arange(len(person)) + 1
+        return cls(np.repeat(firsts, sizes)[ends - 1], ends)
+
+    @property
+    def seen(self) -> Integers:
+        return self.end - self.first
+
+    @property
+    def openings(self) -> Integers:
+        """The first step of each person."""
+        return np.flatnonzero(np.diff(self.first, prepend=-1))

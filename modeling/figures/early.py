@@ -1,0 +1,91 @@
+"""Early detection: performance over time, the price of speed, and one person's course."""
+
+from typing import Any
+
+from scipy.special import expit
+
+from modeling.figures import base
+from modeling.figures.base import ACCENT, INK, MUTED, Figure, axis, figure, guide, plain, tint
+
+Classes = list[dict[str, Any]]
+_SHARE = {"range": [-0.02, 1.02], "dtick": 0.25}
+_RULE_COLOURS = {"c1": ACCENT, "c2": "#a8742a"}
+
+
+def amount(seen: int | None, mode: str) -> str:
+    return "All" if seen is None else f"{seen}%" if mode == "chunks" else f"{seen:,}"
+
+
+def progress(replay: dict[str, Any], classes: Classes) -> Figure:
+    points, places = replay["progress"], list(range(len(replay["progress"])))
+    series = (
+        ("auc", "AUC", INK),
+        ("sensitivity", f"{classes[1]['name']} alerted", classes[1]["colour"]),
+        ("false_alarms", f"{classes[0]['name']} alerted", classes[0]["colour"]),
+    )
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": plain(name),
+            "x": base.dodged(len(points), 7, number + 2),
+            "y": [point[key]["value"] for point in points],
+            "error_y": base.error_bars([point[key] for point in points], tint(colour, 0.4)),
+            "line": {"color": colour},
+            "hovertemplate": "%{y:.2f}",
+        }
+        for number, (key, name, colour) in enumerate(series)
+    ]
+    title = "Share of each timeline read" if replay["mode"] == "chunks" else "Writings read (unevenly spaced)"
+    labels = [amount(point["seen"], replay["mode"]) for point in points]
+    x = axis(title, tickvals=places, ticktext=labels, showgrid=False)
+    return figure(traces, x, axis("AUC, or share of the group", **_SHARE), 320)
+
+
+def trade_off(replay: dict[str, Any]) -> Figure:
+    def placed(points: list[dict[str, float]]) -> dict[str, Any]:
+        return {
+            "type": "scatter",
+            "x": [point["delay"] for point in points],
+            "y": [point["false_alarms"] for point in points],
+            "hovertext": [
+                f"Threshold {p['threshold']:.2f}: {p['sensitivity']:.0%} of cases, {p['false_alarms']:.0%} of controls"
+                for p in points
+            ],
+            "hoverinfo": "text",
+        }
+
+    traces = []
+    for rule, found in replay["rules"].items():
+        colour = _RULE_COLOURS[rule]
+        used = found | {key: found["metrics"][key]["value"] for key in ("sensitivity", "false_alarms")}
+        diamond = {"color": colour, "size": 13, "symbol": "diamond", "line": {"color": "#ffffff", "width": 1.5}}
+        traces += [
+            placed(found["trade_off"])
+            | {"mode": "lines+markers", "name": f"Rule {rule.upper()}", "marker": {"color": colour, "size": 4}},
+            placed([used])
+            | {"mode": "markers", "name": f"Rule {rule.upper()} as run", "showlegend": False, "marker": diamond},
+        ]
+    x = axis("Mean writings read until a case's alert", rangemode="tozero")
+    return figure(traces, x, axis("False alarms (share of controls)", **_SHARE), 320)
+
+
+def course(replays: list[dict[str, Any]], deciding: dict[str, Any], rule: str, colour: str) -> Figure:
+    """The deciding replay, over the person's other replays."""
+
+    def line(note: dict[str, Any]) -> dict[str, Any]:
+        scores = expit(note["log_odds"].astype(float)).round(3)
+        return {"type": "scatter", "mode": "lines", "x": note["seen"].tolist(), "y": scores.tolist()}
+
+    faint = {"name": "Other models", "line": {"color": tint(MUTED, 0.3), "width": 1}, "hoverinfo": "skip"}
+    others = [note for note in replays if note is not deciding]
+    main = line(deciding) | {"name": "Score", "line": {"color": ACCENT, "width": 2.5}}
+    main |= {"mode": "lines+markers" if len(main["x"]) <= 60 else "lines", "hovertemplate": "%{y:.2f} after %{x}"}
+    traces = [*(line(note) | faint | {"showlegend": note is others[0]} for note in others), main]
+    threshold = float(expit(deciding["thresholds"][rule]))
+    if alert := deciding["alerts"][rule]:
+        at = {"x": [alert], "y": [main["y"][main["x"].index(alert)]], "hovertemplate": "After %{x}"}
+        marker = {"color": colour, "size": 15, "symbol": "diamond", "line": {"color": "#ffffff", "width": 1.5}}
+        traces.append({"type": "scatter", "mode": "markers", "name": "Alert", "marker": marker} | at)
+    x = axis("Writings read", rangemode="tozero", **({"dtick": 1} if main["x"][-1] < 10 else {}))
+    return figure(traces, x, axis("Score", **_SHARE), 320, shapes=[guide(0, threshold, 1, threshold, xref="paper")])
