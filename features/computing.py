@@ -26,7 +26,9 @@ def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Itera
     stale = cache.stale(list(by_basis), extractors)
     materials = {basis: _material(by_basis[basis]) for basis in stale}
     for annotation, record, annotate in _ANNOTATORS:
-        wanted = [basis for basis, missing in stale.items() if any(e.source is annotation.source for e in missing)]
+        wanted = [
+            b for b, missing in stale.items() if any(e.source_in(b.language) is annotation.source for e in missing)
+        ]
         unknown = []
         for basis, stored in zip(wanted, cache.values(wanted, annotation), strict=True):
             if stored is None:

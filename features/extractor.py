@@ -48,8 +48,12 @@ class Extractor:
     compute: Callable[[Material], Any]
     version: int = 1  # raise it when `compute` gives other values, and cached ones are computed again
     reads_prompt: bool = False
+    tokens_suffice: tuple[str, ...] = ()  # the languages in which it reads tokens in place of the parse
     # Names the pretrained model that it uses for a language, so that another model's values are stale. May refuse.
     model_version: Callable[[str], str] | None = None
+
+    def source_in(self, language: str) -> Source:
+        return Source.TOKENS if language in self.tokens_suffice else self.source
 
 
 @dataclass(frozen=True)

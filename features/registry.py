@@ -1,12 +1,13 @@
 """Every extractor and every set of measures."""
 
 from features.extractor import Extractor, MeasureSet
-from features.text import discourse, embedding, lexicon, sequence, tags, tenses, word_sequences, words
+from features.text import discourse, embedding, lexicon, personal, sequence, tags, tenses, word_sequences, words
 
 EXTRACTORS: dict[str, Extractor] = {
     extractor.key: extractor
     for extractor in (
         tags.TAGS,
+        personal.PERSONAL_TERMS,
         discourse.DISCOURSE_MEASURES,
         discourse.UNIFORM_MEASURES,
         discourse.SENTENCE_COHERENCE,

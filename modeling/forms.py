@@ -9,7 +9,7 @@ from language.catalogue import NAMES
 from modeling import resources
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
-from modeling.evaluation.options import ENGINE_OPTIONS, Option
+from modeling.evaluation.options import ENGINE_OPTIONS, NARROWING, Option
 from modeling.recipe import Condition, Recipe, classes_of, person_level, sounds_like_controls
 from studies import visits
 from studies.access import Access, Right
@@ -117,12 +117,13 @@ class RunForm(forms.Form):
 
     def sections(self) -> dict[str, list[Any]]:
         engine = {f"set_{option.name}" for option in ENGINE_OPTIONS}
+        narrowing = [f"set_{name}" for name in NARROWING]
         offered = [name for name in ("sites", "languages", "genders", "stories") if len(self[name].subwidgets) > 1]
         return {
             "contrast": [self[f"group_{group.pk}"] for group in self.groups] + [self[name] for name in self.question],
             "filters": [
                 self[name]
-                for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match"]
+                for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match", *narrowing]
                 if name != "match" or not self.method.numeric
             ],
             "method": [
@@ -131,7 +132,8 @@ class RunForm(forms.Form):
             "engine": [
                 field
                 for field in self
-                if field.name in engine or (field.name == "covariates" and self.known_covariates)
+                if (field.name in engine and field.name not in narrowing)
+                or (field.name == "covariates" and self.known_covariates)
             ],
         }
 

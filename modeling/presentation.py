@@ -3,7 +3,7 @@
 from typing import Any
 
 from language.catalogue import NAMES
-from modeling import snapshot
+from modeling import early_results, snapshot
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
@@ -48,6 +48,7 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
         "metrics": metrics(summary),
         "flow": _flow(summary, masked),
         "panels": panels,
+        "early": early_results.panel(summary, classes),
     } | particular
 
 

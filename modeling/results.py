@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from modeling import runs
+from modeling import early_results, runs
 from modeling.evaluation.verdict import spoken
 from modeling.models import Run
 
@@ -43,7 +43,7 @@ def as_text(run: Run) -> str:
     ]
     for check in run.checks.exclude(summary=None):
         lines += [f"{title:<44}{value}" for title, value in _CHECK_LINES[check.key](check.summary)]
-    return "\n".join([*lines, "", *summary["warnings"]]).rstrip()
+    return "\n".join([*lines, *early_results.lines(summary), "", *summary["warnings"]]).rstrip()
 
 
 def _confusion(labels: list[str], matrix: list[list[int]]) -> list[str]:

@@ -16,7 +16,7 @@ from studies.models import Participant
 MEANINGS = {
     "unit": "Shared by those who were kept in one fold.",
     "repetition": "Which repeat of the design, from 1.",
-    "fold": "The fold in which the participant was held out, from 1. They are in training for the repeat's other folds.",
+    "fold": "The fold in which the participant was held out, from 1. The repeat's other folds train on them.",
     "held_out_story": "In the stories design, the story that was held out too.",
     "observed": "The true class or score.",
     "predicted": "That fold's decision or predicted score.",

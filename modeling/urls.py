@@ -13,6 +13,8 @@ from modeling.views import (
     result,
     review,
     runs,
+    terms,
+    timelines,
 )
 
 urlpatterns = [
@@ -41,6 +43,9 @@ urlpatterns = [
     path("runs/series/<slug:key>/", comparison.series, name="run_series"),
     path("runs/<int:pk>/people/", review.people, name="run_people"),
     path("runs/<int:pk>/people/<str:code>/", review.person, name="run_person"),
+    path("runs/<int:pk>/timelines/", timelines.index, name="run_timelines"),
+    path("runs/<int:pk>/timelines/<str:code>/", timelines.detail, name="run_timeline"),
+    path("runs/<int:pk>/terms/<int:number>/", terms.contexts, name="term_contexts"),
     path("runs/<int:pk>/comment/", review.comment, name="comment"),
     path("runs/<int:pk>/report/", report.report, name="report"),
     path("runs/<int:pk>/lock/", predictions.lock, name="lock_run"),

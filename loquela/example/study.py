@@ -11,7 +11,7 @@ from accounts.audit import OPERATOR
 from accounts.models import User
 from features import cache
 from jobs.models import Job
-from loquela.example import narratives, people
+from loquela.example import narratives, people, timelines
 from loquela.example.people import CONTROL, PATIENT, RELATIVE
 from modeling import runs
 from modeling.methods import registry
@@ -24,7 +24,7 @@ from studies.models import Purpose, Study
 
 SEED = 2019
 NAME = "Example study"
-DESCRIPTION = "Retellings of three picture stories at three sites. Every participant, site and text is generated."
+DESCRIPTION = "Retold picture stories and forum posts at three sites. Every participant, site and text is generated."
 Wait = Callable[[Job, Iterable[str]], None]
 
 
@@ -41,6 +41,7 @@ ANALYSES = (
     Analysis("tfidf"),
     Analysis("discourse", controls=(CONTROL, RELATIVE)),
     Analysis("patterns", options={"repeats": 2}),
+    Analysis("personal", (timelines.STORY,), options={"early": "writings", "early_rule": "c2", "repeats": 2}),
     Analysis("pos"),
 )
 
@@ -78,6 +79,7 @@ def _files() -> Iterator[tuple[str, IO[bytes]]]:
         "narratives.csv",
         table(narratives.rows(people.with_relatives(cast, random.Random(SEED)), random.Random(SEED))),
     )
+    yield "posts.csv", table(timelines.rows(cast, random.Random(SEED)))
 
 
 def _analyse(study: Study, analysis: Analysis, wait: Wait) -> Run:

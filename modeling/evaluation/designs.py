@@ -7,6 +7,7 @@ import numpy as np
 
 from jobs.refusal import Refusal
 from modeling.evaluation import splitting
+from modeling.evaluation.early_timelines import require_timelines
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.representations.columns import Integers
 from modeling.representations.table import Table
@@ -52,6 +53,7 @@ def make_folds(plan: Plan, cohort: Cohort) -> list[Fold]:
         if not np.ptp(cohort.target):
             raise Refusal(f"Everyone has the same {cohort.classes[0]}, so there is nothing to predict.")
     _require(cohort, np.arange(len(cohort.y)), FEWEST_TO_TRAIN + 1, "The cohort", "Add participants, or join groups.")
+    require_timelines(plan, cohort)
     folds = list(DESIGNS[plan.design].make(plan, cohort))
     for fold in folds:
         without = f' without "{fold.site or fold.story}"' if fold.site or fold.story else ""

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from jobs.refusal import Refusal
+from modeling.evaluation import early
 from modeling.evaluation.designs import Fold, make_folds
 from modeling.evaluation.explaining import drivers
 from modeling.evaluation.fitting import Model
@@ -84,6 +85,8 @@ def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> Outcome:
                 note(story, told.margins, told.people, under="stories")
         for person, moved in drivers(model, held_out).items() if fold.repeat == 0 else ():
             people[person]["drivers"] = moved
+        for person, replayed in early.notes(model, held_out).items():
+            people[person]["early"] = replayed
         for panel in plan.method.evidence:
             for person, value in panel.per_person(model, held_out).items() if panel.per_person else ():
                 people[person].setdefault("evidence", {})[panel.key] = value

@@ -55,6 +55,7 @@ class Option:
         return name.lower()
 
 
+EARLY_RULES = {"c1": "C1: first positive", "c2": "C2: second positive"}
 ENGINE_OPTIONS = (
     Option("folds", "Folds", 5, "How many parts the participants are split into.", bounds=(2, 20)),
     Option("repeats", "Repeats", 5, "How often they are split anew.", bounds=(1, 100)),
@@ -96,6 +97,23 @@ ENGINE_OPTIONS = (
     ),
     Option("window", "Window, in days", 0, "Reads only this long before each index date. 0 reads everything."),
     Option("index_date", "Index date", "", "The column that holds it. A control without one gets a random window."),
+    Option(
+        "early",
+        "Early detection",
+        "none",
+        "Replays each held-out timeline in order, to see how soon a case would be alerted.",
+        {"none": "No", "chunks": "In ten chunks", "writings": "Writing by writing"},
+        needs_classes=True,
+    ),
+    Option("early_rule", "Alert at", "c1", "Both rules are reported; this one leads.", EARLY_RULES, needs_classes=True),
+    Option(
+        "early_threshold",
+        "Alert threshold",
+        "classifier",
+        "Tuning replays the training timelines, and takes about four times as long.",
+        {"classifier": "The classifier's own", "erde50": "Tuned for ERDE50", "f_latency": "Tuned for F-latency"},
+        needs_classes=True,
+    ),
     Option("seed", "Seed", 0, "Runs with the same cohort, design and seed share their folds.", bounds=(0, 2**31 - 1)),
 )
 # Those that decide who and what is read.

@@ -39,7 +39,9 @@ class Features:
         return self.regress_out.fit(X, rows).transform(X, rows) if self.regress_out else X
 
     def transform(self, rows: Table) -> Any:
-        X = self.transformer.transform(rows)
+        return self.scaled(self.transformer.transform(rows), rows)
+
+    def scaled(self, X: Any, rows: Table) -> Any:
         if self.within_language:
             X = self.within_language.transform(X, rows.language)
         if self.standardise:

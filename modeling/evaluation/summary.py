@@ -10,6 +10,7 @@ from jobs.refusal import Refusal
 from modeling.evaluation import auc, curves, verdict
 from modeling.evaluation.balance import balance, characteristics
 from modeling.evaluation.designs import Fold
+from modeling.evaluation.early_summary import summarise_early
 from modeling.evaluation.engine import Outcome
 from modeling.evaluation.held_out import HeldOut
 from modeling.evaluation.method import Findings
@@ -50,6 +51,7 @@ def _classes(plan: Plan, cohort: Cohort, held: HeldOut, scored: list[Outcome]) -
         "subgroups": _subgroups(cohort, held),
         "balance": balance(cohort.people, cohort.y, list(plan.covariates)),
     }
+    found |= summarise_early(plan, held, found["design_effect"])
     return found | {"sentence": verdict.sentence(plan, found), "warnings": verdict.warnings(plan, found)}
 
 

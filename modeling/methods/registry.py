@@ -3,13 +3,14 @@
 from jobs.refusal import Refusal
 from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
-from modeling.methods import discourse, encoder, lexicon, patterns, pos, tfidf
+from modeling.methods import discourse, encoder, lexicon, patterns, personal, pos, tfidf
 
 METHODS: dict[str, Method] = {
     method.key: method
     for method in (
         pos.POS,
         tfidf.TFIDF,
+        personal.PERSONAL,
         discourse.DISCOURSE,
         patterns.PATTERNS,
         lexicon.LEXICON,

@@ -78,7 +78,14 @@ class TfIdf(RawCounts):
         return self
 
     def transform(self, table: Table) -> sparse.csr_array:
-        weights = self._kept(self._counts(table))
+        return self.weigh(self.tallies(table))
+
+    def tallies(self, table: Table) -> sparse.csr_array:
+        """All that `weigh` needs, and additive over samples."""
+        return self._kept(self._counts(table))
+
+    def weigh(self, tallies: sparse.csr_array) -> sparse.csr_array:
+        weights = sparse.csr_array(tallies)
         weights.data = (1 + np.log(weights.data)) * self.idf_[weights.indices]
         weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(weights.indptr))
         return weights

@@ -100,6 +100,9 @@ def test_without_a_personal_sentence_there_is_a_result_and_a_warning_and_rare_te
     assert found["metrics"]["auc"]["value"] == 1
     assert any(warning.startswith("Nobody has a personal sentence") for warning in found["warnings"])
     assert {term["name"]: term["score"] > 0 for term in found["top"]} == {
-        "rain": True, "fell": True, "sun": False, "shone": False
+        "rain": True,
+        "fell": True,
+        "sun": False,
+        "shone": False,
     }
     assert found["evidence"]["personal"]["terms"][0]["personal"] == [None, None]
