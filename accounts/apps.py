@@ -1,20 +1,14 @@
-from typing import Any
+from importlib import import_module
 
 from django.apps import AppConfig
-from django.contrib.auth.signals import user_logged_in, user_login_failed
+from django.db.models.signals import post_migrate
 
 
 class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        from accounts import audit
+        from accounts import append_only
 
-        def signed_in(user: Any, **_: Any) -> None:
-            audit.record(user, "sign-in")
-
-        def refused(**_: Any) -> None:
-            audit.record(None, "sign-in.refused")
-
-        user_logged_in.connect(signed_in, weak=False)
-        user_login_failed.connect(refused, weak=False)
+        import_module("accounts.events")
+        post_migrate.connect(append_only.install, sender=self)

@@ -1,5 +1,6 @@
-"""The audit trail: who did what to which record, and when."""
+"""The audit trail: who did what to which record, and when. Each event is sealed to the one before it."""
 
+from dataclasses import dataclass
 from typing import Final, TypeAlias
 
 from django.db import models, transaction
@@ -10,6 +11,14 @@ from accounts.models import AuditEvent, AuditHead, User
 # Whoever runs a command. They pass over roles, but never over consent.
 OPERATOR: Final = None
 Actor: TypeAlias = User | None
+REFUSED = "sign-in.refused"  # by nobody known
+
+
+@dataclass(frozen=True)
+class Verdict:
+    events: int  # how many were found intact
+    newest: str  # the last intact seal
+    fault: str = ""
 
 
 @transaction.atomic
@@ -21,15 +30,37 @@ def record(
     event = AuditEvent(user=by, action=action, study_id=study_id, detail=detail)
     if subject is not None:
         event.record_type, event.record_id = subject._meta.model_name or "", subject.pk
-    head.seal = event.seal = seal(event, head.seal)
+        event.site_id = getattr(getattr(subject, "participant", subject), "site_id", None)
+    event.seal = _seal(event, head.link)
+    head.link = _link(event.seal)
     event.save()
     head.save()
+
+
+def verify(noted: str = "") -> Verdict:
+    """Walk the whole chain. A seal `noted` earlier, elsewhere, also exposes a database put back to an older state."""
+    head = AuditHead.objects.values_list("link", flat=True).first() or ""
+    link, count, newest = "", 0, ""
+    reached_head, reached_noted = False, not noted
+    for event in AuditEvent.objects.order_by("pk").iterator(5000):
+        if event.seal != _seal(event, link):
+            return Verdict(count, newest, f"Event {event.pk} was changed, or events just before it were removed.")
+        link, count, newest = _link(event.seal), count + 1, event.seal
+        reached_head, reached_noted = reached_head or link == head, reached_noted or event.seal == noted
+    if not reached_head and (head or count):
+        return Verdict(count, newest, "The newest events were removed.")
+    return Verdict(count, newest, "" if reached_noted else "No event has the noted seal: the trail was cut back.")
 
 
 def actor_name(by: Actor) -> str:
     return by.email if by else "the server's operator"
 
 
-def seal(event: AuditEvent, previous: str) -> str:
-    subject = (event.study_id, event.record_type, event.record_id)
-    return keyed_hash("audit", previous, event.time.timestamp(), event.user_id, event.action, subject, event.detail)
+def _seal(event: AuditEvent, link: str) -> str:
+    subject = (event.study_id, event.site_id, event.record_type, event.record_id)
+    return keyed_hash("audit", link, event.time.timestamp(), event.user_id, event.action, subject, event.detail)
+
+
+def _link(seal: str) -> str:
+    """The head holds this and not the seal, so whoever cuts off the newest events cannot mend it without the key."""
+    return keyed_hash("audit link", seal)

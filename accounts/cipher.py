@@ -3,7 +3,8 @@
 import hmac
 import json
 import os
-from functools import cache
+import time
+from functools import cache, lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -13,33 +14,51 @@ from accounts import keyring
 from jobs.refusal import Refusal
 
 OVERHEAD = 2 + 12 + 16  # key number, nonce, tag
+RECHECK_SECONDS = 1  # how long a running process may take to start using a new key
 
 
 def encrypt(plain: bytes, context: bytes = b"") -> bytes:
-    number = max(_ciphers())
-    nonce = os.urandom(12)
-    return number.to_bytes(2) + nonce + _ciphers()[number].encrypt(nonce, plain, context)
+    ciphers, nonce = _ciphers(), os.urandom(12)
+    number = max(ciphers)
+    return number.to_bytes(2) + nonce + ciphers[number].encrypt(nonce, plain, context)
 
 
 def decrypt(stored: bytes, context: bytes = b"") -> bytes:
+    number = int.from_bytes(stored[:2])
+    if number not in (ciphers := _ciphers()):  # it may have been made within the last second
+        _ciphers_at.cache_clear()
+        ciphers = _ciphers()
     try:
-        return _ciphers()[int.from_bytes(stored[:2])].decrypt(stored[2:14], stored[14:], context)
+        return ciphers[number].decrypt(stored[2:14], stored[14:], context)
     except (InvalidTag, KeyError, ValueError):
         raise Refusal(
             "Stored data cannot be decrypted. It is damaged, or LOQUELA_HOME/keys belongs to another installation."
         ) from None
 
 
+def renew(stored: bytes, context: bytes = b"") -> bytes:
+    return encrypt(decrypt(stored, context), context)
+
+
+def newest_mark() -> bytes:
+    """How everything begins that is encrypted with the newest key."""
+    return max(_ciphers()).to_bytes(2)
+
+
 def keyed_hash(*parts: object) -> str:
     """Lets equal values be matched, while the database alone cannot confirm a guess at them."""
-    return hmac.digest(_keyring().hash_key, json.dumps(parts, default=str, sort_keys=True).encode(), "sha256").hex()
+    return hmac.digest(_hash_key(), json.dumps(parts, default=str, sort_keys=True).encode(), "sha256").hex()
 
 
 @cache
-def _keyring() -> keyring.Keyring:
-    return keyring.load(settings.KEYS)
+def _hash_key() -> bytes:
+    return keyring.load(settings.KEYS).hash_key
 
 
-@cache
 def _ciphers() -> dict[int, AESGCM]:
-    return {number: AESGCM(key) for number, key in _keyring().data_keys.items()}
+    return _ciphers_at(time.monotonic() // RECHECK_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _ciphers_at(_period: float) -> dict[int, AESGCM]:
+    return {number: AESGCM(key) for number, key in keyring.read(settings.KEYS).data_keys.items()}

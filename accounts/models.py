@@ -19,6 +19,8 @@ class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=200, blank=True)
     is_active = models.BooleanField(default=True)
+    # False if it was made through a link that an administrator saw: they might have made it themselves.
+    address_confirmed = models.BooleanField(default=True)
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = EMAIL_FIELD = "email"
@@ -40,6 +42,7 @@ class AuditEvent(models.Model):
     user = models.ForeignKey(User, null=True, on_delete=models.PROTECT)  # none: the operator, at the command line
     action = models.CharField(max_length=60)
     study_id = models.BigIntegerField(null=True, db_index=True)
+    site_id = models.BigIntegerField(null=True)  # of the record, if it has one
     record_type = models.CharField(max_length=60, blank=True)
     record_id = models.BigIntegerField(null=True)
     detail = models.JSONField(default=dict)
@@ -47,6 +50,6 @@ class AuditEvent(models.Model):
 
 
 class AuditHead(models.Model):
-    """One row: the newest seal. Writers queue on it, so the chain has one order."""
+    """One row, on which writers queue, so that the chain has one order."""
 
-    seal = models.CharField(max_length=64, blank=True)
+    link = models.CharField(max_length=64, blank=True)  # what the next event is sealed to

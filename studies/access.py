@@ -8,9 +8,9 @@ from django.db.models import Model, Q, QuerySet
 from django.http import Http404
 
 from accounts import audit
-from accounts.models import User
-from studies import consent
-from studies.models import Import, Membership, Participant, Purpose, Role, Sample, Site, Study
+from accounts.models import AuditEvent, User
+from studies import consent, trail
+from studies.models import Erasure, Import, Membership, Participant, Purpose, Role, Sample, Site, Study
 
 M = TypeVar("M", bound=Model)
 
@@ -99,6 +99,13 @@ class Access:
 
     def imports(self) -> QuerySet[Import]:
         return self.study.imports.filter(self._at(Right.CONTRIBUTE, "site"))
+
+    def erasures(self) -> QuerySet[Erasure]:
+        return self.study.erasures.filter(self._at(Right.MANAGE, "site"))
+
+    def audit_events(self) -> QuerySet[AuditEvent]:
+        """A site's administrator sees the events on that site's records."""
+        return trail.of_study(self.study).filter(self._at(Right.MANAGE, "site_id"))
 
     def runs(self, runs: QuerySet[M], *, in_full: bool = False) -> QuerySet[M]:
         """Runs on sites where the user is an analyst; unless `in_full`, shared runs too, to be seen in aggregate."""

@@ -1,6 +1,8 @@
 """Files encrypted in chunks, so that any part can be read without the rest."""
 
 import io
+from collections.abc import Iterator
+from itertools import count
 from typing import IO, Any
 
 from accounts import cipher
@@ -11,6 +13,16 @@ CHUNK = 256 * 1024
 def _context(path: str, number: int) -> bytes:
     """Binds a chunk to its file and place, so chunks cannot be swapped unnoticed."""
     return f"{path}:{number}".encode()
+
+
+def stored_size(plain_size: int) -> int:
+    return plain_size + -(-plain_size // CHUNK) * cipher.OVERHEAD
+
+
+def renewed(stored: IO[bytes], path: str) -> Iterator[bytes]:
+    """The same chunks under the newest key."""
+    for number, chunk in zip(count(), iter(lambda: stored.read(CHUNK + cipher.OVERHEAD), b"")):
+        yield cipher.renew(chunk, _context(path, number))
 
 
 class Encrypting(io.RawIOBase):

@@ -47,6 +47,14 @@ def get_study(name: str) -> Study:
     raise Refusal(f'There is no study "{name}". The studies are: {known}.')
 
 
+def get_site(study: Study, name: str) -> Site:
+    sites = {fold(site.name): site for site in study.sites.all()}
+    if fold(name) not in sites:
+        known = ", ".join(site.name for site in sites.values()) or "none yet"
+        raise Refusal(f'The study has no site "{name}". Its sites are: {known}.')
+    return sites[fold(name)]
+
+
 def add_group(study: Study, name: str) -> Group:
     last = study.groups.aggregate(last=Max("position"))["last"]
     return study.groups.create(name=name, position=0 if last is None else last + 1)
@@ -68,4 +76,5 @@ def remove_member(membership: Membership, by: Actor) -> None:
     audit.record(
         by, "member.remove", membership.study_id, membership.user, role=membership.role, site=membership.site_id
     )
+    membership.study.invitations.filter(email=membership.user.email, site=membership.site).delete()
     membership.delete()

@@ -10,7 +10,7 @@ from studies.access import Access, Right
 from studies.formats import values
 from studies.formats.plain_table import LONGEST_TEXT
 from studies.formats.records import Unreadable
-from studies.models import ConsentEvent, Covariate, Participant, Purpose, Recording, Sample, Visit
+from studies.models import Covariate, Participant, Purpose, Recording, Sample, Visit
 from studies.models.people import id_hash
 
 
@@ -118,8 +118,3 @@ class SampleForm(forms.ModelForm):
         else:
             sample.save(update_fields=self.Meta.fields)
         return sample
-
-
-class ConsentEventForm(forms.Form):
-    action = forms.ChoiceField(label="Consent was", choices=ConsentEvent.Action.choices)
-    purposes = forms.MultipleChoiceField(label="For", choices=Purpose.choices, widget=forms.CheckboxSelectMultiple)

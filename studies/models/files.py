@@ -10,6 +10,8 @@ from django.db import models, transaction
 from accounts.fields import EncryptedField
 from studies import encrypted_files
 
+DRAFT = ".new"  # ends the name of a file's copy while it is encrypted under a new key
+
 
 def new_path() -> str:
     name = uuid.uuid4().hex
@@ -42,4 +44,5 @@ class OwnedFile(models.Model):
 
 
 def remove_with_its_row(instance: OwnedFile, **_: Any) -> None:
-    transaction.on_commit(partial(default_storage.delete, instance.path))
+    for path in (instance.path + DRAFT, instance.path):
+        transaction.on_commit(partial(default_storage.delete, path))

@@ -4,9 +4,9 @@ import random
 import numpy as np
 import pytest
 
-from accounts import audit, cipher, links
+from accounts import cipher, links
 from accounts.fields import EncryptedField
-from accounts.models import AuditEvent, User
+from accounts.models import User
 from jobs.refusal import Refusal
 from studies import encrypted_files
 
@@ -37,15 +37,6 @@ def test_a_member_cannot_take_another_address(client, db):
     client.get(links.issue(User.objects.for_email("b@example.org")[0]))
     client.post("/accounts/", {"email": "chief@example.org", "new_password": "correct horse battery"})
     assert not User.objects.filter(email="chief@example.org").exists()
-
-
-def test_each_audit_event_seals_those_before_it(db):
-    for action in ("one", "two"):
-        audit.record(audit.OPERATOR, action, 1, count=2)
-    first, second = AuditEvent.objects.order_by("pk")
-    assert second.seal == audit.seal(second, audit.seal(first, ""))
-    first.action = "forged"
-    assert second.seal != audit.seal(second, audit.seal(first, ""))
 
 
 def test_an_encrypted_field_round_trips_plain_values():

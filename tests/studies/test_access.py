@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from accounts.models import AuditEvent
 from jobs import runner
-from studies import consent, crosstab
+from studies import consent, crosstab, founding
 from studies.models import Participant, Sample
 from tests import factories
 from tests.factories import member
@@ -69,11 +69,12 @@ def test_the_last_administrator_cannot_be_removed(client, study):
     assert study.memberships.count() == 1
 
 
-def test_adding_an_existing_account_gives_no_link_to_it(client, study):
-    other = member(factories.study("Other"), "administrator")
-    client.force_login(member(study, "administrator"))
-    assert "/link/" not in client.post(url("members"), {"email": other.email, "roles": "reviewer"}, follow=True).text
-    assert "/link/" in client.post(url("members"), {"email": "new@example.org", "roles": "reviewer"}).text
+def test_removing_a_member_ends_their_access_at_once(client, study):
+    analyst = member(study, "analyst")
+    client.force_login(analyst)
+    assert client.get(url("overview")).status_code == 200
+    founding.remove_member(analyst.memberships.get(), None)
+    assert client.get(url("overview")).status_code == 404
 
 
 def test_a_small_cell_is_masked_with_the_cells_that_would_reveal_it():
@@ -83,7 +84,7 @@ def test_a_small_cell_is_masked_with_the_cells_that_would_reveal_it():
     assert shown[crosstab.ALL, crosstab.ALL] == 76
 
 
-@pytest.mark.parametrize("name", ["overview", "participants", "samples"])
+@pytest.mark.parametrize("name", ["overview", "participants", "samples", "consent"])
 def test_a_list_makes_as_many_queries_for_many_rows_as_for_few(client, study, south, name):
     client.force_login(member(study, "administrator"))
     with CaptureQueriesContext(connection) as few:

@@ -1,8 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
-
 from accounts import audit, links
 from accounts.models import User
 from jobs.command import InstallationCommand
@@ -14,10 +12,17 @@ class Command(InstallationCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("email")
+        parser.add_argument(
+            "--reset",
+            action="store_true",
+            help="first remove its password, second factor, sessions and tokens, so that only the link's holder has it",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         user = User.objects.filter(email=options["email"].strip().lower()).first()
         if user is None:
             raise Refusal("No account has that address. `loquela member` makes one.")
+        if options["reset"] or not user.address_confirmed:  # someone else may have chosen its password
+            links.reset(user, second_factor=options["reset"])
         audit.record(audit.OPERATOR, "sign-in.link", subject=user)
-        self.stdout.write(f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{links.issue(user)}")
+        self.stdout.write(links.absolute(links.issue(user)))

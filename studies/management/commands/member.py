@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
@@ -11,7 +10,7 @@ from accounts.audit import OPERATOR
 from accounts.models import User
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
-from studies import founding
+from studies import founding, invitations
 from studies.models import Role, Site, Study
 
 
@@ -27,17 +26,18 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         check_address(options["email"])
         study = founding.get_study(options["study"])
-        site = study.sites.filter(name__iexact=options["site"] or "").first()
-        if options["site"] and not site:
-            raise Refusal(f'The study has no site "{options["site"]}".')
+        site = founding.get_site(study, options["site"]) if options["site"] else None
         self.add(study, options["email"], options["role"], site)
 
     def add(self, study: Study, email: str, roles: Iterable[str], site: Site | None) -> None:
         user, new = User.objects.for_email(email)
+        if not user.address_confirmed:  # someone else may have made this account
+            link = invitations.invite(study, email, roles, site, OPERATOR, links.absolute(""))
+            self.stderr.write(f"{user.email} joins by accepting {link or 'a mailed invitation'}", style_func=str)
+            return
         founding.add_member(study, user, roles, site, OPERATOR)
         if new:
-            address = settings.PUBLIC_URL or "http://127.0.0.1:8000"
-            self.stderr.write(f"{user.email} can sign in once at {address}{links.issue(user)}", style_func=str)
+            self.stderr.write(f"{user.email} can sign in once at {links.absolute(links.issue(user))}", style_func=str)
 
 
 def check_address(email: str) -> None:

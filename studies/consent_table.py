@@ -1,0 +1,169 @@
+"""Record consent from a table: a row for each decision, or a row for each person with a column for each purpose."""
+
+import datetime
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from accounts.audit import Actor
+from jobs.refusal import Refusal
+from studies import consent
+from studies.consent import Action
+from studies.formats import columns, grids, values
+from studies.formats.records import Problem, Unreadable
+from studies.formats.values import fold
+from studies.models import ConsentForm, Participant, Purpose, Study
+from studies.models.people import id_hash
+
+HEADERS = {
+    "participant": (*columns.SYNONYMS["participant"], "code"),
+    "site": columns.SYNONYMS["site"],
+    "date": (*columns.SYNONYMS["date"], "consent date", "signed"),
+    "decision": ("decision", "action", "status", "consent"),
+    "purposes": ("purposes", "purpose"),
+    "form": ("form",),
+    "version": ("version", "form version"),
+    "expires": ("expires", "expiry"),
+    "proxy": ("proxy", "by proxy"),
+    **{purpose: (purpose,) for purpose in Purpose.values},
+}
+YES, NO = ("yes", "y", "true", "1", "si", "sim"), ("no", "n", "false", "0", "nao")
+DECISIONS = {
+    **dict.fromkeys(("given", "granted", *YES), Action.GIVEN),
+    **dict.fromkeys(("refused", "declined", *NO), Action.REFUSED),
+    **dict.fromkeys(("withdrawn", "revoked"), Action.WITHDRAWN),
+}
+ROWS_AT_ONCE = 100
+Cells = dict[str, str]
+
+
+@dataclass
+class Report:
+    recorded: int = 0  # one for each person and purpose
+    repeats: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+
+def record(
+    study: Study, people: QuerySet[Participant], name: str, file: IO[bytes], date_order: str, by: Actor
+) -> Report:
+    """Valid rows are recorded, and the others listed. What is already known is not recorded again."""
+    try:
+        rows = _read(name, file)
+    except Unreadable as error:
+        return Report(problems=[Problem(name, None, str(error))])
+    orders = {values.date_order(cells.get(key, "")) for _, cells in rows for key in ("date", "expires")} - {""}
+    recorder = _Recorder(study, people, date_order or (orders.pop() if len(orders) == 1 else ""), by)
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        with transaction.atomic():
+            for line, cells in rows[start : start + ROWS_AT_ONCE]:
+                try:
+                    if notice := recorder.add(cells):
+                        recorder.report.problems.append(Problem(name, line, f"recorded, but {notice}", notice=True))
+                except (Unreadable, Refusal) as error:
+                    recorder.report.problems.append(Problem(name, line, str(error)))
+    return recorder.report
+
+
+def _columns(headers: list[str]) -> dict[str, int]:
+    folded = [fold(header) for header in headers]
+    return {key: folded.index(name) for key, names in HEADERS.items() for name in names[::-1] if name in folded}
+
+
+def _read(name: str, file: IO[bytes]) -> list[tuple[int, Cells]]:
+    (_, headers), *body = grids.rows(name, file, lambda cells: len(_columns(cells)))
+    found = _columns(headers)
+    if "participant" not in found or not found.keys() & {"decision", *Purpose.values}:
+        raise Unreadable('the table needs a column "participant", and a column "decision" or one for each purpose.')
+    held = [(line, {key: cells[at] for key, at in found.items() if at < len(cells)}) for line, cells in body]
+    return [
+        (line, {k: v for k, v in row.items() if k == "participant" or not values.is_missing(v)}) for line, row in held
+    ]
+
+
+class _Recorder:
+    def __init__(self, study: Study, people: QuerySet[Participant], date_order: str, by: Actor) -> None:
+        self.people, self.date_order, self.by = people.select_related("study"), date_order, by
+        self.sites = {fold(site.name): site.pk for site in study.sites.all()}
+        self.forms = list(study.consent_forms.all())
+        self.report = Report()
+
+    def add(self, cells: Cells) -> str:
+        participant, form = self._participant(cells), self._form(cells)
+        decided, date = _decisions(cells, form), self._date(cells.get("date"))
+        if date is None and Action.GIVEN in decided:
+            raise Unreadable("consent that was given needs its date. Fill in the date column.")
+        if fold(cells.get("proxy", "no")) not in YES + NO:
+            raise Unreadable("the proxy column takes yes or no.")
+        details: dict[str, Any] = {"date": date, "form": form, "expires": self._date(cells.get("expires"))}
+        details["by_proxy"] = fold(cells.get("proxy", "no")) in YES
+        known = participant.consent_events.filter(date=date, attested=False) if date else consent.standing()
+        repeated = set(known.filter(participant=participant).values_list("action", "purpose"))
+        notice = ""
+        # Refusals go first, so that a fault in what the row gives cannot hold back what it takes away.
+        for action, purposes in sorted(decided.items(), key=lambda item: item[0] == Action.GIVEN):
+            new = [purpose for purpose in purposes if (action, purpose) not in repeated]
+            if new:
+                consent.record(participant, action, new, self.by, **details)
+                notice = notice or consent.outranked(participant, action, new)
+            self.report.recorded += len(new)
+            self.report.repeats += len(purposes) - len(new)
+        return notice
+
+    def _participant(self, cells: Cells) -> Participant:
+        who = cells.get("participant", "")
+        sites = [pk for name, pk in self.sites.items() if name == fold(cells.get("site", name))]
+        named = Q(code=who.upper()) | Q(local_id_hash__in=[id_hash(site, who) for site in sites])
+        found = list(self.people.filter(named, site__in=sites)[:2])
+        if len(found) > 1:
+            raise Unreadable("several sites use this id. Add a site column, or give the participant's code.")
+        if not found:
+            raise Unreadable("no participant that you manage has this code or id. Correct it, or add them first.")
+        return found[0]
+
+    def _form(self, cells: Cells) -> ConsentForm | None:
+        if not cells.keys() & {"form", "version"}:
+            return None
+        fitting = [
+            form
+            for form in self.forms
+            if fold(cells.get("form", form.name)) == fold(form.name)
+            and cells.get("version", str(form.version)).lstrip("vV") == str(form.version)
+        ]
+        if len(fitting) != 1:
+            known = "; ".join(map(str, self.forms)) or "none yet"
+            raise Unreadable(f"the form and version must name exactly one of this study's ({known}).")
+        return fitting[0]
+
+    def _date(self, typed: str | None) -> datetime.date | None:
+        return values.date(typed, self.date_order).date() if typed else None
+
+
+def _decisions(cells: Cells, form: ConsentForm | None) -> dict[str, list[str]]:
+    """The purposes under each decision. A purpose's own column overrides the row's decision."""
+
+    def decision(key: str) -> str:
+        if fold(cells[key]) not in DECISIONS:
+            raise Unreadable(f"the {key} column takes given (or yes), refused (or no) or withdrawn.")
+        return DECISIONS[fold(cells[key])]
+
+    chosen = {purpose: decision(purpose) for purpose in Purpose.values if purpose in cells}
+    if "decision" in cells:
+        action, named = decision("decision"), re.findall(r"\w+", fold(cells.get("purposes", "")))
+        if set(named) - {*Purpose.values, "all", "and"}:
+            raise Unreadable(f"the purposes are {', '.join(Purpose.values)}, or all.")
+        purposes = [purpose for purpose in Purpose.values if purpose in named or "all" in named]
+        if action == Action.GIVEN:
+            chosen = dict.fromkeys(purposes or (form.purposes if form else ()), action) | chosen
+        else:  # unless it says otherwise, it ends everything, whatever was ticked before
+            chosen |= dict.fromkeys(purposes or Purpose.values, action)
+    if not chosen:
+        raise Unreadable("it does not say what was decided for which purposes. Name them, or a form.")
+    decided = defaultdict(list)
+    for purpose, action in chosen.items():
+        decided[action].append(purpose)
+    return decided

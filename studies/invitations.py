@@ -1,0 +1,79 @@
+"""Bring someone into a study.
+
+An address alone is trusted only once it is confirmed: by mail, by the provider, or by the operator. Whoever is shown
+an invitation's link could make the account themselves, so an unconfirmed account gets roles only with each new link.
+"""
+
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts import audit, mail
+from accounts.audit import Actor
+from accounts.cipher import keyed_hash
+from accounts.models import User
+from jobs.refusal import Refusal
+from studies import founding
+from studies.access import Access, Right
+from studies.models import Invitation, Site, Study
+
+LIFETIME = timedelta(days=7)
+
+
+def invite(study: Study, email: str, roles: Iterable[str], site: Site | None, by: Actor, origin: str) -> str:
+    """Returns the link to hand over; or nothing, if it went by mail and so must be shown to nobody."""
+    token, email = secrets.token_urlsafe(32), email.strip().lower()
+    with transaction.atomic():
+        study.invitations.filter(email=email, site=site).delete()
+        invitation = study.invitations.create(
+            email=email,
+            roles=[str(role) for role in roles],
+            site=site,
+            invited_by=by,
+            token_hash=keyed_hash("invitation", token),
+            mailed=settings.SENDS_MAIL,
+            expires=timezone.now() + LIFETIME,
+        )
+        audit.record(by, "invitation.add", study.pk, invitation, roles=invitation.roles)
+    link = (settings.PUBLIC_URL or origin) + reverse("invitation", args=[token])
+    if not invitation.mailed:
+        return link
+    body = render_to_string("studies/invitation.txt", {"invitation": invitation, "link": link})
+    if not mail.send(EmailMessage("An invitation to a study in Loquela", body, to=[email])):
+        revoke(invitation, by)
+        raise Refusal("The mail server did not take the invitation. Check the address, or try again later.")
+    return ""
+
+
+@transaction.atomic
+def revoke(invitation: Invitation, by: Actor) -> None:
+    audit.record(by, "invitation.revoke", invitation.study_id, invitation)
+    invitation.delete()
+
+
+def find(token: str) -> Invitation | None:
+    """An invitation lapses with its author's right to give it."""
+    found = Invitation.objects.filter(token_hash=keyed_hash("invitation", token), expires__gt=timezone.now()).first()
+    if found is None or found.invited_by is None:
+        return found
+    author = Access(found.invited_by, found.study, list(found.study.memberships.filter(user=found.invited_by)))
+    entitled = author.may(Right.MANAGE, found.site_id) if found.site_id else author.everywhere(Right.MANAGE)
+    return found if entitled else None
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> None:
+    """`user` has the invited address, and is either signed in or not yet saved."""
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise Refusal("This invitation has just been used.")
+    user.address_confirmed = invitation.mailed or (bool(user.pk) and user.address_confirmed)
+    user.save()
+    founding.add_member(invitation.study, user, invitation.roles, invitation.site, invitation.invited_by)
+    audit.record(user, "invitation.accept", invitation.study_id, invitation)

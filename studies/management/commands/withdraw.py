@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db.models import Q
+from django.template.loader import render_to_string
+
+from accounts.audit import OPERATOR
+from jobs.command import InstallationCommand
+from jobs.refusal import Refusal
+from studies import consent, erasure, founding
+from studies.models.people import id_hash
+
+
+class Command(InstallationCommand):
+    help = "Withdraw a participant's consent for every purpose, and with --erase remove all their data."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("participant", help="their code, or the site's own id")
+        parser.add_argument("--site", metavar="NAME", help="needed if several sites use that id")
+        parser.add_argument("--erase", action="store_true", help="cannot be undone; prints the certificate")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, who = founding.get_study(options["study"]), options["participant"]
+        sites = [founding.get_site(study, options["site"])] if options["site"] else list(study.sites.all())
+        named = Q(code=who.strip().upper()) | Q(local_id_hash__in=[id_hash(site.pk, who) for site in sites])
+        found = list(study.participants.filter(named, site__in=sites))
+        # An id that was erased at one site must not, when the command is repeated, hit its namesake at another.
+        gone = list(study.erasures.filter(named, site__in=sites))
+        if len(found) + len(gone) > 1:
+            where = ", ".join(sorted(each.site.name for each in found) + sorted(each.site.name for each in gone))
+            raise Refusal(f"Several sites use that id ({where}). Say which with --site, or give the code.")
+        if not found and not gone:
+            raise Refusal("No participant there has that code or id.")
+        if found and not options["erase"]:
+            consent.withdraw(found[0], OPERATOR)
+            self.stdout.write(f"{found[0].code} has withdrawn. Their data is kept, and no longer used.")
+        else:
+            erased = gone[0] if gone else erasure.erase(found[0], OPERATOR)
+            self.stdout.write(render_to_string("privacy/certificate.txt", erasure.certificate(erased)))

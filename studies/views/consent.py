@@ -1,0 +1,89 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from jobs.refusal import Refusal
+from studies import access as rules
+from studies import consent, consent_table, coverage
+from studies.access import Right
+from studies.forms.consent import EventForm, TableForm, VersionForm
+from studies.models import Purpose
+
+FILTERS = ("site", "purpose", "state")
+
+
+def index(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    sites, found = list(access.sites(Right.MANAGE)), coverage.standings(access.participants(Right.MANAGE))
+    wanted = {name: request.GET[name] for name in FILTERS if name in request.GET}
+    if wanted:
+        listed = [each for each in found if all(str(getattr(each, name)) == value for name, value in wanted.items())]
+    else:
+        listed = sorted((each for each in found if each.pressing), key=lambda each: str(each.expires or ""))
+    page = Paginator(listed, 25).get_page(request.GET.get("page"))
+    names = {site.pk: site.name for site in sites}
+    context = {
+        "access": access,
+        "purposes": list(Purpose),
+        "by_site": coverage.by_site(found, sites),
+        "filtered": bool(wanted),
+        "page": page,
+        "listed": [(each, names[each.site]) for each in page],
+        "soon": coverage.SOON.days,
+        "erasures": access.erasures().select_related("study", "site").order_by("-pk"),
+    }
+    return render(request, "privacy/coverage.html", context)
+
+
+def show_form(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    version = access.get(access.study.consent_forms.all(), pk=pk)
+    return render(request, "privacy/consent_form.html", {"access": access, "version": version})
+
+
+def add_form(request: HttpRequest, study: str, pk: int | None = None) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
+    earlier = access.get(access.study.consent_forms.all(), pk=pk) if pk else None
+    form = VersionForm(request.POST or None, access.study, earlier)
+    if form.is_valid():
+        return redirect("consent_form", study, form.add(access.user).pk)
+    title = f"A new version of {earlier.name}" if earlier else "Add a consent form"
+    return render(request, "studies/edit.html", {"access": access, "form": form, "title": title})
+
+
+def upload(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    form, report = TableForm(request.POST or None, request.FILES or None), None
+    if form.is_valid():
+        table, order = form.cleaned_data["table"], form.cleaned_data["date_order"]
+        people = access.participants(Right.MANAGE)
+        report = consent_table.record(access.study, people, table.name, table, order, access.user)
+    return render(request, "privacy/consent_table.html", {"access": access, "form": form, "report": report})
+
+
+def record(request: HttpRequest, study: str, code: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    participant = access.get(access.participants(Right.MANAGE), code=code)
+    form = EventForm(request.POST or None, access.study)
+    if form.is_valid():
+        try:
+            consent.record(participant, by=access.user, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            if notice := consent.outranked(participant, form.cleaned_data["action"], form.cleaned_data["purposes"]):
+                messages.warning(request, f"Recorded, but {notice}")
+            return redirect(participant)
+    title = f"Record consent for {participant.code}"
+    return render(request, "studies/edit.html", {"access": access, "form": form, "title": title})
+
+
+@require_POST
+def withdraw(request: HttpRequest, study: str, code: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    participant = access.get(access.participants(Right.MANAGE), code=code)
+    consent.withdraw(participant, access.user)
+    messages.success(request, f"{participant.code} has withdrawn. Their data is kept, and no longer used.")
+    return redirect(participant)

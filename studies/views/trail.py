@@ -1,0 +1,71 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts import audit
+from accounts.models import AuditEvent, User
+from studies import access as rules
+from studies import trail
+from studies.access import Access, Right
+from studies.spreadsheets import write_csv
+
+
+def index(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    chosen = trail.TrailFilter(request.GET, access.audit_events())
+    actions = access.audit_events().values_list("action", flat=True).order_by("action").distinct()
+    chosen.form.fields["action"].widget.choices = [("", "All"), *((action, action) for action in actions)]
+    page = Paginator(chosen.qs.select_related("user").order_by("-pk"), 50).get_page(request.GET.get("page"))
+    context = {"access": access, "filter": chosen, "page": page, "lines": _lines(access, list(page))}
+    return render(request, "privacy/audit.html", context)
+
+
+def export(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    audit.record(access.user, "audit.export", access.study.pk)
+    headers = {"Content-Disposition": f'attachment; filename="{access.study.slug}-audit.csv"'}
+    response = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)
+    write_csv(trail.table(trail.TrailFilter(request.GET, access.audit_events()).qs), response)
+    return response
+
+
+@require_POST
+def verify(request: HttpRequest, study: str) -> HttpResponse:
+    access = rules.to(request.user, study, Right.MANAGE)
+    verdict = audit.verify()
+    audit.record(access.user, "audit.verify", access.study.pk, intact=not verdict.fault)
+    if verdict.fault:
+        messages.error(request, f"The audit trail has been tampered with. {verdict.fault}")
+    else:
+        messages.success(request, f"The audit trail is intact. Its newest seal, to note elsewhere: {verdict.newest}")
+    return redirect("audit", study)
+
+
+def _lines(access: Access, events: list[AuditEvent]) -> list[dict[str, Any]]:
+    """The trail holds numbers. Codes and addresses are looked up now, so an erased person has none."""
+
+    def numbers(kind: str) -> list[int]:
+        return [event.record_id or 0 for event in events if event.record_type == kind]
+
+    people = access.participants(Right.MANAGE).filter(pk__in=numbers("participant"))
+    names = {
+        "participant": dict(people.values_list("pk", "code")),
+        "user": dict(User.objects.filter(pk__in=numbers("user")).values_list("pk", "email")),
+    }
+    return [
+        {
+            "event": event,
+            "who": trail.who(event),
+            "name": names.get(event.record_type, {}).get(event.record_id or 0, event.record_id),
+            "detail": "; ".join(
+                f"{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+                for key, value in event.detail.items()
+                if value is not None
+            ),
+        }
+        for event in events
+    ]

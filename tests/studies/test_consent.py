@@ -1,0 +1,121 @@
+import io
+from datetime import date, timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.audit import OPERATOR
+from jobs.refusal import Refusal
+from studies import consent, consent_table, coverage
+from studies.models import ConsentEvent, Participant
+from tests import factories
+from tests.factories import member
+
+TABLE = "participant,site,text\nA,North,Hello.\nB,North,Hello.\nA,South,Hello.\n"
+
+
+def ago(days):
+    return timezone.localdate() - timedelta(days=days)
+
+
+@pytest.fixture
+def person(study):
+    factories.upload(study, TABLE)
+    return study.participants.order_by("pk").first()
+
+
+def holds(person, purpose="analysis"):
+    return consent.permitted(person.study, purpose).filter(pk=person.pk).exists()
+
+
+def from_table(study, text, people=None):
+    people = study.participants.all() if people is None else people
+    return consent_table.record(study, people, "consent.csv", io.BytesIO(text.encode()), "", OPERATOR)
+
+
+def test_a_withdrawal_signed_before_the_upload_outranks_the_sites_attestation(person):
+    consent.record(person, "withdrawn", ["analysis"], OPERATOR, date=ago(30))
+    assert not holds(person)
+
+
+def test_the_latest_date_stands_whatever_the_order_of_entry(person):
+    consent.record(person, "withdrawn", ["analysis"], OPERATOR, date=ago(5))
+    consent.record(person, "given", ["analysis"], OPERATOR, date=ago(9))
+    assert not holds(person)
+    assert "withdrawn later" in consent.outranked(person, "given", ["analysis"])
+    consent.record(person, "given", ["analysis"], OPERATOR)
+    assert holds(person)
+
+
+def test_a_later_upload_does_not_undo_a_withdrawal_even_if_the_row_was_lost(study, person):
+    consent.withdraw(person, OPERATOR)
+    factories.upload(study, TABLE)
+    assert not holds(person)
+    Participant.objects.filter(pk=person.pk).delete()
+    factories.upload(study, TABLE)
+    assert not holds(study.participants.get(local_id_hash=person.local_id_hash))
+
+
+def test_consent_holds_through_its_last_day(study, person):
+    form = study.consent_forms.create(name="Main", purposes=["analysis"], valid_months=1, valid_until=ago(0))
+    assert form.expiry(date(2024, 1, 15)) == date(2024, 2, 14)
+    consent.record(person, "given", ["analysis"], OPERATOR, date=ago(40), form=form)
+    assert not holds(person)
+    consent.record(person, "given", ["analysis"], OPERATOR, date=ago(3), form=form)
+    assert holds(person)
+    with pytest.raises(Refusal, match="does not ask for consent to voice"):
+        consent.record(person, "given", ["voice"], OPERATOR, form=form)
+    with pytest.raises(Refusal, match="future"):
+        consent.record(person, "given", ["voice"], OPERATOR, date=ago(-5))
+
+
+def test_a_changed_form_is_a_new_version(client, study):
+    client.force_login(member(study, "administrator"))
+    given = {"name": "Main", "purposes": "analysis", "legal_basis": "consent", "duo_codes": "duo_0000006"}
+    for change in ({}, {"name": "main", "purposes": "voice"}, {"duo_codes": "anything"}):
+        client.post(reverse("new_consent_form", args=[study.slug]), given | change)
+    assert list(study.consent_forms.values_list("name", "version", "purposes", "duo_codes")) == [
+        ("Main", 2, ["voice"], ["DUO:0000006"]),
+        ("Main", 1, ["analysis"], ["DUO:0000006"]),
+    ]
+    with pytest.raises(Refusal, match="new version"):
+        study.consent_forms.first().save()
+
+
+def test_a_table_records_its_valid_rows_once_and_lists_the_rest(study, person):
+    study.consent_forms.create(name="Main", purposes=["analysis", "voice"])
+    text = f"""ID;Site;Status;Purposes;Date;Form;Proxy
+{person.code};;given;;25/03/2024;Main;yes
+B;;withdrawn;;04/05/2024;;
+A;;given;analysis;25/03/2024;;
+A;South;perhaps;analysis;25/03/2024;;
+A;South;given;voice;;;
+"""
+    report = from_table(study, text)
+    assert (report.recorded, [problem.line for problem in report.problems]) == (6, [4, 5, 6])
+    assert ConsentEvent.objects.filter(action="withdrawn").first().date == date(2024, 5, 4)
+    assert (holds(person, "voice"), person.consent_events.filter(by_proxy=True).count()) == (True, 2)
+    assert (consent.permitted(study).count(), from_table(study, text).repeats) == (2, 6)
+
+
+def test_a_table_with_a_column_for_each_purpose_reaches_only_the_managed_site(study, person):
+    text = "record_id,date,analysis,sharing\nA,2024-03-25,no,yes\nB,2024-03-25,no,yes\n"
+    report = from_table(study, text, study.participants.filter(site__name="South"))
+    assert (report.recorded, [problem.line for problem in report.problems]) == (2, [3])
+    assert [p.site.name for p in consent.permitted(study, "sharing")] == ["South"]
+    assert holds(person)
+
+
+def test_coverage_lists_what_is_missing_or_about_to_expire(study, person):
+    factories.upload(study, "participant,site,text\nC,North,Hello.\n", consent=[])
+    consent.record(person, "given", ["analysis"], OPERATOR, date=ago(9), expires=ago(-10))
+    consent.record(person, "given", ["sharing"], OPERATOR, date=ago(9), expires=ago(1))
+    found = coverage.standings(study.participants.all())
+    assert sorted((each.purpose, each.state) for each in found if each.pressing) == [
+        ("analysis", "expiring"),
+        ("analysis", "missing"),
+        ("sharing", "expired"),
+    ]
+    (north,) = coverage.by_site(found, [person.site])
+    assert (north["size"], [cell["held"] for cell in north["cells"]]) == (3, [2, 0, 0, 0])

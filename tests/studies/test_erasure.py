@@ -1,0 +1,114 @@
+import io
+
+import pytest
+from django.core.cache import cache
+from django.db import transaction
+from django.urls import reverse
+
+from accounts.audit import OPERATOR
+from jobs import runner
+from modeling import runs
+from studies import consent, erasure, exporting, ledger
+from studies.models import Erasure, Participant, StoredExport, Upload
+from tests import factories
+from tests.factories import member
+from tests.remains import decrypted_tables
+
+WORD = "marmalade"
+
+
+@pytest.fixture
+def person(study):
+    factories.upload(study, f"participant,site,text\nID-ONE,North,I like {WORD}.\nID-TWO,North,Hello.\n")
+    return study.participants.order_by("pk").first()
+
+
+@pytest.fixture
+def confirmed(client, study):
+    cache.clear()
+    user = member(study, "administrator")
+    user.set_password("correct horse battery")
+    user.save()
+    client.force_login(user)
+    return lambda: client.post("/accounts/confirm/", {"password": "correct horse battery"})
+
+
+def test_erasure_needs_the_password_again_and_the_code(client, study, person, confirmed):
+    address = reverse("erase_participant", args=[study.slug, person.code])
+    assert client.post(address, {"code": person.code}).url.startswith("/accounts/confirm/")
+    confirmed()
+    assert client.post(address, {"code": "other"}).status_code == 200
+    assert study.participants.count() == 2
+    assert "Certificate of erasure" in client.post(address, {"code": person.code}, follow=True).text
+    assert erasure.erased([person.local_id_hash, "other"]) == {person.local_id_hash}
+    again = {"site": person.site_id, "site_id_text": "id-one"}
+    assert "was erased" in client.post(reverse("new_participant", args=[study.slug]), again).text
+
+
+def test_the_certificate_lists_who_had_exported_the_person_and_stored_exports_go(study, person):
+    took, other = member(study, "analyst"), member(study, "analyst")
+    for user, people in ((took, study.participants.all()), (other, study.participants.exclude(pk=person.pk))):
+        stored = StoredExport(export=exporting.record(study, people, user, "Bundle"))
+        stored.write(io.BytesIO(b"rows"))
+        stored.save()
+    certificate = erasure.certificate(erasure.erase(person, OPERATOR))
+    assert [(export["by"], export["kind"]) for export in certificate["exports"]] == [(took.email, "Bundle")]
+    assert StoredExport.objects.get().export.user == other
+
+
+def test_someone_who_has_withdrawn_can_have_their_own_data_and_nobody_elses(client, study, person, confirmed):
+    consent.withdraw(person, OPERATOR)
+    confirmed()
+    response = client.post(reverse("own_data", args=[study.slug, person.code]))
+    assert (response.json()["id at the site"], response.json()["samples"][0]["text"]) == ("ID-ONE", f"I like {WORD}.")
+    assert ("ID-TWO" in response.text, person.exports.count()) == (False, 1)
+
+
+def test_waiting_uploads_and_rejected_rows_go_too(study, person):
+    factories.upload(study, f"participant,site,age,text\nID-ONE,North,{WORD},Hello.\n", name="ID-ONE.csv")
+    waiting = factories.start_import(study, f"participant,site,text\nID-ONE,North,More {WORD}.\n")
+    erasure.erase(person, OPERATOR)
+    assert not Upload.objects.exists()
+    runner.work()
+    waiting.job.refresh_from_db()
+    assert "Upload them again" in waiting.job.error
+    assert [name for name, held in decrypted_tables().items() if WORD in held or "id-one" in held] == []
+
+
+def test_a_run_under_way_forgets_the_persons_words_at_once_and_finishes_without_them(study):
+    rows = factories.narrative_rows()
+    for row in rows:  # a model only learns a word that several people use
+        row["text"] += f" {WORD}" * 5 * (row["group"] == "Patient")
+    factories.upload(study, rows)
+    run = runs.start(study, factories.recipe(study, method="tfidf"), OPERATOR)
+    while not run.folds.exists():
+        runner.execute(runner.claim())
+    assert WORD in decrypted_tables()["modeling.FoldResult"]
+    erasure.erase(study.participants.filter(group__name="Patient").first(), OPERATOR)
+    assert not run.folds.exists()
+    runner.work()
+    run.refresh_from_db()
+    assert run.summary["participants"] == 23
+
+
+def test_the_ledger_repeats_what_a_restored_database_has_forgotten(study, person):
+    other = study.participants.exclude(pk=person.pk).get()
+    with transaction.atomic():
+        consent.withdraw(other, OPERATOR)
+        erasure.erase(person, OPERATOR)
+        transaction.set_rollback(True)
+    assert consent.permitted(study).count() == 2
+    assert ledger.replay() == 2
+    assert (list(Participant.objects.all()), consent.permitted(study).count()) == ([other], 0)
+    assert Erasure.objects.get().code == person.code
+    consent.record(other, "given", ["analysis"], OPERATOR)
+    assert (ledger.replay(), consent.permitted(study).count()) == (0, 1)
+
+
+def test_a_ledger_line_cut_short_by_a_crash_harms_no_other(study, person, settings):
+    with (settings.KEYS / "ledger.jsonl").open("a") as file:
+        file.write('{"id": "cut sh')
+    assert ledger.replay() == 0
+    consent.withdraw(person, OPERATOR)
+    person.consent_events.all().delete()
+    assert ledger.replay() == 1
