@@ -57,6 +57,16 @@ def test_a_later_upload_does_not_undo_a_withdrawal_even_if_the_row_was_lost(stud
     assert not holds(study.participants.get(local_id_hash=person.local_id_hash))
 
 
+def test_the_run_list_marks_the_runs_that_someone_has_left(client, study):
+    factories.upload(study, factories.narrative_rows())
+    before = factories.run(study, method="tfidf")
+    consent.withdraw(study.participants.first(), OPERATOR)
+    factories.run(study, method="tfidf")
+    client.force_login(member(study, "analyst"))
+    page = client.get(reverse("runs", args=[study.slug]))
+    assert (page.context["outdated"], page.text.count("People have left")) == ({before.pk}, 1)
+
+
 def test_consent_holds_through_its_last_day(study, person):
     form = study.consent_forms.create(name="Main", purposes=["analysis"], valid_months=1, valid_until=ago(0))
     assert form.expiry(date(2024, 1, 15)) == date(2024, 2, 14)
