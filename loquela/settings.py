@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from platformdirs import user_data_path
@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_filters",
     "django_htmx",
     "django_tables2",
@@ -61,8 +62,10 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "accounts.sessions.end_when_idle",
+    "accounts.second_factor.enforce",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -121,11 +124,49 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
-# Sign-in throttling counts in the cache, which every web process must share.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": HOME / "cache"}}
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+PASSWORD_RESET_TIMEOUT = 3600
+SESSION_SERIALIZER = "accounts.sessions.Serializer"
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+IDLE_MINUTES = float(os.environ.get("LOQUELA_IDLE_MINUTES", "30"))
+SECOND_FACTOR = os.environ.get("LOQUELA_SECOND_FACTOR", "")  # "required" or "optional"; else by where the server is
+MFA_ADAPTER = "accounts.adapter.SecondFactorAdapter"
+MFA_TOTP_ISSUER = "Loquela"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+# Sign-in throttling counts in the cache, which every web process must share, and which a flood must not empty.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "cache",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    }
+}
+_mail = urlsplit(os.environ.get("LOQUELA_MAIL_URL", ""))  # smtp://user:password@host:587, smtps://… or smtp+plain://…
+SENDS_MAIL = bool(_mail.hostname)
+EMAIL_USE_SSL, EMAIL_USE_TLS = _mail.scheme == "smtps", _mail.scheme not in ("smtps", "smtp+plain")
+EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _mail.hostname or "", _mail.port or (465 if EMAIL_USE_SSL else 587), 15
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+DEFAULT_FROM_EMAIL = os.environ.get("LOQUELA_MAIL_FROM") or f"loquela@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
+OIDC_NAME = ""
+if issuer := os.environ.get("LOQUELA_OIDC_ISSUER"):
+    OIDC_NAME = os.environ.get("LOQUELA_OIDC_NAME") or "your institution"
+    INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    SOCIALACCOUNT_ADAPTER = "accounts.single_sign_on.Adapter"
+    SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another host
+    _client = {
+        "provider_id": "oidc",
+        "name": OIDC_NAME,
+        "client_id": os.environ["LOQUELA_OIDC_CLIENT_ID"],
+        "secret": os.environ.get("LOQUELA_OIDC_CLIENT_SECRET", ""),
+        "settings": {"server_url": issuer.rstrip("/"), "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
 if PUBLIC_URL.startswith("https://"):
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1  # else everyone behind the proxy would be throttled as one
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 # Data

@@ -2,12 +2,14 @@
 
 import hashlib
 import uuid
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from features import cache
 from features.cache import Basis
@@ -61,6 +63,20 @@ def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
     usable = consenting(run) if run.auc else consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
     return run.size - members_of(run).filter(participant__in=usable).count()
+
+
+def outdated(runs: Iterable[Run]) -> set[int]:
+    """The finished runs among these that someone has since left. For lists: one query for each kind of consent."""
+    needing = defaultdict(list)
+    for run in runs:
+        if run.auc:
+            needing[tuple(cache.purposes(extractors_of(run)))].append(run)
+    found = set()
+    for alike in needing.values():
+        staying = Member.objects.filter(run__in=alike, exclusion="", participant__in=consenting(alike[0]))
+        counts = dict(staying.values_list("run").annotate(n=Count("pk")))
+        found |= {run.pk for run in alike if counts.get(run.pk, 0) < run.size}
+    return found
 
 
 def is_current(run: Run) -> bool:

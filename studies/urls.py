@@ -13,7 +13,6 @@ in_study = [
     path("participants/new/", participants.edit, name="new_participant"),
     path("participants/<str:code>/", participants.detail, name="participant"),
     path("participants/<str:code>/edit/", participants.edit, name="edit_participant"),
-    path("participants/<str:code>/consent/", participants.record_consent, name="record_consent"),
     path("participants/<str:code>/samples/new/", samples.add, name="new_sample"),
     path("participants/<str:code>/visits/new/", visits.edit, name="new_visit"),
     path("participants/<str:code>/visits/<int:pk>/", visits.edit, name="edit_visit"),

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from jobs.refusal import Refusal
-from modeling import runs
+from modeling import runs, snapshot
 from modeling.forms import RunForm
 from modeling.methods.registry import METHODS, get
 from modeling.models import Run
@@ -22,12 +22,14 @@ def visible(access: Access, *, in_full: bool = False) -> QuerySet[Run]:
 def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
     page = Paginator(visible(access).defer("summary"), 50).get_page(request.GET.get("page"))
-    return render(request, "modeling/runs.html", {"access": access, "runs": page})
+    return render(request, "modeling/runs.html", {"access": access, "runs": page, "outdated": snapshot.outdated(page)})
 
 
 def latest(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
-    return render(request, "modeling/run_list.html", {"access": access, "runs": visible(access).defer("summary")[:8]})
+    newest = list(visible(access).defer("summary")[:8])
+    context = {"access": access, "runs": newest, "outdated": snapshot.outdated(newest)}
+    return render(request, "modeling/run_list.html", context)
 
 
 def new(request: HttpRequest, study: str) -> HttpResponse:

@@ -4,13 +4,12 @@ from django.db.models import Count, Exists, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from accounts import audit
 from studies import access as rules
 from studies import consent
 from studies.access import Right
-from studies.forms.records import ConsentEventForm, ParticipantForm
+from studies.forms.records import ParticipantForm
 from studies.lists import ParticipantFilter, ParticipantTable, listing
 from studies.models import Participant, Purpose, Sample
 from studies.views.visits import timeline
@@ -50,9 +49,6 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         "visits": timeline(participant),
         "covariates": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in participant.covariates.items()],
         "samples": samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk"),
-        "consent": [(p.label, consent.permitted(access.study, p).filter(pk=participant.pk).exists()) for p in Purpose],
-        "events": participant.consent_events.published().order_by("-date", "-pk") if identified else None,
-        "consent_form": ConsentEventForm() if access.may(Right.MANAGE, participant.site_id) else None,
     }
     return render(request, "studies/participant.html", context)
 
@@ -72,15 +68,3 @@ def edit(request: HttpRequest, study: str, code: str = "") -> HttpResponse:
         audit.record(access.user, "participant.read", access.study.pk, participant)
     title = f"Edit {code}" if code else "Add a participant"
     return render(request, "studies/edit.html", {"access": access, "form": form, "title": title})
-
-
-@require_POST
-def record_consent(request: HttpRequest, study: str, code: str) -> HttpResponse:
-    access = rules.to(request.user, study, Right.MANAGE)
-    participant = access.get(access.participants(Right.MANAGE), code=code)
-    form = ConsentEventForm(request.POST)
-    if form.is_valid():
-        consent.record(participant, form.cleaned_data["action"], form.cleaned_data["purposes"], access.user)
-    else:
-        messages.error(request, "Choose at least one purpose.")
-    return redirect(participant)

@@ -102,6 +102,8 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
     page.get_by_role("button", name="Sign out").click()
     screenshot("sign-in")
     page.goto(invitation)
+    page.get_by_label("Password").fill("correct horse battery")
+    page.get_by_role("button", name="Make my account").click()
     page.get_by_role("link", name="Synthetic pilot").click()
     expect(page.get_by_role("link", name="Grammatical profile")).to_be_visible()
     expect(page.get_by_role("link", name="Word frequencies")).to_have_count(0)
