@@ -57,6 +57,10 @@ def timed(*command: object, **environment: str) -> Timing:
 class Installation:
     home: str
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.home)
+
     def __call__(self, *arguments: object, **environment: str) -> Timing:
         return timed(sys.executable, ROOT / "manage.py", *arguments, LOQUELA_HOME=self.home, **environment)
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from jobs.refusal import Refusal
 from language.catalogue import code_of
-from modeling.methods import registry
-from modeling.recipe import Condition, Recipe, classes_of, person_level
+from modeling.recipe import Condition, Recipe, classes_of, method_for, person_level
 from studies import visits
 from studies.formats import values
 from studies.formats.records import Unreadable
@@ -40,7 +39,7 @@ class Question:
 
 def recipe_for(study: Study, question: Question, sites: Iterable[Site]) -> Recipe:
     """`sites` are those that the asker may analyse."""
-    method, groups = registry.get(question.method, numeric=bool(question.target)), list(study.groups.all())
+    method, groups = method_for(study, question.method, numeric=bool(question.target)), list(study.groups.all())
     if sum(map(bool, (question.target, question.classes, question.case))) != 1 or bool(question.case) != bool(
         question.control
     ):

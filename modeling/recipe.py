@@ -5,11 +5,12 @@ from typing import Any, Self
 
 from jobs.refusal import Refusal
 from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.method import Method, StudyData
 from modeling.evaluation.plan import Plan
 from modeling.methods import registry
-from studies import visits
+from studies import consent, visits
 from studies.formats import values
-from studies.models import Covariate, Group
+from studies.models import Covariate, Group, Purpose, Sample, Study
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,19 @@ def classes_of(listed: list[tuple[str, list[Group]]]) -> list[dict[str, Any]]:
 
 def sounds_like_controls(group: str) -> bool:
     return values.fold(group).startswith(("control", "healthy", "hc", "td", "typical", "low", "no-", "no ", "neg"))
+
+
+def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
+    """With the defaults that suit the study's data."""
+    method = registry.get(key, numeric=numeric)
+    if method.supported is None:
+        return method
+    people = consent.permitted(study)
+    samples = Sample.objects.published().filter(participant__in=people)
+    heard = consent.permitted(study, Purpose.ANALYSIS, Purpose.VOICE).filter(samples__recording__isnull=False)
+    languages = frozenset(samples.exclude(digest="").values_list("language", flat=True).distinct())
+    data = StudyData(languages, heard.distinct().count() > 0.9 * people.count() or (heard.exists() and not languages))
+    return replace(method, defaults={**method.defaults, "representations": method.supported(data)})
 
 
 def person_level(covariates: Any) -> list[Covariate]:

@@ -19,7 +19,7 @@ from modeling.evaluation.plan import Cohort
 from modeling.evaluation.regression import Fit
 from modeling.methods import registry
 from modeling.models import Run
-from modeling.recipe import Recipe
+from modeling.recipe import Recipe, method_for
 from studies import sealing
 from studies.models import Study
 
@@ -68,7 +68,7 @@ def start_all(study: Study, recipe: Recipe, by: Actor) -> tuple[str, list[str]]:
             own = (
                 recipe.options
                 if key == recipe.method
-                else registry.get(key, numeric=bool(recipe.target)).settle(shared)
+                else method_for(study, key, numeric=bool(recipe.target)).settle(shared)
             )
             start(study, replace(recipe, method=key, options=own), by, series=series)
         except Refusal as refusal:

@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 from jobs.refusal import Refusal
 from modeling.evaluation.method import Classifier, Evidence, Findings, Method
+from studies.masking import SMALLEST_SHOWN
 
 RIDGE = Classifier("ridge", "Ridge regression", lambda _: Ridge(), {"alpha": (1.0, 10.0, 100.0, 1000.0, 0.1)})
 FOREST = Classifier(
@@ -36,11 +38,19 @@ def for_numbers(method: Method) -> Method:
 
 def _weights(model: Any, _: Any) -> list[dict[str, float]]:
     found = []
-    for best in (tuned.best for tuned in model.parts.values()):
-        if (weights := getattr(best.estimator, "coef_", None)) is not None and weights.any():
-            heaviest, names = np.argsort(-np.abs(weights))[:KEPT_A_FOLD], best.feature_names
-            label = best.candidate.representation.describe
-            found.append({label(names[n]): float(weights[n] / abs(weights[heaviest[0]])) for n in heaviest})
+    for tuned in model.parts.values():
+        weights: dict[str, float] = {}
+        for share, fitted in tuned.best.members:
+            representation, own = fitted.candidate.representation, getattr(fitted.estimator, "coef_", None)
+            if own is not None and representation.readable:
+                X = fitted.features.transform(representation.rows(tuned.samples, model.plan.options))
+                if sparse.issparse(X):  # words, which are shown only if enough people use them
+                    own = own * (np.bincount(X.indices, minlength=len(own)) >= SMALLEST_SHOWN)
+                for n in np.argsort(-np.abs(own))[:KEPT_A_FOLD]:
+                    name = representation.describe(fitted.feature_names[n])
+                    weights[name] = weights.get(name, 0) + float(share * own[n])
+        if heaviest := max(map(abs, weights.values()), default=0):
+            found.append({name: weight / heaviest for name, weight in weights.items() if weight})
     return found
 
 

@@ -1,7 +1,7 @@
 """Fit a method to training samples. Tuning, choosing and calibrating all use inner folds of those same samples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from modeling.evaluation import splitting, steps
 from modeling.evaluation.auc import fold_auc
+from modeling.evaluation.blending import blend_weights
 from modeling.evaluation.calibration import Calibration, NoCalibration
 from modeling.evaluation.designs import FEWEST_TO_TRAIN
 from modeling.evaluation.method import Setup
@@ -41,11 +42,12 @@ class Fitted:
     estimator: Any
     calibration: Calibration
     setup: Setup
+    blend: tuple[tuple[float, "Fitted"], ...] = ()  # if any, it scores by these; the other fields are the heaviest's
 
     @property
     def members(self) -> list[tuple[float, "Fitted"]]:
         """The fitted candidates whose margins make up this one's scores, with their weights."""
-        return [(1.0, self)]
+        return list(self.blend) or [(1.0, self)]
 
     @property
     def feature_names(self) -> Names:
@@ -53,6 +55,8 @@ class Fitted:
 
     def scores(self, samples: Table) -> Floats:
         """The classifier's own scores, averaged within each person."""
+        if self.blend:
+            return _joined(self.blend, [each.calibration.margins(each.scores(samples)) for _, each in self.blend])
         rows = self.candidate.representation.rows(samples, self.setup.options)
         people = np.unique(samples.person)
         if not len(rows):
@@ -78,6 +82,16 @@ class Tuned:
             fitted |= {each.candidate.key: each for each in self._tune(list(same), samples)}
         self.candidates = {candidate.key: fitted[candidate.key] for candidate in plan.candidates}
         self.best = max(self.candidates.values(), key=lambda each: each.merit)
+        if plan.method.blend and len(self.candidates) > 1:
+            self.best = self._blend(list(self.candidates.values()))
+
+    def _blend(self, parts: list[Fitted]) -> Fitted:
+        prior = np.array([self.plan.method.blend[each.candidate.representation.key] for each in parts])
+        margins = [each.inner_margins for each in parts]
+        blend = tuple(zip(blend_weights(margins, self.y, prior).tolist(), parts, strict=True))
+        scores, heaviest = _joined(blend, margins), max(blend, key=lambda part: part[0])[1]
+        calibration = type(heaviest.calibration).fit(scores, self.y)
+        return replace(heaviest, blend=blend, calibration=calibration, inner_margins=calibration.margins(scores))
 
     def _tune(self, candidates: list[Candidate], samples: Table) -> Iterator[Fitted]:
         """These candidates take the same input, which is therefore computed once for each inner fold."""
@@ -174,6 +188,13 @@ class Model:
             return np.full(len(samples), "", dtype=object)
         _, first, owner = np.unique(samples.person, return_index=True, return_inverse=True)
         return getattr(samples, self.plan.separate)[first][owner]
+
+
+def _joined(blend: tuple[tuple[float, Fitted], ...], margins: list[Floats]) -> Floats:
+    """Predicted numbers are joined about the training mean, and margins about zero."""
+    first = blend[0][1].calibration
+    centre = first.centre if isinstance(first, NoCalibration) else 0
+    return centre + np.sum([weight * (each - centre) for (weight, _), each in zip(blend, margins, strict=True)], axis=0)
 
 
 def _input(candidate: Candidate) -> tuple[str, bool]:

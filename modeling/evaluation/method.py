@@ -106,6 +106,12 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class StudyData:
+    languages: frozenset[str]  # of its texts
+    recordings: bool  # whether nearly everyone has one, with consent to its use
+
+
+@dataclass(frozen=True)
 class Method:
     key: str
     title: str
@@ -120,9 +126,12 @@ class Method:
     design: str = "participants"
     shortcuts: tuple[Representation, ...] = ()  # beside length, demographics and site
     two_classes_only: bool = False
-    # Representations that need no classes, and so can predict a score. Their feature names are shown to reviewers.
+    # Representations that need no classes, and so can predict a score.
     for_numbers: tuple[Representation, ...] = ()
     numeric: bool = False  # set in the form of the method that predicts a score
+    # Each representation's prior weight, for a method that joins its candidates and does not choose among them.
+    blend: Mapping[str, float] = field(default_factory=dict, hash=False)
+    supported: Callable[[StudyData], tuple[str, ...]] | None = None  # its default representations for such data
     subject: str = "language"  # as in "language adds to age, gender and site"
 
     def all_options(self) -> list[Option]:

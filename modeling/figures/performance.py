@@ -131,7 +131,7 @@ def candidates(entries: list[dict[str, Any]], headline: Estimate) -> Figure:
         traces.append(base.dots([entry["auc"] for entry in own], rows, _SERIES[number % len(_SERIES)], representation))
     x, y = (
         _auc_axis([headline, *(entry["auc"] for entry in entries)]),
-        rows_axis(["Chosen inside the folds", *classifiers]),
+        rows_axis(["The result", *classifiers]),
     )
     return figure(traces, x, y, 110 + (len(classifiers) + 1) * (16 + 10 * len(representations)), shapes=[upright(0.5)])
 

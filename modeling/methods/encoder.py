@@ -32,6 +32,7 @@ EMBEDDING = Representation(
     Row.PARTICIPANT,
     lambda options: (extractor(options),),
     lambda setup: Measured(extractor(setup.options)),
+    readable=False,
 )
 # The paper's layers. scikit-learn has no dropout, so weight decay and few epochs stand in for it.
 DENSE = Classifier(

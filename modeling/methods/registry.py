@@ -3,11 +3,12 @@
 from jobs.refusal import Refusal
 from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
-from modeling.methods import discourse, encoder, lexicon, patterns, personal, pos, tfidf
+from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, tfidf
 
 METHODS: dict[str, Method] = {
     method.key: method
     for method in (
+        combined.COMBINED,
         pos.POS,
         tfidf.TFIDF,
         personal.PERSONAL,

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 from jobs.refusal import Refusal
 from modeling import runs, snapshot
 from modeling.forms import RunForm
-from modeling.methods.registry import METHODS, get
+from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.recipe import Recipe
+from modeling.recipe import Recipe, method_for
 from studies import access as rules
 from studies.access import Access, Right
 
@@ -36,7 +36,8 @@ def new(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
     numeric = request.GET.get("predict") == "score"
     suited = {key: method for key, method in METHODS.items() if method.for_numbers or not numeric}
-    method = get((suited.get(request.GET.get("method", "")) or next(iter(suited.values()))).key, numeric=numeric)
+    asked = request.GET.get("method", "")
+    method = method_for(access.study, asked if asked in suited else next(iter(suited)), numeric=numeric)
     form = RunForm(request.POST or None, request.FILES or None, access=access, method=method)
     context = {"access": access, "form": form, "method": method, "methods": METHODS.values()}
     previewing = bool(request.headers.get("HX-Request"))

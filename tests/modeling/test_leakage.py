@@ -16,7 +16,9 @@ from modeling.methods.registry import METHODS
 from tests.modeling import cohorts
 
 # Settings that make a method's tests quick.
-QUICK = {}
+QUICK = {
+    "combined": {"representations": "tfidf,fragments,narrow,discourse"},
+}
 # Settings under which the papers' protocol has the most to exploit.
 OPTIMISTIC = {
     "pos": {"classifiers": "knn"},

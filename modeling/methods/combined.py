@@ -1,0 +1,121 @@
+"""Every representation that a study's data supports, joined by weights that are learned inside the folds."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import RidgeClassifier
+
+from features.text import discourse, lexicon
+from features.text.tags import TAGS
+from features.text.words import WORDS
+from language import encoder
+from modeling.evaluation import auc
+from modeling.evaluation.fitting import Model
+from modeling.evaluation.method import Classifier, Evidence, Findings, Method, Representation, Row, StudyData
+from modeling.figures import base
+from modeling.methods.encoder import EMBEDDING, MODEL
+from modeling.methods.lexicon import CATEGORIES
+from modeling.methods.pos import NARROW_TAGS
+from modeling.methods.tfidf import NGRAM_TFIDF, WORD_TFIDF
+from modeling.representations.counts import Proportions
+from modeling.representations.fragments import Fragments
+from modeling.representations.measured import Measured
+from modeling.representations.norms import Normed
+from modeling.representations.table import Table
+
+FRAGMENTS = Representation(
+    "fragments",
+    "Parts of words",
+    Row.PARTICIPANT,
+    (WORDS,),
+    lambda _: Fragments(WORDS),
+    standardise=False,
+    readable=False,
+)
+GRAMMAR = replace(NARROW_TAGS, title="Grammar", build=lambda _: Normed(Proportions(TAGS, min_people=5), root=True))
+WORD_CATEGORIES = replace(CATEGORIES, build=lambda setup: Normed(CATEGORIES.build(setup), root=True))
+DISCOURSE = Representation(
+    "discourse",
+    "Discourse measures",
+    Row.PARTICIPANT,
+    (discourse.DISCOURSE_MEASURES,),
+    lambda _: Normed(Measured(discourse.DISCOURSE_MEASURES)),
+    across_languages=True,
+    describe=discourse.MEASURES.label,
+)
+# Where a small cohort says little, the blend stays near these weights. They are the same for every study.
+PRIOR = {
+    WORD_TFIDF: 1.0,
+    NGRAM_TFIDF: 1.0,
+    FRAGMENTS: 1.0,
+    EMBEDDING: 0.7,
+    GRAMMAR: 0.3,
+    WORD_CATEGORIES: 0.3,
+    DISCOURSE: 0.3,
+}
+RIDGE = Classifier("ridge", "Ridge classifier", lambda _: RidgeClassifier(), {"alpha": (0.5, 3.0)})
+
+
+def _supported(data: StudyData) -> tuple[str, ...]:
+    lacking = {
+        EMBEDDING: not encoder.installed() or data.languages != {"en"},  # the default encoder reads English
+        WORD_CATEGORIES: not data.languages <= lexicon.built_in().keys(),
+    }
+    return tuple(each.key for each in PRIOR if not lacking.get(each))
+
+
+def _shares(model: Model, _: Table) -> list[dict[str, float]]:
+    blends = [tuned.best.members for tuned in model.parts.values()]
+    return [{f.candidate.representation.key: w / sum(w for w, _ in members) for w, f in members} for members in blends]
+
+
+def _without_each(model: Model, held_out: Table) -> dict[int, dict[str, list[float]]]:
+    found: dict[int, dict[str, list[float]]] = {}
+    for tuned, samples in model.route(held_out):
+        parts = {
+            f.candidate.representation.key: w * f.calibration.margins(f.scores(samples)) for w, f in tuned.best.members
+        }
+        whole = sum(parts.values())
+        for row, person in enumerate(np.unique(samples.person).tolist()):
+            found[person] = {
+                key: tuned.best.calibration.margins(whole - part)[row].tolist() for key, part in parts.items()
+            }
+    return found
+
+
+def _what_each_adds(findings: Findings) -> dict[str, Any] | None:
+    blends, held = [blend for fold in findings.folds for blend in fold], findings.held
+    parts = []
+    for representation in (candidate.representation for candidate in findings.plan.candidates):
+        whole, without = held.auc(), held.auc(held.blocks("evidence", "blend", representation.key))
+        adds = auc.difference(whole, without) if whole and without else auc.estimate(0, 0, 0)
+        weight = float(np.mean([blend[representation.key] for blend in blends]))
+        parts.append({"name": representation.title, "score": weight, "adds": adds})
+    parts.sort(key=lambda part: -part["score"])
+    return (
+        {"parts": parts, "top": [{"name": p["name"], "score": p["score"]} for p in parts]} if len(parts) > 1 else None
+    )
+
+
+def _figures(summary: dict[str, Any], _: Any) -> dict[str, Any]:
+    parts = summary["parts"]
+    dots = base.dots([part["adds"] for part in parts], list(range(len(parts))), base.ACCENT, digits=".3f")
+    x, y = base.axis("AUC lost without it, with its 95% interval"), base.rows_axis([part["name"] for part in parts])
+    return {"adds": base.figure([dots], x, y, 70 + 30 * len(parts), shapes=[base.upright(0)])}
+
+
+COMBINED = Method(
+    key="combined",
+    title="Combined",
+    description="Words, meaning, grammar and discourse together, weighted by what each shows inside the training fold.",
+    citation="Stacked generalisation (Wolpert 1992), with non-negative weights",
+    representations=tuple(PRIOR),
+    for_numbers=tuple(PRIOR),
+    classifiers=(RIDGE,),
+    evidence=(Evidence("blend", _what_each_adds, _shares, _without_each, _figures),),
+    options=(MODEL,),
+    defaults={"repeats": 3},
+    blend={representation.key: weight for representation, weight in PRIOR.items()},
+    supported=_supported,
+)
