@@ -1,71 +1,223 @@
-"""A spreadsheet or a delimited file as numbered rows of text."""
+"""Delimited text, a workbook's sheets or JSON Lines as numbered rows of text."""
 
 import csv
 import io
+import json
+import re
+import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import islice
-from pathlib import PurePath
-from typing import IO
+from dataclasses import dataclass
+from functools import partial
+from itertools import dropwhile, islice
+from typing import IO, Any
 
-from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
+from studies.formats import limits
 from studies.formats.records import Unreadable
+from studies.formats.sources import DAMAGED_ZIP, Source
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str] | Unreadable]
+Rows = Callable[[], Iterator[Row]]
+Fit = Callable[[list[str]], int]  # how many of a row's cells are known as headers
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+JSON = {".jsonl", ".ndjson", ".json"}
+SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOKS, *JSON}
 ROWS_ABOVE_HEADER = 30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_LONGEST_ROW = 4 * limits.LONGEST_TEXT
+_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 csv.field_size_limit(2**31 - 1)
 
 
-def rows(name: str, file: IO[bytes], fit_as_header: Callable[[list[str]], int]) -> Iterator[Row]:
-    """From the header on: the row, under whichever separator or sheet, that fits best. Empty rows are left out."""
-    readings = _sheets(file) if PurePath(name).suffix.lower() in WORKBOOKS else _separations(file.read())
-    best = max(
-        (
-            (fit_as_header(cells), -line, len(cells), -number)
-            for number, read in enumerate(readings)
-            for line, cells in islice(read(), ROWS_ABOVE_HEADER)
-        ),
-        default=None,
-    )
-    if best is None:
-        raise Unreadable("the file is empty.")
-    return (row for row in readings[-best[3]]() if row[0] >= -best[1])
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    line: int  # of the header
+    headers: list[str]
+    all_rows: Rows
+    separator: str = ""
+
+    def rows(self) -> Iterator[Row]:
+        """Those below the header, without empty ones and repeats of the header."""
+        return (row for row in dropwhile(lambda row: row[0] <= self.line, self.all_rows()) if row[1] != self.headers)
 
 
-def _separations(data: bytes) -> list[Callable[[], Iterator[Row]]]:
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise Unreadable("this is not a table. Save it as CSV (UTF-8) or xlsx.")
+def of(source: Source, fit: Fit) -> list[Grid]:
+    if source.suffix in JSON:
+        found = [_objects(source)]
+    elif source.suffix in WORKBOOKS:
+        sheets = _sheets(source)
+        names = [f"{source.name} [{name}]" if len(sheets) > 1 else source.name for name in sheets]
+        found = [_headed(name, {"": rows}, fit) for name, rows in zip(names, sheets.values(), strict=True)]
+    else:
+        source.within(limits.TABLE_BYTES)
+        found = [_headed(source.name, {mark: partial(_delimited, source, mark) for mark in ",;\t|"}, fit)]
+    grids = [grid for grid in found if grid]
+    if not grids:
+        raise Unreadable("the file is empty. Export it again.")
+    if any(len(grid.headers) > limits.COLUMNS for grid in grids):
+        raise Unreadable(f"a table may have {limits.COLUMNS:,} columns at most. Leave out those that are not needed.")
+    return grids
 
-    def reading(separator: str) -> Callable[[], Iterator[Row]]:
-        def read() -> Iterator[Row]:
-            for line, cells in enumerate(csv.reader(io.StringIO(text, newline=None), delimiter=separator), start=1):
-                if any(stripped := [cell.strip() for cell in cells]):
-                    yield line, stripped
 
-        return read
+def _headed(name: str, readings: dict[str, Rows], fit: Fit) -> Grid | None:
+    """The header is the row, under whichever separator, that fits best."""
+    candidates = [
+        Grid(name, line, cells, rows, separator)
+        for separator, rows in readings.items()
+        for line, cells in islice(rows(), ROWS_ABOVE_HEADER)
+        if isinstance(cells, list)
+    ]
 
-    return [reading(separator) for separator in ",;\t|"]
+    def merit(grid: Grid) -> tuple[int, bool, int, int]:
+        filled = sum(map(bool, grid.headers))
+        return fit(grid.headers[: limits.COLUMNS]), filled > 1, -grid.line, filled
+
+    return max(candidates, key=merit, default=None)
 
 
-def _sheets(file: IO[bytes]) -> list[Callable[[], Iterator[Row]]]:
+class _Lines:
+    """Feeds the CSV parser, and can take back the lines that an unclosed quote swallowed."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self.file, self.size = file, 0
+        self.taken: list[str] = []
+        self.returned: deque[str] = deque()
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self.returned.popleft() if self.returned else _line(self.file):
+            self.taken.append(line)
+            self.size += len(line)
+            if self.size >= _LONGEST_ROW:
+                raise csv.Error
+            yield line
+
+
+def _line(file: IO[str]) -> str:
+    """The next line, cut if it is beyond any row's length."""
+    line = rest = file.readline(_LONGEST_ROW)
+    while len(rest) == _LONGEST_ROW and not rest.endswith("\n"):
+        rest = file.readline(_LONGEST_ROW)
+    return line
+
+
+def _delimited(source: Source, separator: str) -> Iterator[Row]:
+    with source.lines() as file:
+        lines, number = _Lines(file), 0
+        parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        reader = parse(lines, strict=True)
+        while True:
+            number, lines.taken, lines.size = number + 1, [], 0
+            try:
+                cells = next(reader, None)
+            except csv.Error:
+                first, *swallowed = lines.taken
+                lines.returned.extendleft(reversed(swallowed))
+                reader = parse(lines, strict=True)
+                if len(first) >= _LONGEST_ROW:
+                    yield number, Unreadable(f"a text may have {limits.LONGEST_TEXT:,} characters at most. Split it.")
+                    continue
+                if first.count('"') % 2:
+                    yield number, Unreadable("a quotation mark opens a cell and never closes it. Close or remove it.")
+                    continue
+                # Quotation marks that are part of the text, or spaces after the one that closes a cell.
+                cells = first.split(separator) if separator == "\t" else next(parse([first]))
+            if cells is None:
+                return
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield number, stripped
+
+
+def _sheets(source: Source) -> dict[str, Rows]:
+    content = io.BytesIO(source.bytes(limits.WORKBOOK_BYTES))
+    damaged = Unreadable("the workbook is damaged or protected. Save it again, without a password.")
     try:
-        book = CalamineWorkbook.from_filelike(file)
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
-    except CalamineError as error:
-        raise Unreadable("the workbook is damaged or protected. Save it again, without a password.") from error
+        if zipfile.is_zipfile(content):
+            _measure(zipfile.ZipFile(content))
+    except (*DAMAGED_ZIP, OSError):
+        raise damaged from None
+    content.seek(0)
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a panic in calamine's Rust is no Exception
+        raise damaged from None
 
-    def reading(sheet: list) -> Callable[[], Iterator[Row]]:
-        numbered = [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet, start=1)]
-        return lambda: (row for row in numbered if any(row[1]))
+    def rows(sheet: Any) -> Iterator[Row]:
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            if any(texts := [_cell_text(cell) for cell in cells]):
+                yield number, texts
 
-    return [reading(sheet) for sheet in sheets]
+    return {name: partial(rows, sheet) for name, sheet in sheets.items() if sheet.start is not None}
+
+
+def _measure(book: zipfile.ZipFile) -> None:
+    """A sheet is held as a full rectangle, so one stray cell in a far corner would take all the memory."""
+    if sum(info.file_size for info in book.infolist()) > limits.WORKBOOK_BYTES:
+        raise Unreadable(f"a workbook may unpack to {limits.in_words(limits.WORKBOOK_BYTES)} at most. Save it as CSV.")
+    for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
+        letters, height = set(), 0
+        with book.open(name) as sheet:
+            while block := sheet.read(1 << 20) + sheet.readline(200):
+                if cells := _CELL.findall(block):
+                    letters |= {column for column, _ in cells}
+                    height = max(height, int(cells[-1][1]))
+        width = max((sum((c - 64) * 26**n for n, c in enumerate(reversed(each))) for each in letters), default=0)
+        if width * height > limits.WORKBOOK_CELLS:
+            raise Unreadable(
+                f"a sheet may span {limits.WORKBOOK_CELLS:,} cells at most. Delete stray cells, or save it as CSV."
+            )
 
 
 def _cell_text(cell: object) -> str:
     """Spreadsheets keep the id 8 as 8.0."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).replace("\r\n", "\n").strip()
+
+
+def _objects(source: Source) -> Grid | None:
+    """One object a line, or one list of objects. Their keys are the header."""
+    source.within(limits.TABLE_BYTES)
+
+    def objects() -> Iterator[tuple[int, Any]]:
+        with source.lines() as file:
+            if source.suffix == ".json" and file.read(200).lstrip().startswith("["):
+                yield from enumerate(_json(source.text()) or [None], start=1)
+                return
+        with source.lines() as file:
+            numbered = enumerate(iter(partial(_line, file), ""), start=1)
+            yield from ((number, _json(line)) for number, line in numbered if line.strip())
+
+    keys: dict[str, Any] = {}
+    for _, found in objects():
+        if isinstance(found, dict) and len(keys) <= limits.COLUMNS:
+            keys |= dict.fromkeys(found)
+    if not keys and source.size:
+        raise Unreadable("this is neither Whisper's JSON nor JSON Lines, with one object a line. Export it again.", 1)
+
+    def rows() -> Iterator[Row]:
+        for number, found in objects():
+            if isinstance(found, dict):
+                yield number, [_json_text(found.get(key)) for key in keys]
+            else:
+                yield number, Unreadable("this is not one JSON object. Correct it, or remove the line.")
+
+    return Grid(source.name, 0, [key.strip() for key in keys], rows) if keys else None
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json_text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value).strip()
+    return "" if value is None else _cell_text(value)

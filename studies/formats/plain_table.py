@@ -1,122 +1,245 @@
-"""The plain table: one row a sample."""
+"""Tables: one row a sample, a turn, or a participant's visit."""
 
-import unicodedata
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from functools import cached_property
+from typing import Any
 
-from language.catalogue import LanguageError, code_of
-from studies.formats import columns, grids, values
-from studies.formats.records import Problem, Record, Unreadable
+from studies.formats import columns, dates, redcap, values
+from studies.formats.columns import COVARIATE, IDENTIFIER, IGNORE
+from studies.formats.fields import Fields
+from studies.formats.grids import Grid
+from studies.formats.limits import LONGEST_NAME, LONGEST_TEXT
+from studies.formats.mapping import Mapping, Understanding
+from studies.formats.records import Problem, Record, Unreadable, quoted
+from studies.formats.transcript import Line, Transcript, without_remarks
+from studies.formats.values import fold
 
-LONGEST_TEXT = 1_000_000
-LONGEST_NAME = 200
+__all__ = ["LONGEST_TEXT", "Table"]
+LONGEST_CATEGORY = 100  # characters; a longer value is prose, which may name people and is not redacted
+_OF_A_TURN = ("speaker", "start", "end")
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 
 
-@dataclass(frozen=True)
-class Mapping:
-    """What the user has said about a table, where its own words do not suffice."""
+@dataclass
+class _Profile:
+    """What can be told only from whole columns."""
 
-    columns: dict[str, str] = field(default_factory=dict)  # field: header
-    values: dict[str, dict[str, str]] = field(default_factory=dict)  # field: {as typed: meaning}
     date_order: str = ""
+    decimal_marks: set[str] = field(default_factory=set)
+    genders: set[str] = field(default_factory=set)
+    prose: set[int] = field(default_factory=set)
+    addresses: set[int] = field(default_factory=set)
+    examples: dict[int, list[str]] = field(default_factory=dict)
+    last_rows: dict[tuple[str, ...], int] = field(default_factory=dict)  # of each sample in a table of turns
 
 
-def read(name: str, file: IO[bytes], mapping: Mapping) -> Iterator[Record | Problem]:
-    try:
-        (line, headers), *body = grids.rows(name, file, lambda cells: len(columns.match(cells, mapping.columns)))
-    except Unreadable as error:
-        yield Problem(name, None, str(error))
-        return
-    found = columns.match(headers, mapping.columns)
-    if lacking := _lacking(found, mapping):
-        yield Problem(name, line, f"there is no {lacking} column. Add it, or give its header with --column.")
-        return
-    readers = _readers(found, body, mapping)
-    for line, cells in body:
-        if cells == headers:
-            continue
-        try:
-            yield _record(Record(name, line, ""), headers, cells, found, readers)
-        except (Unreadable, LanguageError) as error:
-            yield Problem(name, line, str(error))
+class Table:
+    def __init__(self, grid: Grid, mapping: Mapping, dictionary: redcap.Dictionary | None = None) -> None:
+        self.grid, self.name, self.mapping, self.dictionary = grid, grid.name, mapping, dictionary
+        self.headers = [
+            " ".join(header.encode(errors="replace").decode().replace("\0", "").split())[:LONGEST_NAME]
+            for header in grid.headers
+        ]
+        self.is_redcap = bool(dictionary) or redcap.is_export(self.headers)
+        implied = redcap.roles(self.headers, dictionary) if self.is_redcap else {}
+        implied = {h: role for h, role in implied.items() if role not in columns.FIELDS or not self._given(role)}
+        self.roles = columns.roles(self.headers, implied | mapping.columns)
+        self.chosen = set(map(fold, mapping.columns))
+        self.has_samples = "text" in self.roles or "audio" in self.roles
+        # Without ids, a table with speakers or times is one file's transcript.
+        self.is_transcript = "text" in self.roles and "participant" not in self.roles and self._has(*_OF_A_TURN)
+        self.has_turns = self.is_transcript or ("text" in self.roles and "speaker" in self.roles)
 
+    @property
+    def kind(self) -> str:
+        holds = "turns" if self.has_turns else "samples" if self.has_samples else "participants"
+        return "REDCap export" if self.is_redcap else f"Table of {holds}"
 
-def _lacking(found: dict[str, int], mapping: Mapping) -> str:
-    lacking = [f'"{header}"' for name, header in mapping.columns.items() if name not in found]
-    lacking += ['"participant"'] * ("participant" not in found)
-    lacking += ['"text" (or "audio")'] * ("text" not in found and "audio" not in found)
-    return " or ".join(lacking)
+    @property
+    def has_prose(self) -> bool:
+        return bool(self._profile.prose)
 
+    def describe(self, understood: Understanding) -> None:
+        for column, header in enumerate(self.headers):
+            if header:
+                understood.columns.setdefault(header, [self._role(column), *self._profile.examples.get(column, [])])
 
-def _readers(found: dict[str, int], body: list[grids.Row], mapping: Mapping) -> dict[str, Callable[[str], Any]]:
-    """How to read each field. Some spellings can only be told from the whole column."""
+    def read(self, understood: Understanding) -> Iterator[Record | Transcript | Problem]:
+        self._check_header()
+        profile, roles = self._profile, [self._role(column) for column in range(len(self.headers))]
+        if left_out := [
+            quoted(self.headers[c]) if self.headers[c] else f"number {c + 1}, which has no header"
+            for c in profile.examples
+            if roles[c] == IGNORE and self._worth_a_notice(c)
+        ]:
+            message = (
+                f"columns that may identify people were left out: {', '.join(left_out)}. The mapping can keep one."
+            )
+            yield Problem(self.name, self.grid.line or None, message, notice=True)
+        fields = Fields(self.mapping, understood, profile.date_order, self._codes())
+        used = [(c, role, self.headers[c]) for c, role in enumerate(roles) if role not in (IGNORE, *_OF_A_TURN)]
+        gathering: dict[tuple[str, ...], Transcript] = {}
+        empty = True
+        for line, cells in self.grid.rows():
+            empty = False
+            try:
+                cells = self._padded(cells)
+                record = self._record(line, cells, used, fields)
+                if self.has_turns:
+                    self._gather(gathering, record, cells)
+                else:
+                    yield self._checked(record, cells)
+            except Unreadable as error:
+                yield error.problem(self.name, line)
+            if gathering and isinstance(cells, list) and profile.last_rows.get(key := self._sample_key(cells)) == line:
+                yield from filter(None, [gathering.pop(key, None)])
+        yield from gathering.values()
+        if empty:
+            raise Unreadable("there is no row below the header. Export the table again.", self.grid.line)
 
-    def column(name: str) -> set[str]:
-        return {cells[found[name]] for _, cells in body if name in found and found[name] < len(cells)}
+    def _given(self, role: str) -> bool:
+        return any(self.mapping.columns[header] == role for header in self.mapping.columns if header in self.headers)
 
-    orders = {values.date_order(value) for value in column("date")} - {""}
-    date_order = mapping.date_order or (orders.pop() if len(orders) == 1 else "")
-    meanings = {name: {values.fold(k): v for k, v in codes.items()} for name, codes in mapping.values.items()}
-    if "h" in map(values.fold, column("gender")):  # hombre and mujer, homem and mulher
-        meanings["gender"] = {"m": "female"} | meanings.get("gender", {})
-    parsers: dict[str, Callable[[str], Any]] = {
-        "gender": values.gender,
-        "age": values.age,
-        "order": values.order,
-        "split": values.split,
-        "language": code_of,
-        "date": lambda value: values.date(value, date_order),
-    }
+    def _has(self, *roles: str) -> bool:
+        return any(role in self.roles for role in roles)
 
-    def reader(name: str) -> Callable[[str], Any]:
-        parse, codes = parsers.get(name, _name), meanings.get(name, {})
+    def _cell(self, cells: list[str], role: str) -> str:
+        return cells[column] if role in self.roles and (column := self.roles.index(role)) < len(cells) else ""
 
-        def read_value(value: str) -> Any:
-            value = codes.get(values.fold(value), value)
-            return None if name != "participant" and values.is_missing(value) else parse(value)
+    def _role(self, column: int) -> str:
+        if fold(self.headers[column]) in self.chosen:
+            return self.roles[column]
+        profile = self._profile
+        return IGNORE if column in profile.prose else IDENTIFIER if column in profile.addresses else self.roles[column]
 
-        return _text if name == "text" else read_value
+    def _worth_a_notice(self, column: int) -> bool:
+        header = self.headers[column]
+        if not header:
+            return any(values.number(value) is None for value in self._profile.examples[column])  # else a row counter
+        return fold(header) not in self.chosen and header not in self._quiet
 
-    return {name: reader(name) for name in found}
+    @cached_property
+    def _quiet(self) -> set[str]:
+        """REDCap's own bookkeeping."""
+        return set(redcap.roles(self.headers, None)) if self.is_redcap else set()
 
+    def _check_header(self) -> None:
+        if "participant" not in self.roles and not self.is_transcript:
+            raise Unreadable(
+                'there is no "participant" column. Name it in the mapping or with --column participant=HEADER.',
+                self.grid.line,
+                question=True,
+            )
+        seen = set()
+        for header, role in zip(self.headers, self.roles, strict=True):
+            if fold(header) in seen:
+                raise Unreadable(f"two columns are headed {quoted(header)}. Rename or remove one.", self.grid.line)
+            if role not in (IGNORE, IDENTIFIER):
+                seen.add(fold(header))
 
-def _record(
-    record: Record,
-    headers: list[str],
-    cells: list[str],
-    found: dict[str, int],
-    readers: dict[str, Callable[[str], Any]],
-) -> Record:
-    if any(cells[len(headers) :]):
-        raise Unreadable("it has more cells than the header. Put quotes around text that holds the separator.")
-    fields = {column: name for name, column in found.items()}
-    for column, (header, cell) in enumerate(zip(headers, cells, strict=False)):
-        if column in fields:
-            if (value := readers[fields[column]](cell)) is not None:
-                setattr(record, fields[column], value)
-        elif values.is_missing(cell) or not header:
-            continue
-        elif values.fold(header) in columns.IDENTIFYING:
-            record.names.append(cell)
-        else:
-            record.covariates[header[:LONGEST_NAME]] = cell
-    if not record.participant:
-        raise Unreadable("the participant is missing. Fill it in, or remove the row.")
-    if not record.text and not record.audio:
-        raise Unreadable("the text is empty. Fill it in, or remove the row.")
-    return record
+    @cached_property
+    def _profile(self) -> _Profile:
+        profile, orders = _Profile(), set()
+        watched = [
+            (c, role) for c, role in enumerate(self.roles) if role in (COVARIATE, "date", "birth", "gender", "age")
+        ]
+        wanting = set(range(len(self.headers)))
+        for line, cells in self.grid.rows():
+            if not isinstance(cells, list):
+                continue
+            for column in [c for c in wanting if c < len(cells) and cells[c]]:
+                examples = profile.examples.setdefault(column, [])
+                examples += {quoted(cells[column])[1:-1]} - set(examples)
+                if len(examples) == 3 or line > 200:
+                    wanting.discard(column)
+            for column, role in watched:
+                if column >= len(cells) or not (cell := cells[column]):
+                    continue
+                if role in ("date", "birth"):
+                    orders.add(dates.order_of([cell]))
+                elif role == "gender":
+                    profile.genders |= {cell.casefold()} & {"h", "v", "f"}
+                elif len(cell) > LONGEST_CATEGORY and role == COVARIATE:
+                    profile.prose.add(column)
+                elif "@" in cell and _EMAIL.fullmatch(cell) and role == COVARIATE:
+                    profile.addresses.add(column)
+                else:
+                    profile.decimal_marks.add(values.decimal_mark(cell))
+            if self.has_turns:
+                profile.last_rows[self._sample_key(cells)] = line
+        profile.decimal_marks.discard("")
+        orders.discard("")
+        profile.date_order = orders.pop() if len(orders) == 1 else ""
+        return profile
 
+    def _codes(self) -> dict[str, Any]:
+        choices = self.dictionary.choices if self.dictionary else {}
+        named = ((h if role == COVARIATE else role, h) for h, role in zip(self.headers, self.roles, strict=True))
+        codes = {name: choices[header] for name, header in named if header in choices}
+        if self._profile.genders and "f" not in self._profile.genders:  # hombre or varón, and mujer
+            codes.setdefault("gender", {"m": "female"})
+        return codes
 
-def _text(value: str) -> str:
-    if len(value) > LONGEST_TEXT:
-        raise Unreadable(
-            f"the text has more than {LONGEST_TEXT:,} characters. Look for an unclosed quote, or split it."
-        )
-    return unicodedata.normalize("NFC", value)
+    def _padded(self, cells: list[str] | Unreadable) -> list[str]:
+        if isinstance(cells, Unreadable):
+            raise cells
+        if len(cells) > len(self.headers) and any(cells[len(self.headers) :]):
+            raise Unreadable("it has more cells than the header. Put quotes around text that holds the separator.")
+        return cells + [""] * (len(self.headers) - len(cells))
 
+    def _record(self, line: int, cells: list[str], used: list[tuple[int, str, str]], fields: Fields) -> Record:
+        record = Record(self.name, line)
+        for column, role, header in used:
+            if not (cell := cells[column]):
+                continue
+            if role in ("text", "audio"):
+                setattr(record, role, "" if cell in ("NA", "N/A", "#N/A", "NaN", "NULL") else values.text(cell))
+            else:
+                fields.assign(record, role, self._number(record, cell, header) if role == COVARIATE else cell, header)
+        if not record.participant and not self.is_transcript:
+            raise Unreadable("the participant is missing. Fill it in, or remove the row.")
+        return record
 
-def _name(value: str) -> str:
-    if len(value) > LONGEST_NAME:
-        raise Unreadable(f"a name or id has more than {LONGEST_NAME} characters. Look for a shifted column.")
-    return " ".join(unicodedata.normalize("NFC", value).split())
+    def _number(self, record: Record, cell: str, header: str) -> str:
+        """1,234 is a thousand or so where the table's other numbers have decimal points, and the other way round."""
+        if not self.grid.separator or not (mark := values.undecided_mark(cell)):
+            return cell
+        shown = self._profile.decimal_marks
+        decimal = mark in shown if shown else mark == "." or self.grid.separator == ";"
+        if not shown and (mark == "," or self.grid.separator == ";"):
+            record.notices.append(
+                f'in {quoted(header)}, the "{mark}" of numbers such as 1{mark}234 was taken to set off '
+                f"{'decimals' if decimal else 'thousands'}. If that is wrong, save the table as xlsx."
+            )
+        return cell if decimal else cell.replace(mark, "")
+
+    def _checked(self, record: Record, cells: list[str]) -> Record:
+        if self.is_redcap:  # its rows are events and forms, of which only some hold a text
+            row = dict(zip(self.headers, cells, strict=False))
+            if (instance := row.get(redcap.INSTANCE, "")) and not values.is_missing(instance):
+                form = row.get(redcap.INSTRUMENT, "")
+                if record.is_sample and form:
+                    record.order = values.order(instance)
+                else:
+                    record.visit = values.name(f"{record.visit} {form} {instance}")
+        elif self.has_samples and not record.is_sample:
+            raise Unreadable("the text is empty. Fill it in, or remove the row.")
+        return record
+
+    def _sample_key(self, cells: list[str]) -> tuple[str, ...]:
+        parts = ("site", "participant", "group", "visit", "story", "audio")
+        return (*(self._cell(cells, part).casefold() for part in parts), self._cell(cells, "date")[:10])
+
+    def _gather(self, gathering: dict[tuple[str, ...], Transcript], record: Record, cells: list[str]) -> None:
+        text, record.text, record.order = record.text, "", None
+        start, end = (values.seconds(self._cell(cells, role)) for role in ("start", "end"))
+        line = Line(values.name(self._cell(cells, "speaker")), without_remarks(text), start, end)
+        transcript = gathering.setdefault(self._sample_key(cells), Transcript(about=record))
+        assert transcript.about
+        kept = transcript.about.covariates.items()
+        transcript.about.covariates = {
+            name: value for name, value in kept if record.covariates.get(name, value) == value
+        }
+        transcript.lines.append(line)

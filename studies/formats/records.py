@@ -3,6 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+_HAVE_ROWS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "]")  # "]" ends the name of a sheet
+
+
+def place(file: str, line: int | None) -> str:
+    return f"{file}, {'row' if file.lower().endswith(_HAVE_ROWS) else 'line'} {line}" if line else file
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -10,17 +16,17 @@ class Problem:
     line: int | None
     message: str
     notice: bool = False  # nothing was rejected
+    question: bool = False  # the mapping can settle it, for all the rows that raise it
 
     def __str__(self) -> str:
-        place = f"{self.file}, row {self.line}" if self.line else self.file
-        return f"{place}: {self.message}"
+        return f"{place(self.file, self.line)}: {self.message}" if self.file else self.message
 
 
 @dataclass(frozen=True)
 class Turn:
     """One turn of a transcript. The participant's own are, in order, the lines of the sample's text."""
 
-    speaker: str
+    speaker: str  # a code or a role, never a name
     own: bool
     start: float | None = None  # seconds into the recording
     end: float | None = None
@@ -28,20 +34,21 @@ class Turn:
     marks: dict[str, int] | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
-    """One sample, with what its file says about the participant."""
+    """One sample, with what its file says about the participant. Without text or audio, it only describes them."""
 
     file: str
     line: int | None
-    participant: str
+    participant: str = ""
     text: str = ""
-    audio: str = ""  # a file's name, relative to `file`
+    audio: str = ""  # the name of another of the import's files
     turns: list[Turn] = field(default_factory=list)
     group: str = ""
     site: str = ""
     gender: str = ""
     age: float | None = None
+    birth: datetime | None = None  # becomes an age, and is never stored
     family: str = ""
     split: str = ""
     visit: str = ""
@@ -50,8 +57,14 @@ class Record:
     order: int | None = None
     language: str = ""
     transcriber: str = ""
+    stated_languages: tuple[str, ...] = ()  # as a header has them
     names: list[str] = field(default_factory=list)  # identifiers that the file gives, to be redacted
     covariates: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def is_sample(self) -> bool:
+        return bool(self.text or self.audio)
 
     def problem(self, message: str, *, notice: bool = False) -> Problem:
         return Problem(self.file, self.line, message, notice)
@@ -59,3 +72,16 @@ class Record:
 
 class Unreadable(Exception):
     """A value or a file cannot be read. The message gives the cause and the remedy."""
+
+    def __init__(self, message: str, line: int | None = None, *, question: bool = False) -> None:
+        super().__init__(message)
+        self.line, self.question = line, question
+
+    def problem(self, file: str, line: int | None = None) -> Problem:
+        return Problem(file, self.line or line, str(self), question=self.question)
+
+
+def quoted(value: str) -> str:
+    """A value as a message shows it: short, since a shifted column can put a whole text anywhere."""
+    shown = value[:40].encode(errors="replace").decode()
+    return f'"{" ".join(shown.split())}{"…" * (len(value) > 40)}"'

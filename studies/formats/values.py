@@ -3,23 +3,31 @@
 import math
 import re
 import unicodedata
-from datetime import datetime
 from functools import lru_cache
 
-from dateutil import parser
+from studies.formats.limits import LONGEST_NAME, LONGEST_TEXT
+from studies.formats.records import Unreadable, quoted
 
-from studies.formats.records import Unreadable
-
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-", "--", "?"}
+_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "\\n", ".", "-", "--", "–", "—", "?"}
 _GENDERS = {
-    **dict.fromkeys(
-        ("f", "female", "woman", "girl", "fem", "femenino", "femenina", "feminino", "mujer", "mulher"), "female"
-    ),
-    **dict.fromkeys(("m", "male", "man", "boy", "masc", "masculino", "hombre", "homem", "h", "varon"), "male"),
+    **dict.fromkeys(("f", "w", "female", "females", "woman", "women", "girl", "fem", "femme", "weiblich"), "female"),
+    **dict.fromkeys(("femenino", "femenina", "feminino", "feminina", "mujer", "mulher", "nina", "menina"), "female"),
+    **dict.fromkeys(("m", "male", "males", "man", "men", "boy", "masc", "homme", "mannlich"), "male"),
+    **dict.fromkeys(("h", "v", "masculino", "hombre", "homem", "varon", "nino", "menino"), "male"),
     **dict.fromkeys(("unknown", "u", "prefer not to say", "not stated", "desconocido", "desconhecido"), ""),
 }
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "holdout": "test"}
-_NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{2}|\d{4})\b")
+_SPLITS = {
+    **dict.fromkeys(("train", "training", "dev", "development", "validation", "entrenamiento", "treino"), "train"),
+    **dict.fromkeys(("test", "testing", "holdout", "prueba", "teste"), "test"),
+}
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL = re.compile(r"[-+]?[\d.,]*?\d([.,])\d+")
+_YEARS_AND_MONTHS = re.compile(
+    r"(\d{1,3})(?:;(\d{1,2})?(?:\.(\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
+)
+_UNDECODED = re.compile("[\0\ud800-\udfff]")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060\xad"))
 
 
 @lru_cache(maxsize=4096)
@@ -30,64 +38,96 @@ def fold(name: str) -> str:
 
 
 def is_missing(value: str) -> bool:
-    return value.casefold() in _MISSING
+    return len(value) < 7 and value.casefold() in _MISSING
 
 
 def number(value: str) -> float | None:
-    """With a decimal point or comma; None if it is no number."""
+    """With a decimal point or comma, and perhaps in groups of three digits; None if it is no number."""
+    value = value.replace("−", "-").removesuffix("%").strip()
+    if (grouped := _GROUPED.fullmatch(value)) and not undecided_mark(value):
+        value = value.replace(grouped[1], "")
     try:
         parsed = float(value.replace(",", "."))
     except ValueError:
         return None
-    return parsed if math.isfinite(parsed) else None
+    return parsed if math.isfinite(parsed) and "_" not in value else None
+
+
+def undecided_mark(value: str) -> str:
+    """The mark in 1,234 or 1.234, which may set off decimals or thousands."""
+    return found[1] if (found := _EITHER.fullmatch(value)) else ""
+
+
+def decimal_mark(value: str) -> str:
+    """The decimal mark, if this number shows which it is."""
+    found = len(value) < 30 and _DECIMAL.fullmatch(value)
+    return found[1] if found and value.count(found[1]) == 1 and not undecided_mark(value) else ""
 
 
 def gender(value: str) -> str:
-    if number(value) is not None:
-        raise Unreadable(f'the gender "{value}" is a code. Say what it means, as in --value gender:{value}=female.')
-    return _GENDERS.get(fold(value), " ".join(value.casefold().split())[:60])
+    if number(value) is not None or fold(value) in ("true", "false", "yes", "no"):
+        raise Unreadable(
+            f"the gender {quoted(value)} is a code. Say what it means, in the mapping or as in "
+            f"--value gender:{value[:20]}=female.",
+            question=True,
+        )
+    return _GENDERS.get(fold(value).rstrip("."), " ".join(value.casefold().split())[:60])
 
 
-def age(value: str) -> float:
-    years = number(value)
-    if years is None or not 0 <= years <= 125:
-        raise Unreadable(f'the age "{value}" is not a number of years from 0 to 125. Correct it, or leave it empty.')
-    return years
+def is_gender(value: str) -> bool:
+    return fold(value) in _GENDERS
+
+
+def age(value: str) -> float | None:
+    """In years, from "71.5", "71 years" or "7;08.15"; None if it is no age."""
+    if found := _YEARS_AND_MONTHS.fullmatch(fold(value)):
+        months, days = int(found[2] or found[4] or 0), int(found[3] or 0)
+        years: float | None = round(int(found[1]) + months / 12 + days / 365.25, 2)
+    else:
+        years = number(value)
+    return years if years is not None and 0 <= years <= 125 else None
 
 
 def order(value: str) -> int:
     position = number(value)
     if position is None or position % 1 or abs(position) >= 2**31:
-        raise Unreadable(f'the order "{value}" is not a whole number. Correct it, or leave it empty.')
+        raise Unreadable(f"the order {quoted(value)} is not a whole number. Correct it, or leave it empty.")
     return int(position)
 
 
 def split(value: str) -> str:
     if fold(value) not in _SPLITS:
-        raise Unreadable(f'the split "{value}" is neither train nor test. Correct it, or leave it empty.')
+        raise Unreadable(f"the split {quoted(value)} is neither train nor test. Correct it, or leave it empty.")
     return _SPLITS[fold(value)]
 
 
-def date_order(value: str) -> str:
-    """ "dmy" or "mdy" if this date can only be read one way; else empty."""
-    if found := _NUMERIC_DATE.match(value):
-        return "dmy" if int(found[1]) > 12 else "mdy" if int(found[2]) > 12 else ""
-    return ""
+def split_in(name: str) -> str:
+    """The split that a folder's or a file's name speaks of, if any."""
+    found = {_SPLITS[word] for word in re.findall("[a-z]+", fold(name)) if word in _SPLITS}
+    return found.pop() if len(found) == 1 else ""
 
 
-@lru_cache(maxsize=4096)
-def date(value: str, order: str) -> datetime:
-    numeric = _NUMERIC_DATE.match(value)
-    if numeric and not order and int(numeric[1]) != int(numeric[2]):
-        raise Unreadable(f'the date "{value}" could be day first or month first. Say which, with --date-order.')
-    try:
-        # Whatever the value leaves out would come from the default, so two defaults expose it.
-        first, second = (
-            parser.parse(value, default=default, dayfirst=bool(numeric) and order == "dmy")
-            for default in (datetime(2000, 1, 1), datetime(2001, 3, 2))
-        )
-        if first == second and 1900 <= first.year <= 2200:
-            return first
-    except (ValueError, OverflowError):
-        pass
-    raise Unreadable(f'"{value}" is not a full date. Write it as year-month-day, or leave it empty.')
+def seconds(value: str) -> float | None:
+    """From "62.5", "1:02.5" or "00:01:02,500"."""
+    total = 0.0
+    for part in value.split(":"):
+        if (amount := number(part)) is None:
+            return None
+        total = total * 60 + amount
+    return round(max(total, 0), 3) if math.isfinite(total) else None
+
+
+def text(value: str) -> str:
+    if len(value) > LONGEST_TEXT:
+        raise Unreadable(f"the text has more than {LONGEST_TEXT:,} characters. Split it into several samples.")
+    if value.isascii() and "\0" not in value:
+        return value
+    if _UNDECODED.search(value):
+        raise Unreadable("it holds bytes that are not text. Save the file again as UTF-8.")
+    return unicodedata.normalize("NFC", value)
+
+
+def name(value: str) -> str:
+    if len(value) > LONGEST_NAME:
+        raise Unreadable(f"a name or id has more than {LONGEST_NAME} characters. Look for a shifted column.")
+    return " ".join(text(value).translate(_INVISIBLE).split())

@@ -1,0 +1,57 @@
+"""What the user has said about their files, and what the readers made of them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from studies.formats.values import fold
+
+MOST_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Mapping:
+    columns: dict[str, str] = field(default_factory=dict)  # header: its role, one of columns.ROLES
+    values: dict[str, dict[str, str]] = field(default_factory=dict)  # field or header: {as typed: meaning}
+    date_order: str = ""
+    layout: str = ""
+    speakers: list[str] = field(default_factory=list)  # who is the participant
+    interviewers: list[str] = field(default_factory=list)  # who is not
+    participants: list[str] = field(default_factory=list)  # the tables that describe people and hold no samples
+
+    def over(self, earlier: Self) -> Self:
+        """With the gaps filled from an earlier mapping."""
+        coded = {
+            name: earlier.values.get(name, {}) | self.values.get(name, {}) for name in earlier.values | self.values
+        }
+        return replace(
+            self,
+            columns=earlier.columns | self.columns,
+            values=coded,
+            date_order=self.date_order or earlier.date_order,
+            layout=self.layout or earlier.layout,
+            speakers=self.speakers or earlier.speakers,
+            interviewers=self.interviewers or earlier.interviewers,
+        )
+
+    def meanings(self, name: str) -> dict[str, str]:
+        tables = (codes for key, codes in self.values.items() if fold(key) == fold(name))
+        return {fold(raw): meaning for codes in tables for raw, meaning in codes.items()}
+
+
+@dataclass
+class Understanding:
+    """Filled in while reading, for the preview."""
+
+    formats: dict[str, str] = field(default_factory=dict)  # file: what it was read as
+    columns: dict[str, list[str]] = field(default_factory=dict)  # header: its role, then some of its values
+    values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # field: {as typed: meaning, if known}
+    speakers: dict[str, list[int]] = field(default_factory=dict)  # label: files with it, and with it as participant
+    textless: list[str] = field(default_factory=list)  # tables with neither text nor audio
+    layout: str = ""
+    example_path: str = ""
+    numeric_dates: bool = False
+
+    def saw(self, name: str, raw: str, meaning: str | None) -> None:
+        seen = self.values.setdefault(name, {})
+        if len(seen) < MOST_SHOWN:
+            seen[raw] = meaning
