@@ -1,7 +1,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from studies.formats.plain_table import Mapping
+from studies.formats import speakers
+from studies.formats.mapping import Mapping
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,20 @@ class Options:
     language: str = ""  # of rows that name none; empty for their site's
     sites: list[int] | None = None  # where the uploader may write; None for everywhere
     may_add_names: bool = False  # whether unknown sites and groups are added to the study, or rejected as typos
+    remembered: Mapping = field(default_factory=Mapping)  # from the site's last import; used where it fits
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
-        return replace(cls(**stored), mapping=Mapping(**stored["mapping"]))
+        return replace(cls(**stored), mapping=Mapping(**stored["mapping"]), remembered=Mapping(**stored["remembered"]))
+
+    def impersonal(self) -> Self:
+        """What may outlast the import: the mapping without anyone's name or id, to be remembered."""
+        used = self.mapping.over(self.remembered)
+        kept = replace(
+            used,
+            values={name: codes for name, codes in used.values.items() if name not in ("participant", "family")},
+            speakers=list(filter(speakers.is_impersonal, used.speakers)),
+            interviewers=list(filter(speakers.is_impersonal, used.interviewers)),
+            participants=[],
+        )
+        return replace(self, mapping=Mapping(), remembered=kept)

@@ -1,189 +1,132 @@
 """The second pass: write an import's accepted records in short batches, as yet unpublished."""
 
-import hashlib
-import posixpath
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
-from django.utils import timezone
-
-from accounts.cipher import keyed_hash
 from jobs.attempt import Attempt
 from studies import consent, founding
-from studies.formats import values
-from studies.formats.records import Problem, Record
 from studies.formats.values import fold
-from studies.importing.survey import Key, Level, Person, Survey
-from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Upload, Visit
+from studies.importing import completing, sifting
+from studies.importing.covariates import Level
+from studies.importing.people import Person
+from studies.importing.rows import batched, insert
+from studies.importing.sifting import Arrival
+from studies.importing.survey import Survey
+from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Visit
 
-T = TypeVar("T")
-BATCH = 500
-
-
-def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while part := list(islice(remaining, size)):
-        yield part
+__all__ = ["Store", "batched"]
+STAND_IN = "for:"  # starts the fingerprint of a sample that only holds another's recording until publication
 
 
 class Store:
-    def __init__(self, attempt: Attempt, batch: Import, survey: Survey, uploads: dict[str, Upload]) -> None:
-        self.attempt, self.batch, self.survey, self.uploads = attempt, batch, survey, uploads
-        self.study = batch.study
+    def __init__(self, attempt: Attempt, batch: Import, survey: Survey) -> None:
+        self.attempt, self.batch, self.survey, self.study = attempt, batch, survey, batch.study
+        self.sites, self.groups = dict(survey.sites), dict(survey.groups)
         self.stories = {fold(story.name): story for story in self.study.stories.all()}
-        self.participants: dict[Key, Participant] = {}
-        self.visits: dict[tuple[int, str], Visit] = {}
-        self.problems: list[Problem] = []
-        self.repeats = 0
 
-    def write(self, records: Iterable[Record | Problem]) -> None:
-        for part in batched(self._accepted(records)):
+    def write(self) -> None:
+        people = self.survey.accepted
+        for part in batched(people):
             with self.attempt.writing():
                 self._add_people(part)
                 self._add_visits(part)
-                recordings = self._add_samples(part)
-            for recording, upload in recordings:
-                with upload.open() as audio:
-                    recording.write(audio)
-                Recording.objects.filter(pk=recording.pk).update(size=recording.size)
+        outcome, done = self.survey.outcome, 0
+        for arrivals in sifting.new_samples(self.survey, stored_at_once=True):
+            with self.attempt.writing():
+                insert(Sample, [self._sample(arrival) for arrival in arrivals])
+                done += len(arrivals)
+                self.attempt.progress(done, self.survey.sample_count, "Storing")
+            self._add_recordings([arrival for arrival in arrivals if arrival.audio_digest])
+        plan = completing.planned(self.survey)
+        outcome.updated = len(plan)
+        with self.attempt.writing():
+            used = [self._covariate(name) for name in self.survey.covariates if people]
+            visits = [each.pk for person in people for each in person.visits if each.existing]
+            self.batch.changes |= {"people": [person.pk for person in people], "visits": visits, "covariates": used}
+            self.batch.report = outcome.report(self.survey.reading.understood.formats, every_file=False)
+            self.batch.report["completions"], self.batch.stored = plan, True
+            self.batch.save(update_fields=["stored", "report", "changes"])
 
-    def _accepted(self, records: Iterable[Record | Problem]) -> Iterator[Record]:
-        for record in records:
-            if isinstance(record, Problem):
-                self.problems.append(record)
-            elif rejection := self.survey.rejection(record):
-                self.problems.append(record.problem(rejection))
-            elif record.audio and self._audio(record) is None:
-                self.problems.append(
-                    record.problem("its recording is not among the files. Add it, or correct its name.")
-                )
-            else:
-                yield record
-
-    def _audio(self, record: Record) -> Upload | None:
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(record.file), record.audio.replace("\\", "/")))
-        return self.uploads.get(path) or self.uploads.get(posixpath.basename(path))
-
-    def _add_people(self, records: list[Record]) -> None:
-        keys = [key for key in dict.fromkeys(map(self.survey.key, records)) if key not in self.participants]
-        for key in keys:
-            person = self.survey.people[key]
-            self.participants[key] = person.existing or self.participant(person)
-        Participant.objects.bulk_create(self.participants[key] for key in keys if not self.participants[key].pk)
-        consent.attest(self.batch, (self.participants[key].pk for key in keys), self.survey.options.consent)
-
-    def participant(self, person: Person) -> Participant:
-        first = person.first
-        merged = {name: value for at_visit in person.covariates.values() for name, value in at_visit.items()}
-        participant = Participant(
-            study=self.study,
-            batch=self.batch,
-            site=self._site(first.site or self.survey.default_site),
-            group=self._group(person.group),
-            gender=first.gender,
-            age=first.age,
-            split=first.split,
-            known_names=person.names,
-            covariates=self._typed(merged, Level.PARTICIPANT),
-        )
-        participant.identify(first.participant, first.family)
-        return participant
-
-    def _add_visits(self, records: list[Record]) -> None:
-        known = Visit.objects.filter(participant__in={self.participants[self.survey.key(r)].pk for r in records})
-        self.visits = {(visit.participant_id, fold(visit.label)): visit for visit in known}
+    def _add_people(self, people: list[Person]) -> None:
         new = []
-        for record in records:
-            key, label = self.survey.key(record), fold(record.visit)
-            participant, person = self.participants[key], self.survey.people[key]
-            if (participant.pk, label) not in self.visits:
-                group = self._group(person.groups.get(label, ("", None))[0])
-                visit = self.visits[participant.pk, label] = Visit(
-                    participant=participant,
-                    batch=self.batch,
-                    label=record.visit,
-                    assessed=group is not None,
-                    date=record.date.date() if record.date and record.visit else None,
-                    group=group if group and participant.group_id not in (None, group.pk) else None,
-                    covariates=self._typed(person.covariates[label], Level.VISIT),
-                )
-                new.append(visit)
-        Visit.objects.bulk_create(new)
+        for person in people:
+            for occasion in person.timeline:
+                self._group(occasion.group)
+            if person.existing:
+                # Redaction runs before publication, and must know these by then.
+                told = [name for name in (*person.names, person.family) if name and name != person.existing.family]
+                if names := [name for name in told if name not in person.existing.known_names]:
+                    completing.learn_names(person.existing, names)
+                continue
+            facts = completing.of_person(person, self.survey)
+            facts["group"] = self._group(facts["group"])
+            participant = Participant(study=self.study, batch=self.batch, site=self._site(person.site), **facts)
+            participant.identify(person.local_id, person.family)
+            new.append((person, participant))
+        Participant.objects.bulk_create(participant for _, participant in new)
+        for person, participant in new:
+            person.pk = participant.pk
+        consent.attest(self.batch, (person.pk for person in people), self.survey.options.consent)
 
-    def _add_samples(self, records: list[Record]) -> list[tuple[Recording, Upload]]:
-        made = [self._sample(record) for record in records]
-        seen = set(
-            Sample.objects.filter(fingerprint__in=[s.fingerprint for s, _ in made]).values_list(
-                "fingerprint", flat=True
-            )
-        )
+    def _add_visits(self, people: list[Person]) -> None:
         new = []
-        for sample, audio in made:
-            if sample.fingerprint in seen:
-                self.repeats += 1
-            else:
-                seen.add(sample.fingerprint)
-                new.append((sample, audio))
-        Sample.objects.bulk_create(sample for sample, _ in new)
-        recordings = [
-            (Recording(sample=sample, name=audio.name, digest=sample.fingerprint), audio)
-            for sample, audio in new
-            if audio
-        ]
-        Recording.objects.bulk_create(recording for recording, _ in recordings)
-        return recordings
+        for person in people:
+            for occasion in (each for each in person.visits if not each.existing):
+                facts = completing.of_visit(occasion, person, self.survey)
+                facts["group"] = self._group(facts["group"])
+                new.append((occasion, Visit(participant_id=person.pk, batch=self.batch, label=occasion.label, **facts)))
+        Visit.objects.bulk_create(visit for _, visit in new)
+        for occasion, visit in new:
+            occasion.pk = visit.pk
 
-    def _sample(self, record: Record) -> tuple[Sample, Upload | None]:
-        participant = self.participants[self.survey.key(record)]
-        audio, audio_hash = self._audio(record) if record.audio else None, ""
-        if audio:
-            with audio.open() as file:
-                audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        date = record.date and (record.date if record.date.tzinfo else timezone.make_aware(record.date))
-        place = (participant.pk, fold(record.visit), fold(record.story), date and date.timestamp(), record.order)
-        site = self._site(record.site or self.survey.default_site)
-        sample = Sample(
-            participant=participant,
-            visit=self.visits[participant.pk, fold(record.visit)],
-            batch=self.batch,
-            story=self._story(record.story),
-            date=date,
-            order=record.order,
-            language=record.language or self.survey.options.language or site.language,
-            transcriber=record.transcriber,
-            covariates=self._typed(record.covariates, Level.SAMPLE),
-            fingerprint=keyed_hash("sample", place, record.text, audio_hash),
-            original=record.text,
-            turns=[asdict(turn) for turn in record.turns],
+    def _sample(self, arrival: Arrival) -> dict[str, Any]:
+        record, person, covariates = arrival.record, arrival.person, self.survey.covariates
+        own = {name: raw for name, raw in record.covariates.items() if covariates.column(name).level == Level.SAMPLE}
+        story = self._story(record.story)
+        return {
+            "participant_id": person.pk,
+            "visit_id": person.occasion_of(record).pk,
+            "batch_id": self.batch.pk,
+            "story_id": story and story.pk,
+            "date": arrival.date,
+            "order": record.order,
+            "language": self.survey.language(record, person),
+            "transcriber": record.transcriber,
+            "covariates": covariates.typed(own) if own else own,
+            "fingerprint": f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint,
+            "original": record.text,
+            "turns": [vars(turn) for turn in record.turns],
+        }
+
+    def _add_recordings(self, arrivals: list[Arrival]) -> None:
+        for arrival in arrivals:
+            source = self.survey.reading.recordings.named[arrival.record.audio]
+            fingerprint = f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint
+            with self.attempt.writing():
+                samples = Sample.objects.filter(fingerprint=fingerprint, recording=None).order_by("pk")
+                sample = samples.filter(batch=self.batch).only("pk")[0]
+                recording = Recording.objects.create(sample=sample, name=source.name, digest=arrival.audio_digest)
+            with source.open() as audio:
+                recording.write(audio)
+            if not Recording.objects.filter(pk=recording.pk).update(size=recording.size):
+                recording.delete()  # the import was cancelled meanwhile, so the file has no row
+
+    def _covariate(self, name: str) -> tuple[int, str]:
+        column = self.survey.covariates[name]
+        covariate = column.known or self._added(
+            self.study.covariates.create(name=column.name, numeric=column.numeric, level=column.level)
         )
-        return sample, audio
-
-    def _typed(self, typed: dict[str, str], level: Level) -> dict[str, Any]:
-        known, kept = self.survey.known_covariates, {}
-        for name, value in typed.items():
-            if fold(name) not in known:
-                numeric = name not in self.survey.textual
-                known[fold(name)] = self._added(
-                    self.study.covariates.create(name=name, numeric=numeric, level=self.survey.levels[name])
-                )
-            covariate = known[fold(name)]
-            # A value that varies more finely here than in earlier imports is kept at both levels.
-            if level in (covariate.level, self.survey.levels[name]):
-                kept[covariate.name] = values.number(value) if covariate.numeric else value
-        return kept
+        return covariate.pk, str(column.level)
 
     def _site(self, name: str) -> Site:
-        if fold(name) not in self.survey.sites:
+        if fold(name) not in self.sites:
             language = self.survey.options.language or self.study.language
-            self.survey.sites[fold(name)] = self._added(self.study.sites.create(name=name, language=language))
-        return self.survey.sites[fold(name)]
+            self.sites[fold(name)] = self._added(self.study.sites.create(name=name, language=language))
+        return self.sites[fold(name)]
 
     def _group(self, name: str) -> Group | None:
-        if name and fold(name) not in self.survey.groups:
-            self.survey.groups[fold(name)] = self._added(founding.add_group(self.study, name))
-        return self.survey.groups.get(fold(name))
+        if name and fold(name) not in self.groups:
+            self.groups[fold(name)] = self._added(founding.add_group(self.study, name))
+        return self.groups.get(fold(name))
 
     def _story(self, name: str) -> Story | None:
         if name and fold(name) not in self.stories:
@@ -192,6 +135,6 @@ class Store:
 
     def _added(self, row: Any) -> Any:
         """Note a site, group, story or covariate that must go again if the import does not finish."""
-        self.batch.report.setdefault("added", []).append([row._meta.label, row.pk])
-        self.batch.save(update_fields=["report"])
+        self.batch.changes.setdefault("added", []).append([row._meta.label, row.pk])
+        self.batch.save(update_fields=["changes"])
         return row

@@ -1,132 +1,227 @@
 """A first pass over an import's records, which writes nothing: who is in it, and what must be rejected."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from studies import founding, visits
-from studies.formats import values
-from studies.formats.records import Problem, Record
+from language.catalogue import NAMES
+from studies import founding
+from studies.formats import languages
+from studies.formats.reading import Reading
+from studies.formats.records import Problem, Record, quoted
 from studies.formats.values import fold
+from studies.importing.copies import Copies
+from studies.importing.covariates import Covariates
 from studies.importing.options import Options
-from studies.models import Covariate, Import, Participant, Visit
+from studies.importing.outcome import Outcome
+from studies.importing.people import Person
+from studies.importing.rows import batched
+from studies.models import Participant, Study, Visit
 from studies.models.people import id_hash
 
 Key = tuple[str, str]  # a site's folded name, and its id for the participant
-Level = Covariate.Level
-
-
-@dataclass
-class Person:
-    first: Record  # without its text
-    names: list[str] = field(default_factory=list)
-    groups: dict[str, tuple[str, int | None]] = field(default_factory=dict)  # visit: group and the row that says so
-    covariates: dict[str, dict[str, str]] = field(default_factory=dict)  # visit: values
-    conflict: str = ""
-    existing: Participant | None = None
-
-    @property
-    def group(self) -> str:
-        return next((self.groups[visit][0] for visit in sorted(self.groups, key=visits.rank)), "")
+ERASED = "this participant was erased from the study, and cannot be added again. Remove their data from your files."
 
 
 class Survey:
-    def __init__(self, batch: Import, options: Options, records: Iterable[Record | Problem]) -> None:
-        study = batch.study
-        self.options = options
-        self.sites = {fold(site.name): site for site in study.sites.all()}
-        self.groups = {fold(group.name): group for group in study.groups.all()}
-        self.known_covariates = {fold(covariate.name): covariate for covariate in study.covariates.all()}
-        only_site = next(iter(self.sites.values())) if len(self.sites) == 1 else None
-        default = batch.site or only_site
-        self.default_site = default.name if default else "" if self.sites else founding.DEFAULT_SITE
+    def __init__(
+        self, study: Study, site: str, options: Options, reading: Reading, tick: Callable[[], None] = lambda: None
+    ) -> None:
+        """`study` may be unsaved. `site` is for records that name none. `tick` is called now and then."""
+        self.study, self.options, self.reading = study, options, reading
+        self.sites = {fold(each.name): each for each in study.sites.all()} if study.pk else {}
+        self.groups = {fold(each.name): each for each in study.groups.all()} if study.pk else {}
+        self.covariates = Covariates(study.covariates.all() if study.pk else ())
+        self.outcome = Outcome()
         self.people: dict[Key, Person] = {}
-        self.levels: dict[str, Level] = {}
-        self.textual: set[str] = set()
-        for record in records:
-            if isinstance(record, Record) and not self._misnamed(record):
-                self._add(record)
+        self.sample_count = 0
+        self._chosen_site = site
+        self._default_site = site or (founding.DEFAULT_SITE if not self.sites else "")
+        if not site and len(self.sites) == 1:
+            self._default_site = next(iter(self.sites.values())).name
+        self._spellings = {name: group.name for name, group in self.groups.items()}
+        self._details = [record for record in reading.details if isinstance(record, Record)]
+        self._listed: dict[str, set[str]] = defaultdict(set)  # id: the sites that participants tables give it
+        self._by_id: dict[str, list[Record]] = defaultdict(list)  # the rows of those tables, by `_loose` id
+        self._joined: dict[int, Person] = {}  # by the identity of such a row
+        self._copies = Copies()
+        self._gather(tick)
+
+    @property
+    def accepted(self) -> list[Person]:
+        """A table may list a whole registry, so beside samples it adds only the people who gave one."""
+        people = (person for person in self.people.values() if not person.conflict)
+        return [person for person in people if person.sampled or person.existing or not self.reading.has_samples]
+
+    def language(self, record: Record, person: Person) -> str:
+        site = self.sites.get(fold(person.site))
+        return record.language or self.options.language or (site.language if site else self.study.language)
+
+    def samples(self) -> Iterator[tuple[Record, Person]]:
+        """The second pass: yields the accepted samples, and notes every problem. It can be made once."""
+        for problem in self.reading.problems:
+            self.outcome.note(problem)
+        for item in self.reading.details:
+            self._judge(item, self._joined.get(id(item)))
+        for item in self.reading.samples():
+            person = self.people.get(self._key(item)) if isinstance(item, Record) else None
+            if self._judge(item, person):
+                assert isinstance(item, Record)
+                assert person
+                self._copies.add(item, person.number)
+                yield item, person
+        for problem in (*self._copies.notices(), *self._gaps()):
+            self.outcome.note(problem)
+        if not self.people and not self.outcome.total("rejected"):
+            self.outcome.note(Problem("", None, "There is no table, transcript or recording with data in it."))
+
+    def _gather(self, tick: Callable[[], None]) -> None:
+        for record in self._details:
+            self._listed[_loose(record.participant)].add(record.site)
+            self._by_id[_loose(record.participant)].append(record)
+        for number, item in enumerate(self.reading.samples()):
+            if isinstance(item, Record) and not self._misnamed(item):
+                self.sample_count += item.is_sample
+                self._add(self._person(item), item)
+            if number % 1000 == 0:
+                tick()
+        for record in self._details:
+            if id(record) not in self._joined and not self._misnamed(record):
+                self._joined[id(record)] = person = self._person(record, joining=False)
+                self._add(person, record)
         self._compare_with_study()
+        for person in self.people.values():
+            person.settle(self.covariates)
 
-    def key(self, record: Record) -> Key:
-        return fold(record.site or self.default_site), record.participant.casefold()
+    def _site(self, record: Record) -> str:
+        if record.site:
+            return record.site
+        listed = self._listed.get(_loose(record.participant), set()) - {""}
+        if len(listed) > 1 and not self._chosen_site:
+            return ""
+        return next(iter(listed)) if len(listed) == 1 and not self._chosen_site else self._default_site
 
-    def rejection(self, record: Record) -> str:
-        return self._misnamed(record) or self.people[self.key(record)].conflict
+    def _key(self, record: Record) -> Key:
+        return fold(self._site(record)), record.participant.casefold()
 
-    def _misnamed(self, record: Record) -> str:
-        name = record.site or self.default_site
+    def _person(self, record: Record, *, joining: bool = True) -> Person:
+        if (key := self._key(record)) not in self.people:
+            person = Person(len(self.people), self._site(record), record.participant, record.file, record.line)
+            self.people[key] = person
+            if joining:
+                self._join(person)
+        return self.people[key]
+
+    def _join(self, person: Person) -> None:
+        """Their rows of the participants tables come first, since those say which visits there are."""
+        rows = self._by_id.get(_loose(person.local_id), [])
+        exact = [row for row in rows if row.participant.casefold() == person.local_id.casefold()]
+        if not exact and len({row.participant for row in rows}) > 1:
+            return
+        for row in exact or rows:
+            if fold(row.site or person.site) != fold(person.site) or self._misnamed(row, person.site):
+                continue
+            if (other := self._joined.setdefault(id(row), person)) is person:
+                self._add(person, row)
+            elif exact and fold(other.site) != fold(person.site):
+                other.conflict = person.conflict = (
+                    "this id is used at two sites, and the participants table does not say which it means. "
+                    "Add a site column to it."
+                )
+            else:
+                other.conflict = person.conflict = "two ids differ only in their leading zeros. Write them alike."
+
+    def _add(self, person: Person, record: Record) -> None:
+        if record.group:
+            record.group = self._spellings.setdefault(fold(record.group), record.group)
+        person.add(record, self.covariates)
+
+    def _misnamed(self, record: Record, site_name: str = "") -> str:
+        name = site_name or self._site(record)
         site, allowed = self.sites.get(fold(name)), self.options.sites
         if not name:
-            return "it names no site, and the study has several. Add a site column, or choose a site."
+            return "it names no site, and there are several. Add a site column, or choose a site."
         if (site is None and self.sites and not self.options.may_add_names) or (
             allowed is not None and (site is None or site.pk not in allowed)
         ):
             yours = ", ".join(site.name for site in self.sites.values() if allowed is None or site.pk in allowed)
-            return f'the site "{name}" is not one that you can upload for ({yours}). Correct it, or add the site.'
+            return f"the site {quoted(name)} is not one that you can upload for ({yours}). Correct it, or add the site."
         if record.group and self.groups and fold(record.group) not in self.groups and not self.options.may_add_names:
             known = ", ".join(group.name for group in self.groups.values())
-            return f'the group "{record.group}" is not one of this study\'s ({known}). Correct it, or add the group.'
-        for name, value in record.covariates.items():
-            covariate = self.known_covariates.get(fold(name))
-            if covariate and covariate.numeric and values.number(value) is None:
-                return f'"{name}" is a number in this study, but here it is "{value}". Correct it, or leave it empty.'
+            return (
+                f"the group {quoted(record.group)} is not one of this study's ({known}). "
+                "Correct it, say what it means in the mapping, or add the group."
+            )
         return ""
 
-    def _add(self, record: Record) -> None:
-        record.text, record.turns = "", []
-        person = self.people.setdefault(self.key(record), Person(record))
-        person.names += [name for name in record.names if name not in person.names]
-        visit = fold(record.visit)
-        if record.group:
-            group, line = person.groups.setdefault(visit, (record.group, record.line))
-            if fold(group) != fold(record.group):
-                person.conflict = (
-                    f'this participant is in two groups: "{group}" (row {line}) and "{record.group}" '
-                    f"(row {record.line}). Correct one of them, or give the two people different ids."
-                )
-        for name in ("gender", "age", "family", "split"):
-            held, given = getattr(person.first, name), getattr(record, name)
-            if held in ("", None):
-                setattr(person.first, name, given)
-            elif name != "age" and given and fold(given) != fold(held):
-                person.conflict = (
-                    f"this participant has another {name} in row {record.line} than in row {person.first.line}. "
-                    "Correct one of them, or give the two people different ids."
-                )
-        self._add_covariates(person, visit, record)
-
-    def _add_covariates(self, person: Person, visit: str, record: Record) -> None:
-        at_visit = person.covariates.setdefault(visit, {})
-        for name, value in record.covariates.items():
-            level = self.levels.setdefault(name, Level.PARTICIPANT)
-            if at_visit.setdefault(name, value) != value:
-                self.levels[name] = Level.SAMPLE
-            elif level == Level.PARTICIPANT and any(v.get(name, value) != value for v in person.covariates.values()):
-                self.levels[name] = Level.VISIT
-            if values.number(value) is None:
-                self.textual.add(name)
-
     def _compare_with_study(self) -> None:
-        hashed = iter(
-            (id_hash(self.sites[site].pk, local_id), person)
-            for (site, local_id), person in self.people.items()
+        hashed = (
+            (id_hash(self.sites[site].pk, person.local_id), person)
+            for (site, _), person in self.people.items()
             if site in self.sites
         )
-        while part := dict(islice(hashed, 500)):
-            found = list(Participant.objects.filter(local_id_hash__in=part).select_related("group"))
-            visits: dict[int, dict[str, Any]] = defaultdict(dict)
-            for visit in Visit.objects.filter(participant__in=found).select_related("group"):
-                visits[visit.participant_id][fold(visit.label)] = visit.group
+        for part in map(dict, batched(hashed)):
+            found = list(Participant.objects.published().filter(local_id_hash__in=part).select_related("group"))
+            visits: dict[int, list[Visit]] = defaultdict(list)
+            for visit in Visit.objects.published().filter(participant__in=found).select_related("group"):
+                visits[visit.participant_id].append(visit)
             for participant in found:
-                person = part[participant.local_id_hash]
-                person.existing = participant
-                for label, (group, _) in person.groups.items():
-                    held = label in visits[participant.pk] and (visits[participant.pk][label] or participant.group)
-                    if held and fold(held.name) != fold(group):
-                        person.conflict = (
-                            f'this participant is already in the group "{held.name}", not "{group}". '
-                            "Correct the row, or change the group on the participant's page."
-                        )
+                part[participant.local_id_hash].compare(participant, visits[participant.pk])
+            for hashed_id in set[str]():
+                part[hashed_id].conflict, part[hashed_id].erased = ERASED, True
+
+    def _judge(self, item: Record | Problem, person: Person | None) -> bool:
+        """Whether this is a sample to be stored."""
+        note = self.outcome.note
+        if isinstance(item, Problem):
+            note(item)
+            return False
+        if person and person.erased:
+            named = _loose(person.local_id) in item.file.casefold() or item.line is None
+            note(Problem("A file", None, ERASED) if named else item.problem(ERASED))
+            return False
+        if rejection := self._misnamed(item, person.site if person else "") or (person and person.conflict):
+            note(item.problem(rejection))
+            return False
+        assert person
+        for message in (*item.notices, *self._doubts(item, person)):
+            note(item.problem(message, notice=True))
+        self.outcome.files[item.file]["rows"] += not item.is_sample
+        return item.is_sample
+
+    def _doubts(self, record: Record, person: Person) -> Iterator[str]:
+        for header, raw in record.covariates.items():
+            if self.covariates.column(header).typed(raw) is None:
+                yield f"{quoted(header)} holds numbers, so {quoted(raw)} was taken for a missing value."
+        if record.text:
+            expected = self.language(record, person)
+            other = languages.other_than(expected, record.text)
+            if other or languages.contradicts(record.stated_languages, expected):
+                seen = (
+                    f"text looks like {NAMES[other]}" if other else f"header says {quoted(record.stated_languages[0])}"
+                )
+                yield (
+                    f"the {seen}, but it will be analysed as {NAMES[expected]}. "
+                    "If that is wrong, give its language with the upload, or in a language column."
+                )
+
+    def _gaps(self) -> Iterator[Problem]:
+        listed = bool(self._details)
+        described = {person.number for person in self._joined.values()}
+        accepted = {person.number for person in self.accepted}
+        for person in (person for person in self.people.values() if not person.conflict):
+            message = ""
+            if person.number not in accepted:
+                message = (
+                    "this participant has no sample, and was not added. Upload the table alone to add such people."
+                )
+            elif listed and person.number not in described and not person.existing:
+                message = "no row of the participants table describes this participant. Check their id."
+            elif person.birth and person.age is None:
+                message = "a birth date is never stored, and gives an age only beside a date. Add the date or the age."
+            if message:
+                yield Problem(person.file, person.line, message, notice=True)
+
+
+def _loose(local_id: str) -> str:
+    """A spreadsheet turns 007 into 7."""
+    return local_id.lstrip("0") or "0" if local_id.isdecimal() else local_id.casefold()

@@ -14,12 +14,20 @@ from studies.models.study import Site, Study
 class Import(models.Model):
     """Its rows are written in batches, and stay invisible until `published` is set."""
 
+    class Step(models.TextChoices):
+        PREVIEW = "preview"
+        IMPORT = "import"
+        UNDO = "undo"
+
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="imports")
     site = models.ForeignKey(Site, null=True, on_delete=models.RESTRICT)  # for rows that name none
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
     job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT)
+    step = models.CharField(max_length=8, choices=Step, default=Step.IMPORT)  # what that job does
     options = EncryptedField(default=dict)
     report = EncryptedField(default=dict)
+    has_problems = models.BooleanField(default=False)  # whether the report still lists them
+    changes = EncryptedField(default=dict)  # what undoing needs: record ids and keyed hashes
     stored = models.BooleanField(default=False)
     published = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
@@ -27,11 +35,21 @@ class Import(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.study.slug, self.pk])
 
+    @property
+    def awaits_confirmation(self) -> bool:
+        previewed = self.step == self.Step.PREVIEW and self.job is not None and self.job.state == Job.State.DONE
+        return previewed and bool(self.report.get("understood"))
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.published and self.job is not None and not self.job.active
+
 
 class Upload(OwnedFile):
     """Kept only until its import ends."""
 
     batch = models.ForeignKey(Import, on_delete=models.CASCADE, related_name="uploads")
+    parts = EncryptedField(default=list)  # the path, offset and size of each file in it
 
 
 class ImportedQuerySet(models.QuerySet):

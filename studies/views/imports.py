@@ -1,43 +1,113 @@
+from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts import audit
-from jobs import pages, queue
+from jobs import pages
+from jobs.refusal import Refusal
 from studies import access as rules
-from studies.access import Right
+from studies import spreadsheets
+from studies.access import Access, Right
+from studies.formats import limits
+from studies.forms.mapping import MappingForm
 from studies.forms.upload import UploadForm
-from studies.importing.start import start
+from studies.importing import ending, start
+from studies.models import Import
+
+TEMPLATE_COLUMNS = ("participant", "group", "site", "gender", "age", "family", "visit", "story", "date", "text")
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     form = UploadForm(request.POST or None, request.FILES or None, access=access)
     if form.is_valid():
-        table = form.cleaned_data["table"]
-        return redirect(
-            start(access.study, form.cleaned_data["site"], [(table.name, table)], form.options(), access.user)
-        )
-    imports = access.imports().select_related("study", "site", "user", "job").exclude(job=None).order_by("-pk")[:50]
-    return render(request, "studies/imports.html", {"access": access, "form": form, "imports": imports})
+        site = form.cleaned_data["site"]
+        return redirect(start.start(access.study, site, form.named_files(), form.options(), access.user, preview=True))
+    imports = access.imports().select_related("study", "site", "user", "job").exclude(job=None).order_by("-pk")
+    context = {
+        "access": access,
+        "form": form,
+        "imports": imports.defer("options", "changes")[:50],
+        "most_bytes": limits.UPLOAD_BYTES,
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    }
+    return render(request, "studies/imports.html", context)
 
 
 def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access = rules.to(request.user, study, Right.CONTRIBUTE)
-    batch = access.get(access.imports().exclude(job=None), pk=pk)
+    access, batch = _load(request, study, pk)
     assert batch.job
     if request.headers.get("HX-Request"):
         return pages.poll(request, batch.job)
-    # An uploader for all sites may have sent other sites' rows, which its problems quote.
-    in_full = access.everywhere(Right.CONTRIBUTE) or batch.user == access.user
-    return render(request, "studies/import.html", {"access": access, "batch": batch, "in_full": in_full})
+    context = {
+        "access": access,
+        "batch": batch,
+        "in_full": _in_full(access, batch),
+        "may_undo": _may_undo(access, batch),
+    }
+    context |= {"preview_hours": ending.PREVIEW_HOURS, "problem_days": ending.PROBLEM_DAYS}
+    if not (batch.awaits_confirmation and batch.user == access.user and context["in_full"]):
+        return redirect(batch) if request.method == "POST" else render(request, "studies/import.html", context)
+    # A form from before the last preview has other fields.
+    current = request.method == "POST" and request.POST.get("preview") == str(batch.job_id)
+    form = MappingForm(request.POST if current else None, access, batch)
+    if form.is_valid():
+        confirmed = "confirm" in request.POST and not form.corrects  # nothing is imported unseen
+        try:
+            start.proceed(batch, form.options(), access.user, confirmed=confirmed)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect(batch)
+    # As pairs, since a template would take a group called "items" for the method.
+    totals = {
+        name: list(batch.report[name].items()) for name in ("groups", "genders", "sites", "stories", "covariates")
+    }
+    return render(request, "studies/import_preview.html", context | {"form": form, "totals": totals})
 
 
 @require_POST
 def cancel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access = rules.to(request.user, study, Right.CONTRIBUTE)
-    batch = access.get(access.imports().exclude(job=None), pk=pk)
-    assert batch.job
-    queue.cancel(batch.job)
-    audit.record(access.user, "import.cancel", access.study.pk, batch)
+    access, batch = _load(request, study, pk)
+    start.cancel(batch, access.user)
     return redirect(batch)
+
+
+@require_POST
+def undo(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, batch = _load(request, study, pk)
+    access.require(_may_undo(access, batch))
+    try:
+        start.undo(batch, access.user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(batch)
+
+
+def template(request: HttpRequest, study: str) -> HttpResponse:
+    """The plain table's header, with the study's own covariates."""
+    access = rules.to(request.user, study, Right.CONTRIBUTE)
+    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")  # the mark tells Excel the encoding
+    response["Content-Disposition"] = 'attachment; filename="samples.csv"'
+    spreadsheets.write_csv([[*TEMPLATE_COLUMNS, *access.study.covariates.values_list("name", flat=True)]], response)
+    return response
+
+
+def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Import]:
+    access = rules.to(request.user, study, Right.CONTRIBUTE)
+    return access, access.get(access.imports().exclude(job=None), pk=pk)
+
+
+def _in_full(access: Access, batch: Import) -> bool:
+    """An uploader for several sites may have sent other sites' rows, which its problems quote."""
+    return _covers(access, batch, Right.CONTRIBUTE)
+
+
+def _may_undo(access: Access, batch: Import) -> bool:
+    return _covers(access, batch, Right.CONTRIBUTE if batch.user == access.user else Right.MANAGE)
+
+
+def _covers(access: Access, batch: Import, right: Right) -> bool:
+    """Whether the right holds wherever this import was allowed to write."""
+    sites = batch.options["sites"]
+    return access.everywhere(right) or (sites is not None and all(access.may(right, site) for site in sites))

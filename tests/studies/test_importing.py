@@ -45,7 +45,7 @@ def test_a_missing_column_is_named(study):
 
 
 def test_bad_rows_are_all_listed_and_the_rest_is_published(study):
-    batch = upload(study, CLEAN + "9,AD,F,70,Walk,\n10,AD,F,old,Walk,Hello.\n,AD,F,70,Walk,Hello.\n")
+    batch = upload(study, CLEAN + "9,AD,F,70,Walk,\n10,AD,F,70,Walk,Hello, you.\n,AD,F,70,Walk,Hello.\n")
     assert [line for line, _ in problems(batch)] == [4, 5, 6]
     assert "text is empty" in problems(batch)[0][1]
     assert len(stored(study)) == 2

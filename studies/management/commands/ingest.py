@@ -10,50 +10,75 @@ from accounts.audit import OPERATOR
 from jobs.refusal import Refusal
 from language.catalogue import code_of
 from studies import founding, redacting
-from studies.formats import columns, plain_table
-from studies.formats.plain_table import Mapping
-from studies.formats.records import Problem, Record
+from studies.formats import columns
+from studies.formats.layouts import Layout
+from studies.formats.mapping import Mapping
+from studies.formats.reading import Reading
+from studies.formats.records import Problem, Unreadable
+from studies.formats.sources import Source
 from studies.formats.values import fold
+from studies.importing import folders, preview
 from studies.importing.options import Options
 from studies.importing.start import start
+from studies.importing.survey import Survey
 from studies.management.commands import member
-from studies.models import Import, Purpose, Site, Study
+from studies.models import Purpose, Site, Study
+
+SUMMARY = ("participants", "samples", "groups", "problems")
 
 
 class Command(member.Command):
-    help = "Import samples into a study, which is created if it is new."
+    help = "Import tables, transcripts, timelines and recordings into a study, which is created if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+        def repeated(flag: str, metavar: str, meaning: str, **more: Any) -> None:
+            parser.add_argument(flag, action="append", default=[], metavar=metavar, help=meaning, **more)
+
         parser.add_argument("study")
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="a file, a folder or a zip")
         parser.add_argument("--language", metavar="CODE", help="of the texts; a new study needs it")
-        parser.add_argument("--site", metavar="NAME", help="for rows that name no site")
-        parser.add_argument("--column", action="append", default=[], metavar="FIELD=HEADER")
-        parser.add_argument("--value", action="append", default=[], metavar="FIELD:RAW=MEANING")
+        parser.add_argument("--site", metavar="NAME", help="for rows and files that name no site")
+        repeated("--participants", "FILE", "a table or a label file that describes the participants", type=Path)
+        parser.add_argument("--layout", default="", help="what a path says, as in '{group}/**/{participant}'")
+        repeated("--speaker", "CODE", "the participant's code, name or tier in transcripts")
+        repeated("--interviewer", "NAME", "a speaker who is not the participant")
+        repeated("--column", "FIELD=HEADER", f"FIELD is one of: {', '.join(columns.ROLES)}")
+        repeated("--value", "FIELD:RAW=MEANING", "as in gender:1=female; FIELD may be a covariate's header")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], default="")
         parser.add_argument(
-            "--consent", choices=Purpose.values, help="purposes that the site holds consent for", **many
+            "--consent",
+            choices=Purpose.values,
+            action="extend",
+            nargs="+",
+            default=[],
+            help="purposes that the site holds consent for",
         )
         parser.add_argument("--admin", metavar="EMAIL", help="make this account an administrator and analyst")
+        parser.add_argument("--dry-run", action="store_true", help="show what is understood, and store nothing")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
         language = code_of(options["language"]) if options["language"] else ""
-        mapping = _mapping(options)
-        for path in options["paths"]:
-            if not path.is_file():
-                raise Refusal(f"{path} is not a file.")
+        if not options["paths"] and not options["participants"]:
+            raise Refusal("Give a file, a folder or a zip to import.")
         if options["admin"]:
             member.check_address(options["admin"])
         study = founding.find_study(options["study"])
         if not study and not language:
             raise Refusal("A new study needs its language, as in --language en.")
-        new, study = not study, study or founding.create_study(options["study"], language, OPERATOR)
+        sources, mapping = folders.collect(options["paths"], options["participants"], _mapping(options))
+        settings = Options(mapping, options["consent"], language, may_add_names=True)
+        if options["dry_run"]:
+            with Reading(sources, mapping) as reading:
+                report = preview.of(Survey(study or Study(language=language), options["site"] or "", settings, reading))
+        else:
+            report = self._import(study, sources, settings, options)
+        self._report(report, options)
+
+    def _import(self, study: Study | None, sources: list[Source], settings: Options, options: dict) -> dict[str, Any]:
+        new, study = not study, study or founding.create_study(options["study"], settings.language, OPERATOR)
         try:
-            site = _site(study, options["site"], language)
-            settings = Options(mapping, options["consent"], language, may_add_names=True)
-            batch = start(study, site, _files(options["paths"], mapping), settings, OPERATOR)
+            batch = start(study, _site(study, options["site"], settings.language), _opened(sources), settings, OPERATOR)
             assert batch.job
             self.wait(batch.job, redacting.PRELOAD)
             batch.refresh_from_db()
@@ -62,53 +87,92 @@ class Command(member.Command):
                 Study.objects.filter(pk=study.pk).delete()
         if options["admin"] and Study.objects.filter(pk=study.pk).exists():
             self.add(study, options["admin"], founding.FOUNDER_ROLES, None)
-        self._report(batch, options)
+        return batch.report
 
-    def _report(self, batch: Import, options: dict[str, Any]) -> None:
-        report = batch.report
-        problems = [Problem(**problem) for problem in report["problems"]]
+    def _report(self, report: dict[str, Any], options: dict[str, Any]) -> None:
         if options["json"]:
-            self.stdout.write(
-                json.dumps({key: report[key] for key in ("participants", "samples", "groups", "problems")})
-            )
+            self.stdout.write(json.dumps(report if options["dry_run"] else {key: report[key] for key in SUMMARY}))
         else:
-            groups = ", ".join(f"{name} {count:,}" for name, count in report["groups"].items())
+            groups = f" ({_counts(report['groups'])})" if report["groups"] else ""
             self.stdout.write(
-                f"Imported {report['samples']:,} samples from {report['participants']:,} participants"
-                + (f" ({groups})." if groups else ".")
+                f"{'Would import' if options['dry_run'] else 'Imported'} {report['samples']:,} samples "
+                f"from {report['participants']:,} participants{groups}."
             )
-        notes = [str(problem) for problem in problems]
+            for line in _understood(report) if options["dry_run"] else ():
+                self.stdout.write(line)
+        problems = [Problem(**problem) for problem in report["problems"]]
+        notes = [f"{'Notice: ' * problem.notice}{problem}" for problem in problems]
         if report["repeats"]:
-            notes.append(f"{report['repeats']:,} rows repeat samples that the study has, and were not added again.")
+            notes.append(f"{report['repeats']:,} samples repeat others, and are not added again.")
+        if report["updated"]:
+            notes.append(f"{report['updated']:,} participants of the study gain details or visits.")
         if report["samples"] and not options["consent"]:
             notes.append(
                 "No consent was recorded, so new participants cannot be analysed. Repeat with --consent analysis."
             )
         for note in notes:
-            self.stderr.write(note, style_func=str)
+            self.stderr.write(_printable(note), style_func=str)
         if rejected := sum(not problem.notice for problem in problems):
             raise CommandError(f"{rejected:,} {'problem' if rejected == 1 else 'problems'} kept data out; see above.")
 
 
+def _understood(report: dict[str, Any]) -> Iterator[str]:
+    understood = report["understood"]
+    values = [
+        f"{name} {raw} = {'?' if meaning is None else meaning or 'missing'}"
+        for name, codes in understood["values"].items()
+        for raw, meaning in codes.items()
+        if raw != meaning
+    ]
+    facts = {
+        **{name.title(): _counts(report[name]) for name in ("genders", "sites", "stories")},
+        "Layout": understood["layout"],
+        "Columns": ", ".join(f"{header} = {role}" for header, (role, *_) in understood["columns"].items()),
+        "Values": ", ".join(values),
+        "Speakers": ", ".join(
+            f"{label} (the participant in {own:,} of {heard:,})"
+            for label, (heard, own) in understood["speakers"].items()
+        ),
+    }
+    yield from (_printable(f"{title}: {fact}") for title, fact in facts.items() if fact)
+    for example in report["examples"]:
+        cells = (str(value) for name, value in example.items() if value and name != "recording")
+        yield _printable(f"  {' | '.join(cells)}{' | with a recording' * example['recording']}")
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+def _printable(text: str) -> str:
+    """A file's control characters must not reach the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def _mapping(options: dict[str, Any]) -> Mapping:
-    mapping = Mapping(date_order=options["date_order"])
+    mapping = Mapping(
+        date_order=options["date_order"],
+        layout=options["layout"],
+        speakers=options["speaker"],
+        interviewers=options["interviewer"],
+    )
+    try:
+        Layout(mapping.layout or "{participant}")
+    except Unreadable as error:
+        raise Refusal(str(error)) from None
     for text in options["column"]:
-        field, header = _assignment(text, "=", "--column FIELD=HEADER")
-        mapping.columns[field] = header
+        role, found, header = text.partition("=")
+        if not found or fold(role) not in columns.ROLES:
+            raise Refusal(f'"{text}" does not fit --column FIELD=HEADER. The fields are: {", ".join(columns.ROLES)}.')
+        mapping.columns[header] = fold(role)
     for text in options["value"]:
-        field, code = _assignment(text, ":", "--value FIELD:RAW=MEANING")
+        name, _, code = text.partition(":")
         raw, found, meaning = code.partition("=")
         if not found:
             raise Refusal(f'"{text}" does not fit --value FIELD:RAW=MEANING.')
-        mapping.values.setdefault(field, {})[raw] = meaning
+        role = columns.role_of(name)
+        mapping.values.setdefault(role if role in columns.FIELDS else name, {})[raw] = meaning.strip()
     return mapping
-
-
-def _assignment(text: str, separator: str, usage: str) -> tuple[str, str]:
-    field, found, rest = text.partition(separator)
-    if not found or fold(field) not in columns.SYNONYMS:
-        raise Refusal(f'"{text}" does not fit {usage}. The fields are: {", ".join(columns.SYNONYMS)}.')
-    return fold(field), rest
 
 
 def _site(study: Study, name: str | None, language: str) -> Site | None:
@@ -118,17 +182,7 @@ def _site(study: Study, name: str | None, language: str) -> Site | None:
     return known or study.sites.create(name=name, language=language or study.language)
 
 
-def _files(paths: list[Path], mapping: Mapping) -> Iterator[tuple[str, IO[bytes]]]:
-    """Each table, and the recordings that it names."""
-    for path in paths:
-        with path.open("rb") as table:
-            records = plain_table.read(path.name, table, mapping)
-            named = {
-                record.audio.replace("\\", "/") for record in records if isinstance(record, Record) and record.audio
-            }
-            table.seek(0)
-            yield path.name, table
-        for name in sorted(named):
-            if (path.parent / name).is_file():
-                with (path.parent / name).open("rb") as audio:
-                    yield name, audio
+def _opened(sources: list[Source]) -> Iterator[tuple[str, IO[bytes]]]:
+    for source in sources:
+        with source.open() as file:
+            yield source.path, file

@@ -1,0 +1,80 @@
+"""The type and the level of an import's further columns."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from studies.formats import values
+from studies.formats.values import fold
+from studies.models import Covariate
+
+Level = Covariate.Level
+AGE_AT_VISIT = "age at visit"
+_MISSING_CODES = {-88, -99, -888, -999, -9999, 888, 999, 9999, 99999}
+_MISSING_WORDS = {"unknown", "missing", "refused", "not done", "nd", "n/d", "none", "desconocido", "#div/0!", "#value!"}
+_MOST_CATEGORIES = 1000
+
+
+@dataclass
+class Column:
+    name: str
+    known: Covariate | None
+    level: str = Level.PARTICIPANT
+    numbers: int = 0
+    words: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def count(self, raw: str) -> None:
+        if (number := values.number(raw)) is None:
+            self.words += fold(raw) not in _MISSING_WORDS
+            if len(self.spellings) < _MOST_CATEGORIES:
+                self.spellings.setdefault(fold(raw), raw)
+        else:
+            self.numbers += 1
+            if number not in _MISSING_CODES:
+                self.low, self.high = min(self.low, number), max(self.high, number)
+
+    def varies_by(self, level: str) -> None:
+        self.level = max(self.level, level, key=Level.values.index)
+
+    @property
+    def numeric(self) -> bool:
+        """A few words among numbers are strays."""
+        if self.known:
+            return self.known.numeric
+        return self.numbers > self.words and self.words <= max(1, self.numbers / 4)
+
+    def typed(self, raw: str) -> float | str | None:
+        """None for a stray word, and for a code such as 999 that lies far outside the other numbers."""
+        if not self.numeric:
+            return self.spellings.get(fold(raw), raw)
+        number = values.number(raw)
+        if number in _MISSING_CODES and number and (self.high < number / 2 if number > 0 else self.low > number / 2):
+            return None
+        return number
+
+
+class Covariates(dict[str, Column]):
+    """By folded name."""
+
+    def __init__(self, known: Iterable[Covariate]) -> None:
+        self._known = {fold(covariate.name): covariate for covariate in known}
+
+    def column(self, header: str) -> Column:
+        if (name := fold(header)) not in self:
+            known = self._known.get(name)
+            self[name] = Column(known.name, known, known.level) if known else Column(header, None)
+        return self[name]
+
+    def typed(self, raw: dict[str, str]) -> dict[str, float | str]:
+        found = ((column.name, column.typed(value)) for name, value in raw.items() if (column := self.column(name)))
+        return {name: value for name, value in found if value is not None}
+
+
+def same(first: object, second: object) -> bool:
+    if first == second:
+        return True
+    one, other = values.number(str(first)), values.number(str(second))
+    return one == other if one is not None else fold(str(first)) == fold(str(second))

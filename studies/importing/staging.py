@@ -1,0 +1,63 @@
+"""An import's files wait in the store as one encrypted run of bytes, however many they are."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import IO, Any
+
+from jobs.refusal import Refusal
+from studies.formats import limits
+from studies.formats.reading import Reading
+from studies.formats.sources import Source, window
+from studies.importing.options import Options
+from studies.models import Import, Upload
+
+
+def check_size(files: int, size: int) -> None:
+    if files > limits.FILES:
+        raise Refusal(f"An import may hold {limits.FILES:,} files at most. Send them in several.")
+    if size > limits.UPLOAD_BYTES:
+        raise Refusal(f"An import may hold {limits.in_words(limits.UPLOAD_BYTES)} at most. Send the files in several.")
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, files: Iterable[tuple[str, IO[bytes]]]) -> None:
+        self._files = iter(files)
+        self._current: IO[bytes] | None = None
+        self._position = 0
+        self.parts: list[list[Any]] = []
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (part := self._current.read(len(buffer)) if self._current is not None else b""):
+            path, self._current = next(self._files, ("", None))
+            if self._current is None:
+                return 0
+            self.parts.append([path.encode(errors="replace").decode(), self._position, 0])
+        buffer[: len(part)] = part
+        self._position += len(part)
+        self.parts[-1][2] += len(part)
+        check_size(len(self.parts), self._position)
+        return len(part)
+
+
+def stage(batch: Import, files: Iterable[tuple[str, IO[bytes]]]) -> None:
+    upload, joined = Upload.objects.create(batch=batch), _Joined(files)
+    upload.write(io.BufferedReader(joined))
+    upload.parts = joined.parts
+    upload.save(update_fields=["size", "parts"])
+
+
+@contextmanager
+def reading(batch: Import) -> Iterator[Reading]:
+    options = Options.load(batch.options)
+    upload = batch.uploads.first()
+    if upload is None:
+        raise Refusal("The uploaded files are no longer here. Upload them again.")
+    with ExitStack() as stack:
+        whole = stack.enter_context(upload.open())
+        sources = [Source(path, size, partial(window, whole, offset, size)) for path, offset, size in upload.parts]
+        yield stack.enter_context(Reading(sources, options.mapping, options.remembered))
