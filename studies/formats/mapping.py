@@ -46,7 +46,7 @@ class Understanding:
     columns: dict[str, list[str]] = field(default_factory=dict)  # header: its role, then some of its values
     values: dict[str, dict[str, str | None]] = field(default_factory=dict)  # field: {as typed: meaning, if known}
     speakers: dict[str, list[int]] = field(default_factory=dict)  # label: files with it, and with it as participant
-    textless: list[str] = field(default_factory=list)  # tables with neither text nor audio
+    textless: list[str] = field(default_factory=list)  # tables that lack a text column, or describe participants
     layout: str = ""
     example_path: str = ""
     numeric_dates: bool = False

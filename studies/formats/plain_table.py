@@ -74,9 +74,8 @@ class Table:
             for c in profile.examples
             if roles[c] == IGNORE and self._worth_a_notice(c)
         ]:
-            message = (
-                f"columns that may identify people were left out: {', '.join(left_out)}. The mapping can keep one."
-            )
+            listing = ", ".join(left_out)
+            message = f"columns that may identify people were left out: {listing}. The mapping can keep one (--column)."
             yield Problem(self.name, self.grid.line or None, message, notice=True)
         fields = Fields(self.mapping, understood, profile.date_order, self._codes())
         used = [(c, role, self.headers[c]) for c, role in enumerate(roles) if role not in (IGNORE, *_OF_A_TURN)]
@@ -128,7 +127,7 @@ class Table:
     def _check_header(self) -> None:
         if "participant" not in self.roles and not self.is_transcript:
             raise Unreadable(
-                'there is no "participant" column. Name it in the mapping or with --column participant=HEADER.',
+                'there is no "participant" column. Name it in the mapping (--column participant=HEADER).',
                 self.grid.line,
                 question=True,
             )

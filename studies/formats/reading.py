@@ -227,15 +227,17 @@ class Reading:
             if has_samples and "participant" not in table.roles and table.name != source.name:
                 self._leave_out(table.name, "this sheet has no participant column")
                 continue
-            self.understood.textless.append(source.name)
-            meant = self._flagged(source.name) or table.is_redcap or (has_samples and not table.has_prose)
+            evident = table.is_redcap or (has_samples and not table.has_prose)
+            if not evident:
+                self.understood.textless.append(source.name)
+            meant = evident or self._flagged(source.name)
             self.details += _guarded(table.name, self._participants(source, table, meant))
 
     def _participants(self, source: Source, table: Table, meant: bool) -> Iterator[Item]:
         if not meant and "participant" in table.roles:
             raise Unreadable(
-                'there is no "text" (or "audio") column. Name it in the mapping or with --column text=HEADER. '
-                "If the table only describes participants, say so in the mapping or with --participants.",
+                'there is no "text" (or "audio") column. Name it in the mapping (--column text=HEADER). '
+                "If the table only describes participants, say so in the mapping (--participants).",
                 table.grid.line,
                 question=True,
             )
@@ -265,7 +267,7 @@ class Reading:
             paths = [layouts.bare(source.below[0]) for source in sources]
             self.layout = Layout(layouts.guess(paths, ids, with_group=not grouped))
             if self.layout.pattern != "{participant}":
-                message = f"The paths were read as {self.layout.pattern}. The mapping, or --layout, can say otherwise."
+                message = f"The paths were read as {self.layout.pattern}. The mapping can say otherwise (--layout)."
                 self.problems.append(Problem("", None, message, notice=True))
         if example := next(iter(sources or self._timelines), None):
             self.understood.layout, self.understood.example_path = self.layout.pattern, example.below[0]

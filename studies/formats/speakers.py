@@ -73,7 +73,7 @@ class Cast:
             elif len(self.speaking) == 1:
                 doubt = f"only {heard} speaks, who does not seem to be the participant. Say if they are,"
             raise Unreadable(
-                f"{doubt} in the mapping or with --speaker{' or --interviewer' * (len(self.speaking) > 1)}.",
+                f"{doubt} in the mapping (--speaker{', --interviewer' * (len(self.speaking) > 1)}).",
                 question=True,
             )
         return found

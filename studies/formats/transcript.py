@@ -114,7 +114,7 @@ def records(
     if not spoken:
         raise Unreadable(
             f"the participant ({', '.join(map(quoted, own))}) has no words in it. "
-            "Choose another speaker, in the mapping or with --speaker, or leave the file out."
+            "Choose another speaker, in the mapping (--speaker), or leave the file out."
         )
     for later in spoken[1:]:
         later.notices = []

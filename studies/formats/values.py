@@ -67,8 +67,8 @@ def decimal_mark(value: str) -> str:
 def gender(value: str) -> str:
     if number(value) is not None or fold(value) in ("true", "false", "yes", "no"):
         raise Unreadable(
-            f"the gender {quoted(value)} is a code. Say what it means, in the mapping or as in "
-            f"--value gender:{value[:20]}=female.",
+            f"the gender {quoted(value)} is a code. Say what it means, in the mapping "
+            f"(--value gender:{value[:9]}=female).",
             question=True,
         )
     return _GENDERS.get(fold(value).rstrip("."), " ".join(value.casefold().split())[:60])

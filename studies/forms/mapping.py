@@ -67,8 +67,8 @@ class MappingForm(forms.Form):
     def sections(self) -> dict[str, Any]:
         bound = {section: [self[name] for name, _ in fields] for section, fields in self._subjects.items()}
         coded = {section.split()[1]: fields for section, fields in bound.items() if section.startswith("value ")}
-        general = [field for section in ("layout", "dates", "table", "names") for field in bound.get(section, [])]
-        return {"columns": bound.get("column"), "speakers": bound.get("speaker"), "coded": coded, "general": general}
+        general = [field for section in ("dates", "table", "names") for field in bound.get(section, [])]
+        return bound | {"coded": coded, "general": general}
 
     @property
     def suggestions(self) -> dict[str, list[str]]:
@@ -81,8 +81,10 @@ class MappingForm(forms.Form):
         }
 
     @property
-    def corrects(self) -> bool:
-        return bool(set(self.changed_data) - {"consent"})
+    def corrections(self) -> set[str]:
+        """A field that was not sent is unchanged, except a box, which is sent only when ticked."""
+        sent = (name for name in self.changed_data if name in self.data or self[name].widget_type == "checkbox")
+        return set(sent) - {"consent"}
 
     def clean(self) -> None:
         for name, _ in self._subjects.get("layout", []):
@@ -119,7 +121,7 @@ class MappingForm(forms.Form):
         self._subjects[section].append((name, subject))
 
     def _add_speaker(self, label: str, heard: int, own: int) -> None:
-        taken = "the participant" if own == heard else f"the participant in {own:,}" if own else "left out"
+        taken = "participant" if own == heard else f"participant in {own:,}" if own else "left out"
         choices = [("", f"Automatic ({taken})"), ("speakers", "The participant"), ("interviewers", "Someone else")]
         said = next((part for part in ("speakers", "interviewers") if label in getattr(self.in_force, part)), "")
         hint = f"in {heard:,} transcript{'s' * (heard != 1)}"
@@ -129,5 +131,5 @@ class MappingForm(forms.Form):
         return [(subject, self.cleaned_data[name]) for name, subject in self._subjects.get(section, [])]
 
     def _changed(self, section: str) -> list[tuple[Any, Any]]:
-        fields = self._subjects.get(section, [])
-        return [(subject, self.cleaned_data[name]) for name, subject in fields if name in self.changed_data]
+        fields, corrections = self._subjects.get(section, []), self.corrections
+        return [(subject, self.cleaned_data[name]) for name, subject in fields if name in corrections]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from language.catalogue import NAMES
-from studies import founding
+from studies import erasure, founding
 from studies.formats import languages
 from studies.formats.reading import Reading
 from studies.formats.records import Problem, Record, quoted
@@ -166,7 +166,7 @@ class Survey:
                 visits[visit.participant_id].append(visit)
             for participant in found:
                 part[participant.local_id_hash].compare(participant, visits[participant.pk])
-            for hashed_id in set[str]():
+            for hashed_id in erasure.erased(part):
                 part[hashed_id].conflict, part[hashed_id].erased = ERASED, True
 
     def _judge(self, item: Record | Problem, person: Person | None) -> bool:

@@ -1,3 +1,5 @@
+import re
+
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +18,7 @@ from studies.importing import ending, start
 from studies.models import Import
 
 TEMPLATE_COLUMNS = ("participant", "group", "site", "gender", "age", "family", "visit", "story", "date", "text")
+_FLAGS = re.compile(r" \(--[^()]*\)")  # a message names the command's flags in brackets
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
@@ -46,6 +49,8 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "in_full": _in_full(access, batch),
         "may_undo": _may_undo(access, batch),
     }
+    problems = batch.report.get("problems", [])
+    context["problems"] = [problem | {"message": _FLAGS.sub("", problem["message"])} for problem in problems]
     context |= {"preview_hours": ending.PREVIEW_HOURS, "problem_days": ending.PROBLEM_DAYS}
     if not (batch.awaits_confirmation and batch.user == access.user and context["in_full"]):
         return redirect(batch) if request.method == "POST" else render(request, "studies/import.html", context)
@@ -53,7 +58,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     current = request.method == "POST" and request.POST.get("preview") == str(batch.job_id)
     form = MappingForm(request.POST if current else None, access, batch)
     if form.is_valid():
-        confirmed = "confirm" in request.POST and not form.corrects  # nothing is imported unseen
+        confirmed = "confirm" in request.POST and not form.corrections  # nothing is imported unseen
         try:
             start.proceed(batch, form.options(), access.user, confirmed=confirmed)
         except Refusal as refusal:

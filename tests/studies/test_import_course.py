@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from studies import consent, founding
+from studies import consent, erasure, founding
 from studies.formats.mapping import Mapping
 from studies.importing import ending, folders, start
 from studies.importing.options import Options
@@ -122,6 +122,16 @@ def test_undoing_keeps_withdrawals_and_the_people_whom_later_imports_name(study)
     assert (list(people()), study.groups.count()) == (["2"], 0)
     bring(study, {"t.csv": "id,text\n2,Two.\n"})
     assert not consent.permitted(study).exists()
+
+
+def test_an_erased_participant_is_rejected_without_being_named(study):
+    files = {"P-417.txt": "Hello.", "t.csv": "id,text\nP-417,Again.\nP-2,Bye.\n"}
+    first = bring(study, files)
+    erasure.erase(people()["P-417"], OPERATOR)
+    again = bring(study, files)
+    assert (["was erased" in message for message in messages(again)], "417" in str(again.report)) == ([True] * 2, False)
+    undo(first)
+    assert (list(people()), Sample.objects.count()) == (["P-2"], 0)
 
 
 class Visitor:

@@ -113,7 +113,7 @@ DICTIONARY = (
 )
 OTHERS = {
     "table.csv": TABLE,
-    "table.jsonl": '{"id": 8, "text": "We went out.", "age": 64}\n{"id": 9, "text": "We stayed.", "date": "3 May 2020"}\n',
+    "table.jsonl": '{"id": 8, "text": "We went out.", "age": 64}\n{"id": 9, "text": "No.", "date": "3 May 2020"}\n',
     "table.xlsx": workbook(samples=[["id", "text"], [8, "We went out."]]),
     "turns.csv": "id,speaker,start,text\n1,INV,0,What happened?\n1,PAR,1,The dog ran.\n",
     "dictionary.csv": DICTIONARY,
