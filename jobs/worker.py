@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
+from itertools import count
 
 from celery import current_app
 from celery.exceptions import SecurityWarning
@@ -19,11 +20,13 @@ from celery.signals import worker_ready
 from django.conf import settings
 from django.db import DatabaseError, connection, connections
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from jobs import liveness, queue
 from jobs.models import Job, WorkerPresence
 
 SWEEP_SECONDS = 3
+SWEEPS_BETWEEN_CHORES = 100
 logger = logging.getLogger(__name__)
 
 
@@ -55,12 +58,14 @@ def run(parent: int | None = None) -> None:
 
 
 def _keep_watch(process: str, parent: int | None) -> None:
-    while True:
+    for sweeps in count():
         if parent and os.getppid() != parent:
             os.killpg(0, signal.SIGKILL)
         try:
             WorkerPresence.objects.update_or_create(process=process, defaults={"heartbeat": timezone.now()})
             liveness.sweep()
+            for chore in settings.CHORES if sweeps % SWEEPS_BETWEEN_CHORES == 0 else ():
+                import_string(chore)()
         except DatabaseError:
             logger.warning("The database cannot be reached.")
         connection.close()  # a replacement pool process must not inherit it

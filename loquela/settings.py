@@ -188,10 +188,12 @@ if bucket := os.environ.get("LOQUELA_S3_BUCKET"):  # boto3 reads the endpoint an
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
 FILE_UPLOAD_HANDLERS = ["studies.upload_handler.NamelessFileHandler"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 
 # Jobs
 
 JOB_KINDS = KINDS
+CHORES = ["studies.importing.ending.expire"]  # each worker calls these when it starts, and then now and again
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 CELERY_TASK_IGNORE_RESULT = True

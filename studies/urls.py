@@ -23,6 +23,8 @@ in_study = [
     path("imports/", imports.index, name="imports"),
     path("imports/<int:pk>/", imports.detail, name="import"),
     path("imports/<int:pk>/cancel/", imports.cancel, name="cancel_import"),
+    path("imports/<int:pk>/undo/", imports.undo, name="undo_import"),
+    path("imports/template/", imports.template, name="import_template"),
 ]
 
 urlpatterns = [

@@ -19,9 +19,10 @@ def create_study(page, name, language, groups=""):
 
 def upload(page, path):
     page.get_by_role("link", name="Upload data").click()
-    page.get_by_label("Table", exact=True).set_input_files(path)
+    page.get_by_label("Choose files").set_input_files(path)
     page.get_by_label("Analysis", exact=True).check()
-    page.get_by_role("button", name="Upload and import").click()
+    page.get_by_role("button", name="Upload and preview").click()
+    page.get_by_role("button", name="Import", exact=True).click()
 
 
 def open_tab(page, name):

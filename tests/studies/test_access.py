@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from accounts.models import AuditEvent
 from jobs import runner
+from jobs.models import Job
 from studies import consent, crosstab, founding
 from studies.models import Participant, Sample
 from tests import factories
@@ -43,7 +44,9 @@ def test_a_contributor_sees_nothing_of_another_site(client, study, south):
 def test_a_contributor_cannot_upload_for_another_site(client, study, south):
     client.force_login(member(study, "contributor", site="North"))
     table = SimpleUploadedFile("t.csv", b"participant,site,text\n1,South,Hello.\n2,,Hello.\n")
-    client.post(url("imports"), {"table": table, "site": study.sites.get(name="North").pk})
+    page = client.post(url("imports"), {"uploads": table, "site": study.sites.get(name="North").pk}).url
+    runner.work()
+    client.post(page, {"preview": Job.objects.last().pk, "confirm": ""})
     runner.work()
     assert sorted(Participant.objects.values_list("site__name", flat=True)) == ["North", "North", "South"]
 
