@@ -1,19 +1,25 @@
-"""Redact stored samples."""
+"""Redact stored samples: detect in each text once, then settle all of a person's samples together."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from jobs import queue
-from jobs.attempt import Attempt
+from jobs.attempt import Attempt, Next
 from jobs.models import Job
-from studies.models import Sample
-from studies.redaction.spans import Passage, apply
+from studies.models import ListedTerm, Participant, Sample
+from studies.redaction.phrases import Phrases, occurrences
+from studies.redaction.settle import Decision, Lists, Passage, Redaction, decided, settle
+from studies.redaction.spans import WORD, Cover, Span, apply
 from studies.shares import shares
 
 PRELOAD = ("studies.redaction.detect",)
+SPAN_FIELDS = ("findings", "spans", "doubts", "decisions")
+_PEOPLE_AT_ONCE = 50
 
 
 def children(samples: QuerySet[Sample]) -> list[tuple[str, dict[str, Any]]]:
@@ -24,31 +30,106 @@ def children(samples: QuerySet[Sample]) -> list[tuple[str, dict[str, Any]]]:
 
 def restart(sample: Sample) -> Job:
     """Save a sample whose original is new or changed. Until its redaction has run, nothing reads it."""
-    sample.spans, sample.review = [], Sample.Review.PENDING
+    before, decisions = Sample.objects.filter(pk=sample.pk).values_list("original", "decisions").first() or ("", [])
+    # What a reviewer had replaced stays replaced, wherever it now stands.
+    marked = {before[each["start"] : each["end"]]: each["kind"] for each in decisions if not each["keep"]}
+    moved = [Decision(*place, kind) for text, kind in marked.items() for place in occurrences(text, sample.original)]
+    sample.decisions = [asdict(each) for each in decided([], moved)]
+    sample.findings, sample.spans, sample.doubts, sample.review = [], [], [], Sample.Review.PENDING
     sample.set_redacted(None)
     sample.save()
     return queue.enqueue("redact", sample.participant.study_id, samples=[sample.pk])
 
 
 def run(attempt: Attempt) -> None:
-    from studies.redaction.detect import redact  # loads spaCy, which only workers need
+    from studies.redaction import detect  # loads spaCy, which only workers need
 
     waiting = Sample.objects.filter(pk__in=attempt.params["samples"], redacted__isnull=True)
-    samples = list(waiting.select_related("participant").order_by("language", "pk"))
+    samples = list(waiting.only("participant", "language", "original").order_by("language", "pk"))
+    detected = {}
     for language, same in groupby(samples, key=lambda sample: sample.language):
         part = list(same)
-        for sample, spans in zip(part, redact([_passage(sample) for sample in part], language), strict=True):
-            sample.spans = [asdict(span) for span in spans]
-            sample.set_redacted(apply(sample.original, spans))
+        for sample, findings in zip(part, detect.find([sample.original for sample in part], language), strict=True):
+            detected[sample.pk] = Passage(sample.original, language, findings)
     with attempt.writing():
-        current = dict(waiting.select_for_update().values_list("pk", "original"))
-        for sample in samples:
-            if current.get(sample.pk) == sample.original:  # else it was edited meanwhile, and has its own job
-                sample.save(update_fields=["spans", "redacted", "digest", "words"])
+        refresh({sample.participant_id for sample in samples}, detected)
 
 
-def _passage(sample: Sample) -> Passage:
-    participant = sample.participant
-    # Seeded by the site's id and not by a secret, so the same upload gives the same text on any installation.
-    known = [participant.local_id, participant.family, *participant.known_names]
-    return Passage(sample.original, known, seed=participant.local_id.casefold())
+def relist(attempt: Attempt) -> Next | None:
+    """Bring a study's samples into line with its lists."""
+    people = Participant.objects.filter(study=attempt.job.study_id).order_by("pk").values_list("pk", flat=True)
+    total, last = people.count(), attempt.params.get("after", 0)
+    while part := list(people.filter(pk__gt=last)[:_PEOPLE_AT_ONCE]):
+        last = part[-1]
+        with attempt.writing():
+            refresh(part)
+            attempt.row.update(params={"after": last})
+        attempt.progress(people.filter(pk__lte=last).count(), total, "Applying the lists")
+        if attempt.turn_is_over:
+            return Next()
+    return None
+
+
+@transaction.atomic(savepoint=False)
+def refresh(participants: Iterable[int], detected: dict[int, Passage] | None = None) -> None:
+    """Settle these people of one study again, as after a change to their record, and save what has changed.
+
+    `detected` has the findings of samples that await redaction. Whichever job writes last sees all of a person's
+    findings, so the result does not depend on how the work was shared out.
+    """
+    people = Participant.objects.filter(pk__in=list(participants)).order_by("pk").select_for_update().in_bulk()
+    if not people:
+        return
+    terms = ListedTerm.objects.filter(study=next(iter(people.values())).study_id).in_bulk()
+    lists = Lists(
+        Phrases((term.text, (term.kind, pk)) for pk, term in terms.items() if term.kind),
+        Phrases((term.text, None) for term in terms.values() if not term.kind),
+    )
+    samples = Sample.objects.filter(participant__in=list(people)).defer("transcriber", "covariates")
+    for pk, own in groupby(samples.order_by("participant", "pk").select_for_update(), lambda s: s.participant_id):
+        person = people[pk]
+        ready = {sample: passage for sample in own if (passage := _passage(sample, detected or {}, terms))}
+        # Seeded by the site's id and not by a secret, so the same upload gives the same text on any installation.
+        known, seed = [person.local_id, person.family, *person.known_names], person.local_id.casefold()
+        for sample, redaction in zip(ready, settle(list(ready.values()), lists, known, seed), strict=True):
+            _save(sample, ready[sample], redaction)
+
+
+def _passage(sample: Sample, detected: dict[int, Passage], terms: dict[int, ListedTerm]) -> Passage | None:
+    decisions = [Decision(**each) for each in sample.decisions]
+    # An entry that was erased with someone else's sample must not uncover this one.
+    orphans = [Span(**span) for span in sample.spans if "term" in span and span["term"] not in terms]
+    decisions = decided(decisions, [Decision(span.start, span.end, span.kind) for span in orphans])
+    if sample.redacted is not None:
+        return Passage(sample.original, sample.language, [Span(**span) for span in sample.findings], decisions)
+    found = detected.get(sample.pk)
+    if found and (found.text, found.language) == (sample.original, sample.language):
+        return replace(found, decisions=decisions)
+    return None  # it has a job of its own
+
+
+def _save(sample: Sample, passage: Passage, redaction: Redaction) -> None:
+    fields: dict[str, Any] = {
+        "findings": [span.stored() for span in passage.findings],
+        "spans": [span.stored() for span in redaction.spans],
+        "doubts": [span.stored() for span in redaction.doubts],
+        "decisions": [asdict(each) for each in passage.decisions],
+    }
+    fields = {name: value for name, value in fields.items() if value != getattr(sample, name)}
+    if not fields and sample.redacted is not None:
+        return
+    if sample.review == Sample.Review.APPROVED and _uncovers(sample, redaction):
+        fields["review"] = Sample.Review.PENDING
+    if not passage.decisions:  # once its review has begun, a sample keeps its place in the queue
+        fields["risk"] = redaction.risk
+    sample.set_redacted(apply(sample.original, redaction.spans))
+    Sample.objects.filter(pk=sample.pk).update(
+        redacted=sample.redacted, digest=sample.digest, words=sample.words, **fields
+    )
+
+
+def _uncovers(sample: Sample, redaction: Redaction) -> bool:
+    """An approval outlasts a change that only hides more."""
+    hidden = Cover(len(sample.original), redaction.spans)
+    words = (word for span in sample.spans for word in WORD.finditer(sample.original, span["start"], span["end"]))
+    return not all(hidden.holds(*word.span()) for word in words)

@@ -6,7 +6,7 @@ from accounts.fields import EncryptedField
 from studies.models.files import OwnedFile
 from studies.models.imports import Imported
 from studies.models.people import Participant, Visit
-from studies.models.study import LANGUAGES, Story
+from studies.models.study import LANGUAGES, Story, Study
 
 
 class Sample(Imported):
@@ -28,11 +28,16 @@ class Sample(Imported):
 
     original = EncryptedField(default="")  # the participant's own turns, one a line
     turns = EncryptedField(default=list)  # the fields of studies.formats.records.Turn
-    spans = EncryptedField(default=list)  # the fields of studies.redaction.spans.Span
+    # Three lists of studies.redaction.spans.Span, as stored:
+    findings = EncryptedField(default=list)  # what detection saw in this text alone
+    spans = EncryptedField(default=list)  # what is replaced, all things considered
+    doubts = EncryptedField(default=list)  # what is left, but should be looked at
+    decisions = EncryptedField(default=list)  # the fields of studies.redaction.settle.Decision
     redacted = EncryptedField(null=True)  # none until redaction has run
     digest = models.CharField(max_length=64, blank=True)  # of the redacted text; empty if there is none
     words = models.PositiveIntegerField(default=0)
     review = models.CharField(max_length=10, choices=Review, default=Review.PENDING)
+    risk = models.PositiveIntegerField(default=0)  # orders the review queue
 
     def get_absolute_url(self) -> str:
         return reverse("sample", args=[self.participant.study.slug, self.pk])
@@ -41,6 +46,16 @@ class Sample(Imported):
         self.redacted = text
         self.digest = keyed_hash("text", self.language, text, self.turns) if text else ""
         self.words = sum(any(map(str.isalnum, word)) for word in (text or "").split())
+
+
+class ListedTerm(models.Model):
+    """An entry of a study's always-redact or never-redact list."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="listed_terms")
+    sample = models.ForeignKey(Sample, null=True, on_delete=models.CASCADE, related_name="+")  # it was taken from
+    # Empty once removed. The row stays, which tells a removal from the erasure of the sample.
+    text = EncryptedField()
+    kind = models.CharField(max_length=10, blank=True)  # what to replace it as; empty on the never-redact list
 
 
 class Recording(OwnedFile):

@@ -1,13 +1,37 @@
+"""Find what may identify someone in each text, taken alone. Only this step needs spaCy."""
+
 from collections.abc import Sequence
+from itertools import islice
 
-from studies.redaction import names, patterns
-from studies.redaction.spans import Passage, Span, merged
-from studies.redaction.surrogates import with_surrogates
+from studies.redaction import addresses, lexicon, names, patterns
+from studies.redaction.reading import Reading
+from studies.redaction.settle import Lists, Passage, settle
+from studies.redaction.spans import Cover, Span, merged
+from studies.redaction.vocabulary import DESCRIBED
+
+_BATCH = 500
 
 
-def redact(passages: Sequence[Passage], language: str) -> list[list[Span]]:
-    """For each passage, its identifiers in order, each with its surrogate."""
-    return [
-        with_surrogates(passage, merged([*patterns.find(passage.text), *named]), language)
-        for passage, named in zip(passages, names.find(passages, language), strict=True)
-    ]
+def redact(texts: Sequence[str], language: str, lists: Lists | None = None) -> list[list[Span]]:
+    """The spans of texts that have nothing to do with each other."""
+    passages = (Passage(text, language, found) for text, found in zip(texts, find(texts, language), strict=True))
+    return [settle([passage], lists or Lists())[0].spans for passage in passages]
+
+
+def find(texts: Sequence[str], language: str) -> list[list[Span]]:
+    """Each text's findings, in order and without surrogates. A name has a span for each of its words."""
+    found, remaining = [], iter(texts)
+    while batch := list(islice(remaining, _BATCH)):
+        readings = [Reading(text, lexicon.of(language)) for text in batch]
+        shaped = [_shaped(reading) for reading in readings]
+        taken = [Cover(len(text), spans) for text, spans in zip(batch, shaped, strict=True)]
+        named = names.find(readings, taken, language) if language in DESCRIBED else names.recognised(readings, language)
+        found += [merged([*some, *others]) for some, others in zip(shaped, named, strict=True)]
+    return found
+
+
+def _shaped(reading: Reading) -> list[Span]:
+    spans = merged(patterns.find(reading.text, reading.distinct, reading.language))
+    # A bare number may yet turn out to be part of an address.
+    settled = Cover(len(reading.text), (span for span in spans if span.kind not in ("phone", "id", "address")))
+    return merged([*addresses.find(reading, settled), *spans])

@@ -1,41 +1,112 @@
-"""Stand-ins that keep a sentence's grammar: a name for a name, a place for a place."""
+"""Stand-ins that keep a sentence's grammar: a woman's name for a woman's name, a date for a date, word for word.
+
+They follow from the seed and from the order in which identifiers appear, never from the identifiers themselves, so
+nothing about an original can be worked out from its surrogate.
+"""
 
 import random
 import re
-from dataclasses import replace
+import string
+from collections import Counter
+from collections.abc import Iterable
 
-from studies.redaction.spans import Passage, Span
+from studies.redaction import vocabulary
+from studies.redaction.spans import WORD, Span, fold
 
-_WORDS = {
-    "en": {
-        "name": ("Alex", "Jordan", "Morgan", "Taylor", "Casey", "Jamie", "Robin", "Riley", "Cameron", "Avery"),
-        "place": ("Fairview", "Riverton", "Springfield", "Ashford", "Milton", "Oakville", "Kingston", "Clayton"),
-    },
-    "es": {
-        "name": ("Ariel", "Guadalupe", "Noa", "Álex", "René", "Andrea", "Cruz", "Dani", "Gabi", "Trinidad"),
-        "place": ("Villanueva", "Miraflores", "Valverde", "Bellavista", "Monteverde", "Villafranca", "Altamira"),
-    },
-    "pt": {
-        "name": ("Ariel", "Darci", "Juraci", "Valdeci", "Alex", "Dani", "Gabi", "Iraci", "Jaci", "Nadir"),
-        "place": ("Planalto", "Primavera", "Miranda", "Valença", "Laranjal", "Alvorada", "Cascavel"),
-    },
-}
-_FIXED = {"email": "someone@example.org", "link": "https://example.org", "handle": "@someone"}
-
-
-def with_surrogates(passage: Passage, spans: list[Span], language: str) -> list[Span]:
-    return [replace(span, surrogate=_surrogate(passage, span, language)) for span in spans]
+_CONTACTS = {"email": "person{}@example.org", "link": "https://example.org/{}", "handle": "@person{}"}
+_KEPT_IN_ADDRESSES = (
+    "streets_before",
+    "streets_after",
+    "loose_streets",
+    "units",
+    "particles",
+    "institutions",
+    "institutions_after",
+)
+_PIECE = re.compile(r"\d+(?:st|nd|rd|th)?|[^\W\d_]+")
 
 
-def _surrogate(passage: Passage, span: Span, language: str) -> str:
-    original = passage.text[span.start : span.end]
-    if span.kind in _FIXED:
-        return _FIXED[span.kind]
-    if span.kind == "date":
-        return "2000-01-01"
-    choices = _WORDS.get(language, _WORDS["en"]).get(span.kind)
-    if choices is None:
-        return re.sub(r"[^\W\d]", "X", re.sub(r"\d", "0", original))
-    others = [choice for choice in choices if choice.casefold() not in original.casefold()] or ["X"]
-    chosen = random.Random(f"{passage.seed}:{original.casefold()}").choice(others)
-    return chosen.lower() if original.islower() else chosen
+class Surrogates:
+    """One person's. The same original gets the same surrogate each time, and different ones differ while any last."""
+
+    def __init__(self, seed: str, real_names: Iterable[str]) -> None:
+        self._seed, self._real = seed, set(real_names)
+        self._chosen: dict[tuple[str, str], str] = {}
+        self._numbers: dict[str, int] = {}
+        self._used: Counter[str] = Counter()
+
+    def of(self, original: str, span: Span, language: str) -> str:
+        if span.role == "particle":
+            return original
+        if span.kind in ("name", "place"):
+            if span.role == "initial":
+                return _cased("BCDGHJKLMNPRT"[_below(13, self._rng(original))], original)
+            return _cased(self._name(original, span.kind, span.role, language), original)
+        if span.kind == "age":
+            return "90" if original[0].isdigit() else _cased(vocabulary.ordered(language, "great_ages")[0], original)
+        if span.kind in _CONTACTS:
+            return _CONTACTS[span.kind].format(self._number(original)) + "\n" * original.count("\n")
+        rng = self._rng(original)
+        replace = {"date": self._date_piece, "address": self._address_piece}.get(span.kind, self._code_piece)
+        return _PIECE.sub(lambda piece: _cased(replace(piece[0].lower(), rng, language), piece[0]), original)
+
+    def _number(self, original: str) -> int:
+        return self._numbers.setdefault("".join(WORD.findall(fold(original))), len(self._numbers) + 1)
+
+    def _rng(self, original: str) -> random.Random:
+        return random.Random(f"{self._seed}:{self._number(original)}")
+
+    def _name(self, original: str, kind: str, role: str, language: str) -> str:
+        key = (kind, fold(original))
+        if key not in self._chosen:
+            source = language if language in vocabulary.DESCRIBED else "en"
+            if kind == "place":
+                pool = f"{role}_place" if vocabulary.ordered(source, f"{role}_place_surrogates") else "place"
+            else:
+                pool = role or ("female" if key[1].endswith("a") else "male")
+            # Sorted by random numbers, as only `random()` is promised to stay the same in every Python.
+            rng = random.Random(f"{self._seed}:{pool}")
+            choices = sorted(vocabulary.ordered(source, f"{pool}_surrogates"), key=lambda _: rng.random())
+            choices = [choice for choice in choices if fold(choice) not in self._real] or ["Doe"]
+            self._chosen[key] = choices[self._used[pool] % len(choices)]
+            self._used[pool] += 1
+        return self._chosen[key]
+
+    def _date_piece(self, piece: str, rng: random.Random, language: str) -> str:
+        if piece[0].isdigit():
+            if len(piece) == 4 and piece.isdigit():
+                return str(2000 + _below(20, rng))
+            return f"{10 + _below(3, rng)}{'' if piece.isdigit() else 'th'}"  # valid as a day, a month or an hour
+        for name in ("months", "short_months", "numbers", "days"):
+            if piece in vocabulary.words(language, name):
+                choices = vocabulary.ordered(language, name)
+                # Among the numbers, four to nine: they need no agreement and make a sound date.
+                if name in ("numbers", "days"):
+                    choices = vocabulary.ordered(
+                        language, "days" if piece in vocabulary.words(language, "days") else "digits"
+                    )[4:9]
+                return choices[_below(len(choices), rng)]
+        return piece if len(piece) < 4 or vocabulary.frequency(piece, language) > 5.8 else "month"
+
+    def _address_piece(self, piece: str, rng: random.Random, language: str) -> str:
+        if piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES, "conjunctions", "determiners") or piece in "ºª":
+            return piece
+        if piece[0].isdigit() or len(piece) < 3:
+            return self._code_piece(piece, rng, language)
+        return piece if piece == "corner" else self._name(piece, "place", "", language)
+
+    def _code_piece(self, piece: str, rng: random.Random, language: str) -> str:
+        if piece in (digits := vocabulary.ordered(language, "digits")):
+            return digits[2 + _below(8, rng)]
+        alphabets = (string.digits[1:] if character.isdigit() else string.ascii_lowercase for character in piece)
+        return "".join(alphabet[_below(len(alphabet), rng)] for alphabet in alphabets)
+
+
+def _below(count: int, rng: random.Random) -> int:
+    return int(rng.random() * count)
+
+
+def _cased(surrogate: str, original: str) -> str:
+    if original.islower():
+        return surrogate.lower()
+    return surrogate.upper() if original.isupper() else surrogate[:1].upper() + surrogate[1:]

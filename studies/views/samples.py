@@ -1,10 +1,13 @@
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
+from jobs.refusal import Refusal
 from studies import access as rules
+from studies import redacting, reviewing
 from studies.access import Access, Right
 from studies.forms.records import SampleForm
 from studies.lists import SampleFilter, SampleTable, listing
@@ -17,7 +20,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     samples = access.samples(Right.ROWS).select_related(
         "story", "participant__study", "participant__site", "participant__group"
     )
-    samples = samples.defer("original", "redacted", "spans", "turns").order_by("pk")
+    samples = samples.defer("original", "redacted", "turns", *redacting.SPAN_FIELDS).order_by("pk")
     return render(request, "studies/samples.html", listing(request, access, samples, SampleFilter, SampleTable))
 
 
@@ -52,16 +55,17 @@ def edit(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 @require_POST
 def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
-    samples = access.samples(Right.CONTRIBUTE)
-    sample = access.get(samples, pk=pk)
-    # The approval is of the text that was on the page.
-    if (
-        samples.filter(pk=pk, digest=request.POST.get("digest"))
-        .exclude(digest="")
-        .update(review=Sample.Review.APPROVED)
-    ):
-        audit.record(access.user, "sample.approve", access.study.pk, sample)
-    return redirect(sample)
+    sample = access.get(access.samples(Right.CONTRIBUTE), pk=pk)
+    in_queue = "queue" in request.POST
+    try:
+        reviewing.approve(sample, request.POST.get("digest", ""), access.user)
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+        return redirect("review_sample", study, pk) if in_queue else redirect(sample)
+    if not in_queue:
+        return redirect(sample)
+    following = reviewing.following(access, sample)
+    return redirect("review_sample", study, following) if following else redirect("review", study)
 
 
 def _change(request: HttpRequest, access: Access, sample: Sample) -> HttpResponse:
