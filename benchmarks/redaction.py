@@ -146,25 +146,28 @@ def recall(tools: list[str], language: str, folder: str) -> None:
             )
 
 
-def speed(tools: list[str], folder: str) -> None:
+def speed(tools: list[str], folder: str, texts: int | None) -> None:
     rows = read_table(CORPORA / "worry" / "samples.csv")
     for tool in tools:
-        lines, timing = run(tool, rows, "en", folder)
-        changed = tally(rows, [line["spans"] for line in lines]).share_changed
+        lines, timing = run(tool, rows[:texts], "en", folder)
+        changed = tally(rows[:texts], [line["spans"] for line in lines]).share_changed
         print(
-            f"worry, {tool}: {timing.wall:.1f} s, {timing.cpu:.1f} CPU s, {timing.memory:.0f} MB; "
+            f"{len(lines)} of worry's texts, {tool}: {timing.wall:.1f} s, {timing.cpu:.1f} CPU s, {timing.memory:.0f} MB; "
             f"{changed:.2%} of words changed"
         )
+    from threadpoolctl import threadpool_limits
+
     from language import pipeline
     from studies.redaction.detect import redact
 
-    texts = [row["text"] for row in rows]
+    whole = [row["text"] for row in rows]
     pipeline.load("en")
+    threadpool_limits(1)  # as in a worker
     started = time.process_time()
     redact(["Ask Oyelaran in 2020."], "en")
     ready = time.process_time()
-    redact(texts, "en")
-    spent, tokens = time.process_time() - ready, sum(len(each.words) for each in pipeline.tokenise(texts, "en"))
+    redact(whole, "en")
+    spent, tokens = time.process_time() - ready, sum(len(each.words) for each in pipeline.tokenise(whole, "en"))
     print(f"in one process: {ready - started:.2f} s to start beyond spaCy, then {spent / tokens * 1e6:.1f} µs a token")
 
 
@@ -181,6 +184,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["en", "es", "speed", "tags"], help="en, es, speed or tags")
     parser.add_argument("--presidio", default="", metavar="FOLDER", help="without it, Loquela runs alone")
+    parser.add_argument("--texts", type=int, help="how many of worry's texts the tools are timed on")
     parser.add_argument("--as-presidio", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.as_presidio:
@@ -190,7 +194,7 @@ def main() -> None:
         if part in FILES:
             recall(tools, part, options.presidio)
         else:
-            {"speed": lambda: speed(tools, options.presidio), "tags": tags}[part]()
+            {"speed": lambda: speed(tools, options.presidio, options.texts), "tags": tags}[part]()
     return None
 
 

@@ -90,6 +90,7 @@ class _Draft:
 
     def __init__(self, passage: Passage, lists: Lists) -> None:
         self.passage, self.text, self.words = passage, passage.text, Words(passage.text)
+        self.roles = {(found.start, found.kind): found.role for found in passage.findings}
         self.decided = self._cover(Span(each.start, each.end, "") for each in passage.decisions)
         self.spared = self._cover(Span(start, end, "") for start, end, _ in lists.never.find(self.words))
         self.marked = [
@@ -118,14 +119,13 @@ class _Draft:
         if span.kind not in NAMED:
             return [span]
         language = self.passage.language
-        roles = {found.start: found.role for found in self.passage.findings if found.kind == span.kind}
         words = list(WORD.finditer(self.text, span.start, span.end))
         return [
             replace(
                 span,
                 start=word.start(),
                 end=word.end(),
-                role=roles.get(word.start()) or _guessed_role(word[0], number, len(words), language),
+                role=self.roles.get((word.start(), span.kind)) or _guessed_role(word[0], number, len(words), language),
                 common=vocabulary.frequency(word[0].lower(), language) >= COMMON or len(word[0]) < 3,
             )
             for number, word in enumerate(words)
@@ -141,7 +141,8 @@ class _Draft:
                 for word in name:
                     # A common word never spreads on the strength of one hit.
                     weak = word.common and (word.reason == "context" or word.kind == "place")
-                    if not weak and word.role not in ("particle", "initial") and word.kind != "age":
+                    weak |= word.kind not in NAMED and word.end - word.start < 4  # nor does a small number
+                    if not weak and word.role not in ("particle", "initial"):
                         yield self.text[word.start : word.end], replace(word, reason="spread")
 
     def complete(self, known: Phrases[Span], confirmed: Phrases[Span]) -> list[Span]:

@@ -9,20 +9,13 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from studies.redaction import vocabulary
 from studies.redaction.spans import WORD, Span, fold
 
 _CONTACTS = {"email": "person{}@example.org", "link": "https://example.org/{}", "handle": "@person{}"}
-_KEPT_IN_ADDRESSES = (
-    "streets_before",
-    "streets_after",
-    "loose_streets",
-    "units",
-    "particles",
-    "institutions",
-    "institutions_after",
-)
+_KEPT_IN_ADDRESSES = ("units", "particles", "conjunctions", "determiners", "institutions", "institutions_after")
 _PIECE = re.compile(r"\d+(?:st|nd|rd|th)?|[^\W\d_]+")
 
 
@@ -45,9 +38,12 @@ class Surrogates:
         if span.kind == "age":
             return "90" if original[0].isdigit() else _cased(vocabulary.ordered(language, "great_ages")[0], original)
         if span.kind in _CONTACTS:
-            return _CONTACTS[span.kind].format(self._number(original)) + "\n" * original.count("\n")
+            stand_in = _CONTACTS[span.kind].format(self._number(original)) + "\n" * original.count("\n")
+            return stand_in if "@" in original else stand_in.removeprefix("@")
         rng = self._rng(original)
-        replace = {"date": self._date_piece, "address": self._address_piece}.get(span.kind, self._code_piece)
+        replace = self._date_piece if span.kind == "date" else self._code_piece
+        if span.kind == "address":
+            replace = partial(self._address_piece, _street_type(original, language))
         return _PIECE.sub(lambda piece: _cased(replace(piece[0].lower(), rng, language), piece[0]), original)
 
     def _number(self, original: str) -> int:
@@ -88,18 +84,25 @@ class Surrogates:
                 return choices[_below(len(choices), rng)]
         return piece if len(piece) < 4 or vocabulary.frequency(piece, language) > 5.8 else "month"
 
-    def _address_piece(self, piece: str, rng: random.Random, language: str) -> str:
-        if piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES, "conjunctions", "determiners") or piece in "ºª":
+    def _address_piece(self, street_type: str, piece: str, rng: random.Random, language: str) -> str:
+        if piece in (street_type, "º", "ª", "corner", "of") or piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES):
             return piece
         if piece[0].isdigit() or len(piece) < 3:
             return self._code_piece(piece, rng, language)
-        return piece if piece == "corner" else self._name(piece, "place", "", language)
+        return self._name(piece, "place", "", language)
 
     def _code_piece(self, piece: str, rng: random.Random, language: str) -> str:
         if piece in (digits := vocabulary.ordered(language, "digits")):
             return digits[2 + _below(8, rng)]
         alphabets = (string.digits[1:] if character.isdigit() else string.ascii_lowercase for character in piece)
         return "".join(alphabet[_below(len(alphabet), rng)] for alphabet in alphabets)
+
+
+def _street_type(address: str, language: str) -> str:
+    """Only one stays, since in "Park Lane" the other is the street's name."""
+    types = vocabulary.words(language, "streets_before", "streets_after", "loose_streets")
+    found: list[str] = [word for word in WORD.findall(address.lower()) if word in types]
+    return found[-1 if language == "en" else 0] if found else ""
 
 
 def _below(count: int, rng: random.Random) -> int:

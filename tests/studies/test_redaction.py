@@ -73,6 +73,7 @@ def test_identifiers_are_replaced_and_nothing_else(language, marked, case):
         ("en", "I hope the bill will come in May. On Monday we mark Christmas in Spain, with Covid about."),
         ("en", "one two three four five six seven eight and 100 93 86 79 72 65"),
         ("en", "It cost £25000, or 1,250,000 in 2019-2020, a 20 minute drive away. I am 95% sure."),
+        ("en", "I was put on Zoloft, then with seroquel. Youll see: it werent Fatigue."),
         ("en", "I told my mum that I am gay and the first may be the worst"),
         ("es", "eh pues la cenicienta se se fue a la calle con dolores y una rosa hace cien años"),
         ("pt", "aí a cin a cinderela né tava com o sapatinho hunhun e o cavalinho alegre da pri da princesa"),
@@ -120,6 +121,10 @@ def test_surrogates_keep_gender_tags_and_lines():
     assert words[5] in vocabulary.words("pt", "male_surrogates") - {"Rodrigo"}
     before, after = pipeline.parse([text, result], "pt")
     assert (after.classes, result.count("\n")) == (before.classes, 1)
+
+
+def test_an_address_keeps_its_shape_but_not_the_streets_name():
+    assert re.fullmatch(r"We live at \d\d (?!Park)\w+ Lane\.", redacted("We live at 14 Park Lane."))
 
 
 def test_surrogates_follow_the_seed_and_tell_nothing_of_the_original():
