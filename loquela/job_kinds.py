@@ -5,6 +5,7 @@ from jobs.kinds import Kind, Queue
 KINDS = {
     "import": Kind("Import", Queue.SHORT, "studies.importing.job.run", undo="studies.importing.job.discard"),
     "redact": Kind("Redaction", Queue.SHORT, "studies.redacting.run"),
+    "relist": Kind("Applying the redaction lists", Queue.SHORT, "studies.redacting.relist"),
     "extract": Kind("Measuring samples", Queue.LONG, "features.tasks.extract"),
     "measure": Kind("Measures", Queue.LONG, "features.tasks.measure"),
     "run": Kind("Analysis", Queue.LONG, "modeling.tasks.run", undo="modeling.tasks.discard"),

@@ -44,7 +44,7 @@ class Window:
             return [], "No dated sample"
         if typed := facts.get(self.column):
             try:
-                index = values.date(typed, "")
+                index = dates.read(typed, "")
             except Unreadable:
                 return [], "Their index date is not written as year-month-day"
             ends = [(index if timezone.is_aware(index) else timezone.make_aware(index)).timestamp()]

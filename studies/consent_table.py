@@ -1,6 +1,7 @@
 """Record consent from a table: a row for each decision, or a row for each person with a column for each purpose."""
 
 import datetime
+import io
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -13,16 +14,16 @@ from accounts.audit import Actor
 from jobs.refusal import Refusal
 from studies import consent
 from studies.consent import Action
-from studies.formats import columns, grids, values
+from studies.formats import columns, dates, grids, values
 from studies.formats.records import Problem, Unreadable
+from studies.formats.sources import Source
 from studies.formats.values import fold
 from studies.models import ConsentForm, Participant, Purpose, Study
 from studies.models.people import id_hash
 
 HEADERS = {
-    "participant": (*columns.SYNONYMS["participant"], "code"),
-    "site": columns.SYNONYMS["site"],
-    "date": (*columns.SYNONYMS["date"], "consent date", "signed"),
+    "participant": ("code",),
+    "date": ("consent date", "signed"),
     "decision": ("decision", "action", "status", "consent"),
     "purposes": ("purposes", "purpose"),
     "form": ("form",),
@@ -56,8 +57,8 @@ def record(
         rows = _read(name, file)
     except Unreadable as error:
         return Report(problems=[Problem(name, None, str(error))])
-    orders = {values.date_order(cells.get(key, "")) for _, cells in rows for key in ("date", "expires")} - {""}
-    recorder = _Recorder(study, people, date_order or (orders.pop() if len(orders) == 1 else ""), by)
+    typed = (cells.get(key, "") for _, cells in rows for key in ("date", "expires"))
+    recorder = _Recorder(study, people, date_order or dates.order_of(typed), by)
     for start in range(0, len(rows), ROWS_AT_ONCE):
         with transaction.atomic():
             for line, cells in rows[start : start + ROWS_AT_ONCE]:
@@ -71,12 +72,19 @@ def record(
 
 def _columns(headers: list[str]) -> dict[str, int]:
     folded = [fold(header) for header in headers]
-    return {key: folded.index(name) for key, names in HEADERS.items() for name in names[::-1] if name in folded}
+    usual = {columns.role_of(header): at for at, header in reversed(list(enumerate(headers)))}
+    own = {key: folded.index(name) for key, names in HEADERS.items() for name in names[::-1] if name in folded}
+    return own | {key: usual[key] for key in ("participant", "site", "date") if key in usual}
 
 
 def _read(name: str, file: IO[bytes]) -> list[tuple[int, Cells]]:
-    (_, headers), *body = grids.rows(name, file, lambda cells: len(_columns(cells)))
-    found = _columns(headers)
+    content = file.read()
+    grid = grids.of(Source(name, len(content), lambda: io.BytesIO(content)), lambda cells: len(_columns(cells)))[0]
+    found, body = _columns(grid.headers), []
+    for line, cells in grid.rows():
+        if not isinstance(cells, list):  # a withdrawal must not be passed over
+            raise Unreadable(f"row {line} cannot be read: {cells}")
+        body.append((line, cells))
     if "participant" not in found or not found.keys() & {"decision", *Purpose.values}:
         raise Unreadable('the table needs a column "participant", and a column "decision" or one for each purpose.')
     held = [(line, {key: cells[at] for key, at in found.items() if at < len(cells)}) for line, cells in body]
@@ -140,7 +148,7 @@ class _Recorder:
         return fitting[0]
 
     def _date(self, typed: str | None) -> datetime.date | None:
-        return values.date(typed, self.date_order).date() if typed else None
+        return dates.read(typed, self.date_order).date() if typed else None
 
 
 def _decisions(cells: Cells, form: ConsentForm | None) -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ in_study = [
     path("samples/<int:pk>/", samples.detail, name="sample"),
     path("samples/<int:pk>/edit/", samples.edit, name="edit_sample"),
     path("samples/<int:pk>/approve/", samples.approve, name="approve_sample"),
+    path("review/", include("studies.review_urls")),
     path("imports/", imports.index, name="imports"),
     path("imports/<int:pk>/", imports.detail, name="import"),
     path("imports/<int:pk>/cancel/", imports.cancel, name="cancel_import"),

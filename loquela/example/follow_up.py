@@ -8,6 +8,7 @@ from loquela.example import narratives
 from loquela.example.people import CONTROL, PATIENT, Person
 
 SCORE, BASELINE, LATER, SPANISH_SITE = "Symptom score", "Baseline", "12 months", "Hospital del Valle"
+Rows = list[dict[str, object]]
 STORY = "The lost dog"
 SPANISH = """
     Un niño [pequeño] (vivía|estaba) con su perro [viejo y marrón] [en una casa junto al bosque].
@@ -25,12 +26,15 @@ SPANISH = """
 """
 
 
-def at_baseline(rows: list[dict[str, object]]) -> list[dict[str, object]]:
+def at_baseline(rows: Rows) -> Rows:
     return [row | {"visit": BASELINE} for row in rows]
 
 
-def rows(cast: list[Person], rng: random.Random) -> list[dict[str, object]]:
-    """Most patients improve a little within the year, and one person in six does not come back."""
+def rows(cast: list[Person], rng: random.Random) -> tuple[Rows, Rows]:
+    """Samples, and the scores of baselines whose samples are elsewhere.
+
+    Most patients improve a little within the year, and one person in six does not come back.
+    """
     spanish = [
         Person(
             f"SYN-VA{n + 101}",
@@ -43,7 +47,8 @@ def rows(cast: list[Person], rng: random.Random) -> list[dict[str, object]]:
         )
         for n, each in enumerate(cast[:16])
     ]
-    made = []
+    samples: Rows = []
+    scores: Rows = []
     for person in [*cast, *spanish]:
         later = replace(person, trait=person.trait + rng.gauss(-0.5 * (person.group == PATIENT), 0.4))
         for visit, state in ((BASELINE, person), (LATER, later))[: 1 + (rng.random() > 1 / 6)]:
@@ -51,8 +56,8 @@ def rows(cast: list[Person], rng: random.Random) -> list[dict[str, object]]:
             vagueness = 1 / (1 + math.exp(-0.55 * state.trait))
             if person.site == SPANISH_SITE:
                 told = [narratives.filled(line, vagueness, rng) for line in SPANISH.strip().splitlines()]
-                row |= {"story": STORY, "language": "es", "text": " ".join(told)}
+                row |= {"story": STORY, "language": "es", "text": " ".join(line[0].upper() + line[1:] for line in told)}
             elif visit == LATER:
                 row |= {"story": STORY, "language": "en", "text": narratives.retelling(state, STORY, rng)}
-            made.append(row)
-    return made
+            (samples if "text" in row else scores).append(row)
+    return samples, scores

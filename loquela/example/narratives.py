@@ -71,16 +71,20 @@ PLANTED = (
 )
 
 
+def filled(line: str, vagueness: float, rng: random.Random) -> str:
+    line = re.sub(r"\{(.*?)/(.*?)\}", lambda found: found[2 if rng.random() < vagueness else 1], line)
+    line = re.sub(r"\[(.*?)\]", lambda found: found[1] * (rng.random() > vagueness), line)
+    line = re.sub(r"\((.*?)\)", lambda found: rng.choice(found[1].split("|")), line)
+    return " ".join(line.split()).replace(" .", ".").replace("An fisherman", "A fisherman")
+
+
 def retelling(person: Person, story: str, rng: random.Random) -> str:
     vagueness = 1 / (1 + math.exp(-0.55 * person.trait - rng.gauss(0, 0.25)))
     sentences: list[str] = []
     for line in STORIES[story][1].strip().splitlines():
         if sentences and rng.random() < 0.12:
             continue
-        line = re.sub(r"\{(.*?)/(.*?)\}", lambda found: found[2 if rng.random() < vagueness else 1], line)
-        line = re.sub(r"\[(.*?)\]", lambda found: found[1] * (rng.random() > vagueness), line)
-        line = re.sub(r"\((.*?)\)", lambda found: rng.choice(found[1].split("|")), line)
-        line = " ".join(line.split()).replace(" .", ".").replace("An fisherman", "A fisherman")
+        line = filled(line, vagueness, rng)
         opening = rng.choice(FILLERS) + " " if rng.random() < 0.35 * vagueness and not line.startswith("Then") else ""
         sentences.append(opening + line[0].lower() + line[1:] if opening else line[0].upper() + line[1:])
         if rng.random() < 0.1 * vagueness:

@@ -4,19 +4,18 @@ import csv
 import io
 import random
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import IO, Any
+from dataclasses import asdict, replace
+from typing import IO
 
 from accounts.audit import OPERATOR
 from accounts.models import User
 from features import cache
 from jobs.models import Job
-from loquela.example import narratives, people, timelines
+from loquela.example import follow_up, narratives, people, timelines
 from loquela.example.people import CONTROL, PATIENT, RELATIVE
 from modeling import runs
-from modeling.methods import registry
+from modeling.asking import Question, recipe_for
 from modeling.models import Run
-from modeling.recipe import Recipe, classes_of
 from studies import consent, founding, redacting
 from studies.importing.options import Options
 from studies.importing.start import start
@@ -24,25 +23,30 @@ from studies.models import Purpose, Study
 
 SEED = 2019
 NAME = "Example study"
-DESCRIPTION = "Retold picture stories and forum posts at three sites. Every participant, site and text is generated."
+DESCRIPTION = (
+    "Retold picture stories and forum posts, in two languages and with a follow-up. Everything in it is generated."
+)
 Wait = Callable[[Job, Iterable[str]], None]
 
 
-@dataclass(frozen=True)
-class Analysis:
-    method: str
-    stories: tuple[str, ...] = tuple(narratives.STORIES)
-    cases: tuple[str, ...] = (PATIENT,)
-    controls: tuple[str, ...] = (CONTROL,)
-    options: dict[str, Any] = field(default_factory=dict)
-
-
+TOLD = Question(
+    "", [PATIENT], [CONTROL], sites=list(people.SITES), stories=list(narratives.STORIES), settings={"repeats": 2}
+)
 ANALYSES = (
-    Analysis("tfidf"),
-    Analysis("discourse", controls=(CONTROL, RELATIVE)),
-    Analysis("patterns", options={"repeats": 2}),
-    Analysis("personal", (timelines.STORY,), options={"early": "writings", "early_rule": "c2", "repeats": 2}),
-    Analysis("pos"),
+    replace(TOLD, method="pos", case=[], control=[], target=follow_up.SCORE, among=[PATIENT]),
+    replace(
+        TOLD, method="pos", sites=[], stories=[follow_up.STORY], settings={"representations": "meta", "repeats": 2}
+    ),
+    replace(TOLD, method="discourse", control=[CONTROL, RELATIVE]),
+    replace(TOLD, method="patterns"),
+    replace(
+        TOLD,
+        method="personal",
+        stories=[timelines.STORY],
+        settings={"early": "writings", "early_rule": "c2", "repeats": 2},
+    ),
+    replace(TOLD, method="combined"),
+    replace(TOLD, method="pos"),
 )
 
 
@@ -55,7 +59,11 @@ def install(owner: User, wait: Wait) -> list[Run]:
         assert batch.job
         wait(batch.job, [*redacting.PRELOAD, *cache.PRELOAD, "modeling.tasks"])
         consent.withdraw(study.participants.order_by("pk")[5], OPERATOR)
-    return [_analyse(study, analysis, wait) for analysis in ANALYSES]
+    analyses = [_started(study, question) for question in ANALYSES]
+    for run in analyses:
+        wait(run.job, ["modeling.tasks"])
+        run.refresh_from_db()
+    return analyses
 
 
 def table(rows: list[dict[str, object]]) -> IO[bytes]:
@@ -75,27 +83,16 @@ def _found() -> Study:
 
 def _files() -> Iterator[tuple[str, IO[bytes]]]:
     cast = people.cast(random.Random(SEED))
-    yield (
-        "narratives.csv",
-        table(narratives.rows(people.with_relatives(cast, random.Random(SEED)), random.Random(SEED))),
-    )
-    yield "posts.csv", table(timelines.rows(cast, random.Random(SEED)))
+    told = narratives.rows(people.with_relatives(cast, random.Random(SEED)), random.Random(SEED))
+    yield "narratives.csv", table(follow_up.at_baseline(told))
+    yield "posts.csv", table(follow_up.at_baseline(timelines.rows(cast, random.Random(SEED))))
+    yield from zip(("follow-up.csv", "scores.csv"), map(table, follow_up.rows(cast, random.Random(SEED))), strict=True)
 
 
-def _analyse(study: Study, analysis: Analysis, wait: Wait) -> Run:
-    method = registry.get(analysis.method)
-    recipe = Recipe(
-        method.key,
-        method.design,
-        classes_of([("", list(study.groups.filter(name__in=names))) for names in (analysis.cases, analysis.controls)]),
-        sites=[site.pk for site in study.sites.all()],
-        options=method.settle(analysis.options),
-        stories=[story.pk for story in study.stories.filter(name__in=analysis.stories)],
-    )
-    run = study.runs.filter(title=recipe.title, user=None, auc__isnull=False).first()
+def _started(study: Study, question: Question) -> Run:
+    recipe = recipe_for(study, question, study.sites.all())
+    run = study.runs.filter(recipe=asdict(recipe), user=None, auc__isnull=False).first()
     if run is None:
         run = runs.start(study, recipe, OPERATOR)
         runs.share(run, True, OPERATOR)
-        wait(run.job, ["modeling.tasks"])
-        run.refresh_from_db()
     return run

@@ -30,6 +30,7 @@ TFIDF = Method(
     description="Which words and pairs of words each person uses, weighted by their rarity. The baseline to beat.",
     citation="A baseline of Allende-Cid et al., IEEE Access 2019, and of Huang et al. 2019",
     representations=(NGRAM_TFIDF, WORD_TFIDF),
+    for_numbers=(NGRAM_TFIDF,),
     classifiers=standard.ALL,
     evidence=(weighted_terms(NGRAMS), BY_GENDER),
     defaults={"representations": ("ngrams",), "classifiers": ("logistic",)},

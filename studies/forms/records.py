@@ -29,6 +29,13 @@ class ParticipantForm(forms.ModelForm):
     family_text = forms.CharField(
         label="Family", max_length=200, required=False, help_text="Relatives share a value, and stay in one fold."
     )
+    names_text = forms.CharField(
+        label="Names to redact",
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Their own and their relatives', one a line. Stored encrypted.",
+    )
     field_order = ["site", "site_id_text"]
 
     class Meta:
@@ -39,6 +46,7 @@ class ParticipantForm(forms.ModelForm):
     def __init__(self, data: Any, instance: Participant, access: Access) -> None:
         super().__init__(data, instance=instance)
         fields: dict[str, Any] = self.fields
+        fields["names_text"].initial = "\n".join(instance.known_names)
         fields["site"].queryset, fields["site"].empty_label = access.sites(Right.CONTRIBUTE), None
         fields["group"].queryset, fields["group"].empty_label = access.study.groups.all(), "Unknown"
         if not access.study.sites.exists():
@@ -81,7 +89,10 @@ class ParticipantForm(forms.ModelForm):
         participant.identify(given["site_id_text"], given["family_text"])
         typed = participant.covariates | {c.name: given[f"covariate_{c.pk}"] for c in self.covariates}
         participant.covariates = {name: value for name, value in typed.items() if value not in (None, "")}
-        return super().save(commit)
+        participant.known_names = [name.strip() for name in given["names_text"].splitlines() if name.strip()]
+        super().save(commit)
+        redacting.refresh([participant.pk])
+        return participant
 
 
 class SampleForm(forms.ModelForm):

@@ -100,10 +100,7 @@ def learn_names(participant: Participant, names: list[str]) -> None:
     """And redact again the texts in which one of them still stands."""
     participant.known_names = list(dict.fromkeys([*participant.known_names, *names]))
     participant.save(update_fields=["known_names"])
-    parts = {part for name in names for part in name.casefold().split() if len(part) > 2}
-    for sample in participant.samples.all():
-        if sample.redacted and any(part in sample.redacted.casefold() for part in parts):
-            redacting.restart(sample)
+    redacting.refresh([participant.pk])
 
 
 def _unknown_to(row: Participant | Visit, facts: Facts) -> Facts:

@@ -4,7 +4,7 @@ from studies.models.files import OwnedFile
 from studies.models.imports import Import, Upload
 from studies.models.invitations import Invitation
 from studies.models.people import Participant, Visit
-from studies.models.samples import Recording, Sample
+from studies.models.samples import ListedTerm, Recording, Sample
 from studies.models.seals import Seal
 from studies.models.study import Covariate, Group, Membership, Role, Site, Story, Study
 
@@ -17,6 +17,7 @@ __all__ = [
     "Group",
     "Import",
     "Invitation",
+    "ListedTerm",
     "Membership",
     "OwnedFile",
     "Participant",
