@@ -1,0 +1,86 @@
+"""From a recording to the statistics of each of its sentences. A bad recording gives faults, never an exception."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import IO
+
+import numpy as np
+
+from features.speech import quality
+from features.speech.decoding import Audio, Span, Undecodable
+from features.speech.families import SENTENCE_FEATURES
+from features.speech.faults import FAULTS
+from features.speech.measures import Acoustics
+from features.speech.sentences import sentences
+from features.speech.signals import STEP, decibels
+from features.speech.survey import Survey, survey
+from features.speech.utterance import Utterance, Voice
+from studies.formats.records import Turn
+
+FITTED_ON = 40  # seconds of speech, from all over the recording
+LEAST_VOICING = 0.1  # seconds in a sentence; a cough or a door has less
+
+
+def analyse(open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), channel: str = "mix") -> Acoustics:
+    found: Acoustics = {
+        "sentences": np.empty((0, len(SENTENCE_FEATURES)), np.float32),
+        "spans": [],
+        "faults": {},
+        "properties": {},
+        "voice": {},
+        "container": "",
+    }
+    try:
+        audio = Audio(open_file, channel)
+        surveyed = survey(audio)
+    except Undecodable as error:
+        found["faults"]["unreadable"] = str(error)
+        return found
+    found["container"], found["properties"] = audio.coding.container, quality.properties(audio.coding, surveyed)
+    found["faults"].update(
+        [*quality.of_the_file(audio.coding, surveyed), *quality.of_the_turns(turns, surveyed.duration)]
+    )
+    if not _withheld(found).all():
+        _measure(audio, surveyed, turns, found)
+    if (withheld := _withheld(found)).all():
+        found["sentences"], found["spans"] = found["sentences"][:0], []
+    found["sentences"][:, withheld] = np.nan
+    return found
+
+
+def _measure(audio: Audio, surveyed: Survey, turns: Sequence[Turn], found: Acoustics) -> None:
+    spans, threshold = sentences(surveyed.levels, turns)
+    (own, voiced), properties = np.zeros((2, len(surveyed.levels)), dtype=bool), found["properties"]
+    for start, end in spans:
+        own[round(start / STEP) : round(end / STEP)] = True
+    rows = np.empty((len(spans), len(SENTENCE_FEATURES)), np.float32)
+    if spans:
+        speech = surveyed.levels[own & (surveyed.levels > threshold)]
+        level = float(decibels(np.mean(10 ** (speech.astype(float) / 10))))
+        properties |= {"Speech level (dBFS)": level, "Clipped share": min(surveyed.clipped / (len(speech) * STEP), 1)}
+        if voice := Voice.fit(audio.excerpts(_sampled(spans)), level, threshold, properties["Bandwidth (Hz)"]):
+            found["voice"] = asdict(voice)
+            for span, excerpt in zip(spans, audio.excerpts(spans), strict=True):
+                utterance = Utterance(excerpt, voice)
+                pitch = utterance.pitch
+                if pitch.stretches and pitch.voiced.sum() * STEP >= LEAST_VOICING:
+                    rows[len(found["spans"])] = utterance.features()
+                    found["spans"].append(span)
+                    voiced[((span[0] + pitch.times[pitch.voiced]) / STEP).astype(np.intp)] = True
+    found["sentences"] = rows[: len(found["spans"])]
+    properties |= quality.background(surveyed, threshold, (own | (surveyed.levels <= threshold)) & ~voiced)
+    if (seconds := voiced.sum() * STEP) < quality.LEAST_VOICING:
+        needed = f"at least {quality.LEAST_VOICING} s is needed"
+        found["faults"]["unvoiced"] = f"The participant's voice is heard for {seconds:.2f} s, and {needed}."
+    else:
+        found["faults"].update(quality.of_the_sound(audio.coding, properties))
+
+
+def _sampled(spans: list[Span]) -> list[Span]:
+    total = sum(end - start for start, end in spans)
+    return spans[:: int(np.ceil(total / FITTED_ON))]
+
+
+def _withheld(found: Acoustics) -> np.ndarray:
+    lost = frozenset().union(*(FAULTS[fault].withholds for fault in found["faults"]))
+    return np.array([name in lost for name in SENTENCE_FEATURES])
