@@ -1,12 +1,14 @@
 """Synthetic cohorts for any registered method. Their values come from the real extractors."""
 
-from dataclasses import replace
+import io
+from dataclasses import astuple, replace
 from functools import cache
 
 import numpy as np
 
 from features.extractor import Extractor, Material, Shape, Source
 from language import pipeline
+from loquela.example import voices as synthetic
 from modeling.evaluation.method import Method, Representation, Row
 from modeling.evaluation.plan import Cohort
 from modeling.representations.columns import COLUMN_OF, Measures, objects
@@ -40,8 +42,19 @@ def material(speaker, story):
 
 
 @cache
+def recorded(speaker, story):
+    """One short sentence, in a voice that is unmistakably the speaker's own and owes nothing to their label."""
+    usual = np.array(astuple(synthetic.Speaker(pitch=160)))
+    voice = synthetic.Speaker(*usual * np.exp(np.random.default_rng(speaker).uniform(-0.25, 0.25, len(usual))))
+    content = synthetic.wav(synthetic.reading(voice, 1, np.random.default_rng([speaker, story]), syllables=4))
+    made = Material("en")
+    made.open_recording = lambda: io.BytesIO(content)
+    return made
+
+
+@cache
 def value(extractor, speaker, story):
-    return extractor.compute(material(speaker, story))
+    return extractor.compute((recorded if extractor.source is Source.RECORDING else material)(speaker, story))
 
 
 def labels(seed, people=PEOPLE):
