@@ -10,10 +10,10 @@ from features.speech.statistics import STATISTICS, padded, statistics
 
 SPEECH_LEVEL = 60  # dB; energy is relative to the recording's speech, which is set here to keep it positive
 PAUSE = 0.25  # seconds
-VOWEL_BANDS = ((300, 1000), (300, 2500), (800, 3000))  # Hz; vowels are strong there, and nasals and fricatives weak
+VOWEL_BANDS = ((250, 2500), (500, 4000))  # Hz; vowels are strong there, and nasals and fricatives weak
 SYLLABLE_WINDOWS = (800, 1120, 1440)  # samples
-SYLLABLE_DIP, SYLLABLE_DEPTH = 0.2, 30  # dB: on both sides of a nucleus, and below the loudest
-SYLLABLE_GAP = 0.08  # seconds
+SYLLABLE_DIP, SYLLABLE_DEPTH = 0.5, 40  # dB: on both sides of a nucleus, and below the loudest
+SYLLABLE_GAP = 0.05  # seconds
 SUSTAINED, STEADY = 1.0, 2.0  # seconds of unbroken voicing, whose level mostly moves by fewer dB in 100 ms
 
 
@@ -30,8 +30,8 @@ def energy(levels: Floats, pitch: Pitch) -> Floats:
 
 
 def syllables(signal: Floats, pitch: Pitch) -> float:
-    """How many voiced peaks of intensity there are. Any one view merges or splits some, so this is the mean of nine."""
-    voiced, counts = ndimage.binary_dilation(pitch.voiced, iterations=2), []
+    """How many voiced peaks of intensity there are. Any one view merges or splits some, so this is the mean of six."""
+    voiced, counts = ndimage.binary_dilation(pitch.voiced, iterations=3), []
     for low, high in VOWEL_BANDS:
         passed = band(signal, low, high, steepness=4)
         for window in SYLLABLE_WINDOWS:

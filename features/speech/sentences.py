@@ -14,9 +14,9 @@ MARGIN = 0.06  # kept on each side, so that the first and last frames are whole
 
 
 def speech_threshold(levels: Floats) -> float:
-    """From 40 to 15 dB below the loud frames, as the background allows."""
+    """30 dB below the loud frames, which leaves out breaths, or up to 15 dB higher if the background calls for it."""
     background, loud = np.percentile(levels, [2, 99.5])
-    return float(loud + np.interp(background - loud, [-50, -36, -21], [-40, -30, -15]))
+    return float(np.clip(background + 6, loud - 30, loud - 15))
 
 
 def timed(turns: Sequence[Turn]) -> list[tuple[bool, float, float]]:
