@@ -1,6 +1,7 @@
 """Every extractor and every set of measures."""
 
 from features.extractor import Extractor, MeasureSet
+from features.speech import measures as speech
 from features.text import discourse, embedding, lexicon, personal, sequence, tags, tenses, word_sequences, words
 
 EXTRACTORS: dict[str, Extractor] = {
@@ -18,12 +19,15 @@ EXTRACTORS: dict[str, Extractor] = {
         words.NGRAMS,
         sequence.SEQUENCE,
         lexicon.LEXICON,
+        *speech.ACOUSTICS.values(),
+        speech.VOICE_MEASURES,
         tenses.TENSES,
     )
 }
 
 MEASURE_SETS: dict[str, MeasureSet] = {
-    measures.key: measures for measures in (discourse.MEASURES, discourse.UNIFORM, tags.MEASURES, lexicon.MEASURES)
+    measures.key: measures
+    for measures in (discourse.MEASURES, discourse.UNIFORM, tags.MEASURES, lexicon.MEASURES, speech.MEASURES)
 }
 
 

@@ -9,6 +9,7 @@ from modeling.views import (
     measures,
     patterns,
     predictions,
+    recording,
     report,
     result,
     review,
@@ -18,6 +19,7 @@ from modeling.views import (
 )
 
 urlpatterns = [
+    path("samples/<int:pk>/recording/", recording.panel, name="sample_recording"),
     path("measures/", measures.index, name="measures"),
     path("measures/progress/<int:pk>/", measures.progress, name="measures_progress"),
     path("measures/retry/", measures.retry, name="retry_measures"),

@@ -11,7 +11,7 @@ from accounts.audit import OPERATOR
 from accounts.models import User
 from features import cache
 from jobs.models import Job
-from loquela.example import follow_up, narratives, people, timelines
+from loquela.example import follow_up, narratives, people, recordings, timelines
 from loquela.example.people import CONTROL, PATIENT, RELATIVE
 from modeling import runs
 from modeling.asking import Question, recipe_for
@@ -45,6 +45,7 @@ ANALYSES = (
         stories=[timelines.STORY],
         settings={"early": "writings", "early_rule": "c2", "repeats": 2},
     ),
+    replace(TOLD, method="speech", stories=[recordings.STORY], settings={"repeats": 1}),
     replace(TOLD, method="combined"),
     replace(TOLD, method="pos"),
 )
@@ -78,6 +79,7 @@ def _found() -> Study:
     study = founding.create_study(NAME, "en", OPERATOR, description=DESCRIPTION, synthetic=True)
     for name, (prompt, _) in narratives.STORIES.items():
         study.stories.create(name=name, prompt=prompt)
+    study.stories.create(name=recordings.STORY, prompt=recordings.PROMPT)
     return study
 
 
@@ -86,6 +88,8 @@ def _files() -> Iterator[tuple[str, IO[bytes]]]:
     told = narratives.rows(people.with_relatives(cast, random.Random(SEED)), random.Random(SEED))
     yield "narratives.csv", table(follow_up.at_baseline(told))
     yield "posts.csv", table(follow_up.at_baseline(timelines.rows(cast, random.Random(SEED))))
+    yield "recordings.csv", table(follow_up.at_baseline(recordings.rows(cast)))
+    yield from recordings.files(cast, SEED)
     yield from zip(("follow-up.csv", "scores.csv"), map(table, follow_up.rows(cast, random.Random(SEED))), strict=True)
 
 

@@ -29,7 +29,10 @@ def for_numbers(method: Method) -> Method:
         method,
         representations=method.for_numbers,
         classifiers=(RIDGE, FOREST),
-        evidence=(Evidence("weights", _mean_weights, per_fold=_weights),),
+        evidence=(
+            Evidence("weights", _mean_weights, per_fold=_weights),
+            *(e for e in method.evidence if e.for_numbers),
+        ),
         defaults=defaults | {"classifiers": ("ridge",)},
         design="participants",
         numeric=True,

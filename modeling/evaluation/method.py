@@ -103,6 +103,7 @@ class Evidence:
     per_person: Callable[["Model", Table], Mapping[int, Any]] | None = None  # stored with each person's score
     figures: Callable[[dict[str, Any], list[dict[str, Any]]], dict[str, Any]] | None = None  # (summary, classes)
     needs: Needs = ()
+    for_numbers: bool = False  # shown too when a score is predicted
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
 
+from features.speech import measures as speech
 from features.text import discourse, lexicon
 from features.text.tags import TAGS
 from features.text.words import WORDS
@@ -44,6 +45,15 @@ DISCOURSE = Representation(
     across_languages=True,
     describe=discourse.MEASURES.label,
 )
+VOICE = Representation(
+    "voice",
+    "Voice",
+    Row.PARTICIPANT,
+    (speech.VOICE_MEASURES,),
+    lambda _: Normed(Measured(speech.VOICE_MEASURES)),
+    across_languages=True,
+    describe=speech.MEASURES.label,
+)
 # Where a small cohort says little, the blend stays near these weights. They are the same for every study.
 PRIOR = {
     WORD_TFIDF: 1.0,
@@ -53,12 +63,16 @@ PRIOR = {
     GRAMMAR: 0.3,
     WORD_CATEGORIES: 0.3,
     DISCOURSE: 0.3,
+    VOICE: 0.7,
 }
 RIDGE = Classifier("ridge", "Ridge classifier", lambda _: RidgeClassifier(), {"alpha": (0.5, 3.0)})
 
 
 def _supported(data: StudyData) -> tuple[str, ...]:
+    if data.recordings and not data.languages:
+        return (VOICE.key,)
     lacking = {
+        VOICE: not data.recordings,
         EMBEDDING: not encoder.installed() or data.languages != {"en"},  # the default encoder reads English
         WORD_CATEGORIES: not data.languages <= lexicon.built_in().keys(),
     }
@@ -108,14 +122,14 @@ def _figures(summary: dict[str, Any], _: Any) -> dict[str, Any]:
 COMBINED = Method(
     key="combined",
     title="Combined",
-    description="Words, meaning, grammar and discourse together, weighted by what each shows inside the training fold.",
+    description="Words, meaning, grammar, discourse and voice together, weighted by what each shows inside the training fold.",
     citation="Stacked generalisation (Wolpert 1992), with non-negative weights",
     representations=tuple(PRIOR),
     for_numbers=tuple(PRIOR),
     classifiers=(RIDGE,),
     evidence=(Evidence("blend", _what_each_adds, _shares, _without_each, _figures),),
     options=(MODEL,),
-    defaults={"repeats": 3},
+    defaults={"repeats": 3, "representations": tuple(each.key for each in PRIOR if each not in (EMBEDDING, VOICE))},
     blend={representation.key: weight for representation, weight in PRIOR.items()},
     supported=_supported,
 )

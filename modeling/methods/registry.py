@@ -3,7 +3,7 @@
 from jobs.refusal import Refusal
 from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
-from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, tfidf
+from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, speech, tfidf
 
 METHODS: dict[str, Method] = {
     method.key: method
@@ -14,6 +14,7 @@ METHODS: dict[str, Method] = {
         personal.PERSONAL,
         discourse.DISCOURSE,
         patterns.PATTERNS,
+        speech.SPEECH,
         lexicon.LEXICON,
         encoder.ENCODER,
     )

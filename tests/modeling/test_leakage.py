@@ -18,6 +18,7 @@ from tests.modeling import cohorts
 # Settings that make a method's tests quick.
 QUICK = {
     "combined": {"representations": "tfidf,fragments,narrow,discourse"},
+    "speech": {"budget": "quick", "classifiers": "gaussian"},
 }
 # Settings under which the papers' protocol has the most to exploit.
 OPTIMISTIC = {
