@@ -165,6 +165,9 @@ if issuer := os.environ.get("LOQUELA_OIDC_ISSUER"):
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
 if PUBLIC_URL.startswith("https://"):
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = True, ["^health$", "^ready$"]
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 365 * 86_400, True
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # whether a hospital's name joins the preload list is not ours to say
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     ALLAUTH_TRUSTED_PROXY_COUNT = 1  # else everyone behind the proxy would be throttled as one
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

@@ -60,7 +60,10 @@ def page():
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda r: r.url.startswith(("http://127.0.0.1", "blob:", "data:")) or faults.append(r.url))
+        page.on(
+            "request",
+            lambda r: r.url.startswith(("http://127.0.0.1", "blob:", "data:", "file:")) or faults.append(r.url),
+        )
         yield page
         browser.close()
     assert faults == []

@@ -122,7 +122,7 @@ def _figures(summary: dict[str, Any], _: Any) -> dict[str, Any]:
 COMBINED = Method(
     key="combined",
     title="Combined",
-    description="Words, meaning, grammar, discourse and voice together, weighted by what each shows inside the training fold.",
+    description="Words, meaning, grammar, discourse and voice together, weighted inside the training fold.",
     citation="Stacked generalisation (Wolpert 1992), with non-negative weights",
     representations=tuple(PRIOR),
     for_numbers=tuple(PRIOR),
