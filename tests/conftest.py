@@ -16,7 +16,7 @@ def pytest_collection_modifyitems(items):
         if not {"db", "transactional_db", "loquela"} & set(item.fixturenames) and not item.get_closest_marker(
             "django_db"
         ):
-            item.add_marker("science")
+            item.add_marker("once")
 
 
 def need(present, reason):

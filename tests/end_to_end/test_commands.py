@@ -76,7 +76,7 @@ def test_cinderella(loquela, corpora):
 
 
 @pytest.mark.slow
-@pytest.mark.packaging
+@pytest.mark.once
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_runs_the_demo_outside_the_checkout(loquela, tmp_path, source):
     def run(*command):

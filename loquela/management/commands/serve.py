@@ -6,7 +6,7 @@ from django.conf import settings
 from accounts import links
 from accounts.models import User
 from jobs.command import InstallationCommand
-from loquela import server
+from loquela import safety, server
 
 
 class Command(InstallationCommand):
@@ -22,6 +22,7 @@ class Command(InstallationCommand):
         self.serve(options, link_for=None if first.has_usable_password() else first)
 
     def serve(self, options: dict[str, Any], link_for: User | None) -> None:
+        safety.require_safe(options["host"])
         listener = server.listen(options["host"], options["port"])
         address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.stdout.write(f"Loquela is at {address}/ (Ctrl-C stops it).")

@@ -1,0 +1,14 @@
+"""Install the programs that Debian lacks from conda-forge, into the given folder."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def main() -> None:
+    records = await solve(["conda-forge"], ["seaweedfs", "docker-compose"], virtual_packages=VirtualPackage.detect())
+    await install(records, target_prefix=sys.argv[1], show_progress=False)
+
+
+asyncio.run(main())
