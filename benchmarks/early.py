@@ -28,6 +28,7 @@ from modeling.methods.tfidf import TFIDF
 from modeling.representations.columns import Counts
 from modeling.representations.table import Table
 
+CONTRASTS = {"worry": ("low", "high"), "risk-timelines": ("no-risk", "risk")}
 Sentences = list[list[str]]
 
 
@@ -77,18 +78,23 @@ def sentences_of(texts: list[str]) -> Sentences:
     return [terms[each.start : each.stop] for each in tokens.sentences()]
 
 
-def speed(folds: int) -> None:
-    rows = read_table(CORPORA / "risk-timelines" / "samples.csv")
-    rows.sort(key=lambda row: (row["participant"], int(row["order"])))
+def corpus(name: str) -> tuple[Cohort, list[str]]:
+    """Its contrast, and each sample's text."""
+    rows = [row for row in read_table(CORPORA / name / "samples.csv") if row["group"] in CONTRASTS[name]]
+    rows.sort(key=lambda row: (row["participant"], row.get("date", ""), int(row.get("order", 0))))
     _, first, person = np.unique([row["participant"] for row in rows], return_index=True, return_inverse=True)
-    texts, y = [row["text"] for row in rows], np.array([rows[n]["group"] == "risk" for n in first], dtype=np.intp)
-    cohort = cohort_of(person, y, counted(pipeline.tokenise(texts, "en")))
+    texts, y = [row["text"] for row in rows], np.array([CONTRASTS[name].index(rows[n]["group"]) for n in first])
+    return cohort_of(person, y, counted(pipeline.tokenise(texts, "en"))), texts
+
+
+def speed(folds: int) -> None:
+    cohort, texts = corpus("risk-timelines")
     plan, spent, steps, same = Plan.of(PERSONAL, representations="dpp-expei", repeats=1), Counter(), 0, 0
     for number, fold in enumerate(make_folds(plan, cohort)[:folds]):
         with fitting("The fold"):
             model, held_out = fit_fold(plan, cohort, fold, number)
             replay(model, held_out.take(np.arange(2)), "writings")  # loads the compiled loop
-            own = [[texts[n] for n in np.flatnonzero(person == each)] for each in fold.held_out]
+            own = [[texts[n] for n in np.flatnonzero(cohort.samples.person == each)] for each in fold.held_out]
             courses, seconds = timed(partial(replay, model, held_out, "writings"))
             spent["replay"] += seconds
             flat = [text for timeline in own for text in timeline]
@@ -126,7 +132,7 @@ def linearity() -> None:
         plan, times = Plan.of(method, representations=key), []
         with fitting("The fold"):
             model, held_out = fit_fold(plan, cohort, make_folds(plan, cohort)[0], 0)
-            replay(model, held_out, "chunks")
+            replay(model, held_out, "chunks")  # fits, and loads the compiled loop
             for length in (125, 500, 2000, 8000):
                 samples = replace(cohort.samples, person=np.arange(len(person)) // length)
                 seconds = timed(partial(replay, model, samples, "writings"))[1]

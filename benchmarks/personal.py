@@ -1,40 +1,29 @@
-"""The four variants of personal phrases, and early detection, on the public corpora through the commands."""
+"""The four variants of personal phrases, and early detection, on a public corpus as it is published.
 
-import json
+python -m benchmarks.personal risk-timelines early=writings repeats=2
+"""
+
 import sys
 
-from benchmarks.harness import CORPORA, installation
-
-CONTRASTS = {"worry": ("high", "low"), "risk-timelines": ("risk", "no-risk")}
-EARLY = ("erde5", "erde50", "f1", "latency", "f_latency", "sensitivity", "false_alarms")
+from benchmarks.early import corpus
+from modeling import early_results
+from modeling.evaluation.engine import evaluate
+from modeling.evaluation.plan import Plan
+from modeling.methods.personal import PERSONAL
 
 
 def spelled(estimate: dict) -> str:
-    return "none" if estimate["value"] is None else "{value:.3f} ({low:.3f} to {high:.3f})".format(**estimate)
+    return "{value:.2f} ({low:.2f} to {high:.2f})".format(**estimate)
 
 
-def report(summary: dict) -> None:
-    chosen = {"representation": "Chosen inside the folds", "chosen": 1} | summary["metrics"]
-    for each in (*summary["candidates"], chosen):
+def main(name: str, *settings: str) -> None:
+    summary = evaluate(Plan.of(PERSONAL, **dict(setting.split("=") for setting in settings)), corpus(name)[0])
+    print(name, *settings)
+    for each in (*summary["candidates"], {"representation": "The run", "chosen": 1} | summary["metrics"]):
         figures = f"AUC {spelled(each['auc'])}, F1 {spelled(each['f1'])}"
         print(f"  {each['representation']}: {figures}, chosen in {each['chosen']:.0%}")
-    if replay := summary.get("replay"):
-        for name, metrics in (
-            {k: rule["metrics"] for k, rule in replay["rules"].items()} | replay["baselines"]
-        ).items():
-            print(f"  {name}: " + "; ".join(f"{key} {spelled(metrics[key])}" for key in EARLY), flush=True)
-
-
-def main(name: str, settings: list[str]) -> None:
-    case, control = CONTRASTS[name]
-    with installation() as loquela:
-        loquela("ingest", "study", CORPORA / name / "samples.csv", "--language", "en", "--consent", "analysis")
-        for setting in settings:
-            contrast = ("--case", case, "--control", control)
-            done = loquela("analyze", "study", "--method", "personal", *contrast, "--json", "--set", *setting.split())
-            print(f"{name}, {setting}")
-            report(json.loads(done.output))
+    print(*early_results.lines(summary), sep="\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:] or ["early=none"])
+    main(*sys.argv[1:])

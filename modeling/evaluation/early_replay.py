@@ -1,7 +1,8 @@
 """What a fitted model says after each step of a timeline: the same as `Model.predict` on all the text so far.
 
 A transformer that has `tallies(table)`, additive over samples, and `weigh(tallies)` is replayed from running sums of
-those, which are no wider than its vocabulary. Any other is given running sums of its columns.
+those, which are no wider than its vocabulary. Any other is given running sums of its columns. Under a linear
+model, the weights of terms need not even be built.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from modeling.evaluation import steps as scoring
 from modeling.evaluation.early_timelines import Steps, in_order
@@ -20,6 +22,7 @@ from modeling.representations.table import Table
 # A block's steps times the model's features. It bounds memory even where the features are dense.
 CELLS_A_BLOCK = 2**19
 FEWEST_STEPS_A_BLOCK, MOST_STEPS_A_BLOCK = 64, 1024
+WRITINGS_A_BLOCK = 4096  # of whole timelines, where no features are built
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,24 @@ def _scores(fitted: Fitted, samples: Table, steps: Steps) -> Floats:
     size = int(np.clip(CELLS_A_BLOCK // max(len(fitted.feature_names), 1), FEWEST_STEPS_A_BLOCK, MOST_STEPS_A_BLOCK))
     if representation.row is not Row.PARTICIPANT:
         return _mean_so_far(fitted, samples, steps, size)
+    if (linear := _linear_scores(fitted, samples)) is not None:
+        return linear[steps.end - 1]
     return np.vstack([scoring.scores(fitted.estimator, X) for X in _features_so_far(fitted, samples, steps, size)])
+
+
+def _linear_scores(fitted: Fitted, samples: Table) -> Floats | None:
+    """After every writing. None, unless a linear model reads terms' weights as they are."""
+    from modeling.representations.running_products import SUPPORTED, running_products  # loads numba
+
+    features, weights = fitted.features, getattr(fitted.estimator, "coef_", None)
+    if weights is None or type(features.transformer) not in SUPPORTED or features.standardise or features.regress_out:
+        return None
+    weights = np.ravel(weights).astype(float)
+    starts = np.flatnonzero(np.diff(samples.person, prepend=-1))
+    cuts = starts[1:][np.diff(starts // WRITINGS_A_BLOCK) > 0]
+    blocks = (samples.take(rows) for rows in np.split(np.arange(len(samples)), cuts))
+    products = np.concatenate([running_products(features.transformer, weights, block) for block in blocks])
+    return np.outer(products, [-1, 1]) + scoring.scores(fitted.estimator, sparse.csr_array((1, len(weights))))
 
 
 def _features_so_far(fitted: Fitted, samples: Table, steps: Steps, size: int) -> Iterator[Any]:

@@ -26,21 +26,24 @@ class Block:
 
     @classmethod
     def cut(cls, first: Integers, end: Integers, size: int) -> list["Block"]:
-        return [cls(end[n - 1] if n else 0, first[n : n + size], end[n : n + size]) for n in range(0, len(end), size)]
+        """Each block adds about `size` rows, or else one step's."""
+        cuts = np.flatnonzero(np.diff((end - 1) // size)) + 1
+        return list(map(cls, [0, *end[cuts - 1]], np.split(first, cuts), np.split(end, cuts)))
 
 
-def running_sums(additive: Callable[[Integers], sparse.csr_array], blocks: list[Block]) -> Iterator[sparse.csr_array]:
-    """`additive` gives the values of some rows. Each row is asked for once, and added once."""
+def running_sums(additive: Callable[[Integers], Any], blocks: list[Block]) -> Iterator[Any]:
+    """`additive` gives some rows of a matrix, sparse or dense as the sums will be. Each row is asked for once, and added once."""
     carried = None
     for block in blocks:
-        owner = np.searchsorted(block.end, block.rows, side="right")
-        added = membership(owner, len(block.end)) @ additive(block.rows)
+        values, owner = additive(block.rows), np.searchsorted(block.end, block.rows, side="right")
+        added = sparse.csr_array(membership(owner, len(block.end)) @ values)
         added.sort_indices()
         opens = block.first == np.append(block.start, block.end[:-1])
         indices, data = carried or (added.indices[:0], added.data[:0])
         data, indices, ends = _accumulate(added.indptr, added.indices, added.data, opens, indices, data, added.shape[1])
         carried = indices[ends[-2] :].copy(), data[ends[-2] :].copy()
-        yield sparse.csr_array((data, indices, ends), shape=added.shape)
+        sums = sparse.csr_array((data, indices, ends), shape=added.shape)
+        yield sums if sparse.issparse(values) else sums.toarray()
 
 
 def running(column: Any, rows: int, blocks: list[Block]) -> Iterator[Any]:
@@ -49,13 +52,13 @@ def running(column: Any, rows: int, blocks: list[Block]) -> Iterator[Any]:
         yield from (replace(column, matrix=sums) for sums in running_sums(column.matrix.__getitem__, blocks))
     elif isinstance(column, Measures):
 
-        def values_and_known(some: Integers) -> sparse.csr_array:
+        def values_and_known(some: Integers) -> Any:
             known = np.isfinite(column.matrix[some])
-            return sparse.csr_array(np.hstack((np.where(known, column.matrix[some], 0), known), dtype=float))
+            return np.hstack((np.where(known, column.matrix[some], 0), known), dtype=float)
 
         for sums in running_sums(values_and_known, blocks):
             with np.errstate(invalid="ignore"):
-                means = np.divide(*np.hsplit(sums.toarray(), 2))
+                means = np.divide(*np.hsplit(sums, 2))
             yield replace(column, matrix=means)
     else:  # such a column has no sum: a joined row refers to its samples
         for block in blocks:

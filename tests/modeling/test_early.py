@@ -126,6 +126,7 @@ def test_no_order_is_invented():
 def small_blocks(monkeypatch):
     monkeypatch.setattr(early_replay, "FEWEST_STEPS_A_BLOCK", 4)
     monkeypatch.setattr(early_replay, "MOST_STEPS_A_BLOCK", 4)
+    monkeypatch.setattr(early_replay, "WRITINGS_A_BLOCK", 24)
 
 
 @pytest.mark.parametrize("key", METHODS)
@@ -137,7 +138,14 @@ def test_every_methods_replay_is_its_prediction_from_the_text_so_far(key, small_
 
 @pytest.mark.parametrize(
     ("key", "options"),
-    [("personal", {"adjust": True}), ("personal", {"representations": "gain-tf"}), ("pos", {"classifiers": "bayes"})],
+    [
+        ("personal", {"adjust": True}),
+        ("personal", {"representations": "gain-tf"}),
+        ("pos", {"classifiers": "bayes"}),
+        ("personal", {"representations": "dpp-expei"}),
+        ("tfidf", {"classifiers": "svm"}),
+        ("tfidf", {"classifiers": "forest"}),
+    ],
 )
 def test_so_it_is_in_chunks_and_with_other_settings(key, options, small_blocks):
     plan = plan_for(key, **options)
@@ -171,22 +179,25 @@ def test_a_later_writing_never_changes_an_earlier_score(mode):
     assert (before.log_odds == after.log_odds).tolist() == (before.seen <= 18).tolist()
 
 
-def test_2000_writings_are_each_tallied_once_in_bounded_memory(monkeypatch):
-    plan = personal()
+@pytest.mark.parametrize("adjust", [False, True], ids=["products", "features"])
+def test_2000_writings_are_each_tallied_once_in_bounded_memory(adjust, monkeypatch):
+    plan = personal(adjust=adjust)
     model, held_out = first_fold(plan, cohorts.speakers(plan, cohorts.labels(0)))
     transformer, tallied, peaks = model.pooled.best.features.transformer, [], []
     tallies = transformer.tallies
     replay(model, held_out, "writings")  # compiles
     monkeypatch.setattr(transformer, "tallies", lambda table: tallied.append(len(table)) or tallies(table))
-    for people in (2, 8):
+    for people in (4, 12):
         samples = lengthened(held_out, [2000] * people)
         tracemalloc.start()
         courses = replay(model, samples, "writings")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert sum(tallied) == 10 * 2000
+    assert sum(tallied) == 16 * 2000
     assert peaks[1] < 1.5 * peaks[0]
-    assert [course.margins[-1] for course in courses.values()] == pytest.approx(model.predict(samples).margins)
+    assert [course.margins[-1] for course in courses.values()] == pytest.approx(
+        model.predict(samples).margins, abs=1e-6
+    )
 
 
 def drifting(y, voices=None):

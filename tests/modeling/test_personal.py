@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from features.text.personal import PERSONAL_TERMS
-from modeling.evaluation.engine import evaluate
+from modeling.evaluation.designs import Fold
+from modeling.evaluation.engine import evaluate, score_fold
 from modeling.evaluation.method import Setup
 from modeling.evaluation.plan import Plan
 from modeling.methods.personal import DPP_EXPEI, DPP_TF, PERSONAL
@@ -106,3 +107,14 @@ def test_without_a_personal_sentence_there_is_a_result_and_a_warning_and_rare_te
         "shone": False,
     }
     assert found["evidence"]["personal"]["terms"][0]["personal"] == [None, None]
+
+
+@pytest.mark.parametrize("adjust", [False, True])
+def test_what_moved_an_alert_names_no_term_that_fewer_than_five_people_use(adjust):
+    y = cohorts.labels(0)
+    rare = np.flatnonzero(y)[:4]
+    cohort = cohort_of([f"I like {('sun', 'rain')[label]}" + " zebra" * (n in rare) for n, label in enumerate(y)], y)
+    plan = Plan.of(PERSONAL, early="writings", representations="dpp-expei", adjust=adjust)
+    outcome = score_fold(plan, cohort, Fold(np.setdiff1d(np.arange(36), rare[:1]), rare[:1]), 0)
+    named = {driver["name"] for driver in outcome.people[rare[0]]["early"]["drivers"]}
+    assert named - {"i", "like"} == {"rain"}
