@@ -32,7 +32,10 @@ def sentence(summary: dict[str, Any]) -> str:
     best = min(BASELINES, key=lambda name: replay["baselines"][name]["erde50"]["value"])
     if early["erde50"]["high"] >= replay["baselines"][best]["erde50"]["value"]:
         said += f" By ERDE50, that is not reliably better than to {BASELINES[best].lower()}."
-    return said
+    return (
+        said
+        + " Some timelines have undated writings among dated ones, and these were read last." * replay["partly_placed"]
+    )
 
 
 def panel(summary: dict[str, Any], classes: list[dict[str, Any]]) -> dict[str, Any] | None:

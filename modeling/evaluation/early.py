@@ -8,7 +8,7 @@ from modeling.evaluation import splitting
 from modeling.evaluation.designs import FEWEST_TO_TRAIN
 from modeling.evaluation.early_metrics import POSITIVES_NEEDED, THRESHOLDS, alerts, exactly
 from modeling.evaluation.early_replay import Course, replay
-from modeling.evaluation.early_timelines import chunk_ends, in_order
+from modeling.evaluation.early_timelines import chunk_ends, in_order, partly_placed
 from modeling.evaluation.explaining import drivers
 from modeling.evaluation.fitting import Model
 from modeling.representations.columns import Integers
@@ -28,7 +28,7 @@ def notes(model: Model, held_out: Table) -> dict[int, dict[str, Any]]:
     mode, rule = model.plan.options["early"], model.plan.options["early_rule"]
     if mode == "none":
         return {}
-    held_out, limits = in_order(held_out), thresholds(model)
+    held_out, limits, partly = in_order(held_out), thresholds(model), partly_placed(held_out)
     found: dict[int, dict[str, Any]] = {}
     read = np.zeros(held_out.person.max() + 1, dtype=np.intp)
     for person, course in replay(model, held_out, mode).items():
@@ -38,6 +38,7 @@ def notes(model: Model, held_out: Table) -> dict[int, dict[str, Any]]:
             "seen": course.seen.astype(np.int32),
             "log_odds": course.log_odds.astype(np.float32),
             "margins": course.margins[np.searchsorted(course.seen, milestones(course.seen[-1], mode))].tolist(),
+            "partly_placed": person in partly,
             "thresholds": limits,
             "alerts": {key: int(moment) if np.isfinite(moment) else None for key, moment in moments.items()},
             "sample": int(course.sample[np.searchsorted(course.seen, read[person])]),

@@ -63,6 +63,7 @@ def summarise_early(plan: Plan, held: HeldOut, design_effect: float) -> dict[str
         "mode": mode,
         "rule": chosen,
         "writings": float(np.median(lengths[chosen])),
+        "partly_placed": any(note["partly_placed"] for note in decisive[chosen]),
         "confusion": confusion(case * 1, (moments[chosen] < NEVER) * 1, 2).tolist(),
         "rules": rules,
         "baselines": {name: without_error(case, alert) for name, alert in baselines.items()},

@@ -27,18 +27,22 @@ def require_timelines(plan: Plan, cohort: Cohort) -> None:
             f"Early detection replays samples in time order, and {unplaced:,} of these {len(samples):,} "
             f"{'has' if unplaced == 1 else 'have'} neither a date nor an order. {remedy}"
         )
-    if mixed := len(np.unique(samples.person[_lacking(samples.date, samples) & _lacking(samples.order, samples)])):
-        raise Refusal(
-            f"Early detection replays samples in time order, and {mixed:,} of these timelines mix samples that have "
-            "only a date with samples that have only an order. Give all of a person's samples a date, or all an order."
-        )
 
 
 def in_order(samples: Table) -> Table:
-    """By date; by the given order for someone who lacks a date. Ties go by the given order, then stay as imported."""
-    date = np.where(_lacking(samples.date, samples), 0, samples.date)
-    rows = np.lexsort((samples.sample, samples.order, date, samples.person))
+    """By date, or by the given order for someone who has every order but not every date.
+
+    Ties go by the given order, and then stay as imported. Where neither is complete, undated samples come last, so that
+    none is read before its time.
+    """
+    by_order = _lacking(samples.date, samples) & ~_lacking(samples.order, samples)
+    rows = np.lexsort((samples.sample, samples.order, np.where(by_order, 0, samples.date), samples.person))
     return samples if (np.diff(rows) > 0).all() else samples.take(rows)
+
+
+def partly_placed(samples: Table) -> set[int]:
+    """The people whose undated samples come last for want of a better place."""
+    return set(samples.person[_lacking(samples.date, samples) & _lacking(samples.order, samples)].tolist())
 
 
 def _lacking(values: Floats, samples: Table) -> np.ndarray:

@@ -105,8 +105,9 @@ def test_chunks_are_tenths_and_a_short_timeline_has_one_for_each_writing():
         ([10, 10, 5], [2, 1, 3], [2, 1, 0]),
         ([10, 10, 10], [NAN] * 3, [0, 1, 2]),
         ([10, NAN, 20], [2, 1, 3], [1, 0, 2]),
+        ([20, NAN, 10], [NAN, 2, NAN], [2, 0, 1]),
     ],
-    ids=["dated", "ties-by-order", "ties-as-imported", "a-missing-date"],
+    ids=["dated", "ties-by-order", "ties-as-imported", "a-missing-date", "undated-last"],
 )
 def test_time_order(date, order, expected):
     assert in_order(Table.of([0, 0, 0], date=date, order=order)).sample.tolist() == expected
@@ -116,8 +117,6 @@ def test_no_order_is_invented():
     y, first = cohorts.labels(0), np.arange(108) == 0
     with pytest.raises(Refusal, match="1 of these 108 has neither a date nor an order"):
         make_folds(personal(), cohorts.described(y, order=np.where(first, NAN, 1)))
-    with pytest.raises(Refusal, match="1 of these timelines mix"):
-        make_folds(personal(), cohorts.described(y, order=np.where(first, NAN, 1), date=np.where(first, 1, NAN)))
     with pytest.raises(Refusal, match="two classes, not 3"):
         make_folds(personal(), cohorts.described(np.arange(36) % 3))
 
