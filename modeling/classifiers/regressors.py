@@ -46,7 +46,7 @@ def _weights(model: Any, _: Any) -> list[dict[str, float]]:
         for share, fitted in tuned.best.members:
             representation, own = fitted.candidate.representation, getattr(fitted.estimator, "coef_", None)
             if own is not None and representation.readable:
-                X = fitted.features.transform(representation.rows(tuned.samples, model.plan.options))
+                X = fitted.features.transformer.transform(representation.rows(tuned.samples, model.plan.options))
                 if sparse.issparse(X):  # words, which are shown only if enough people use them
                     own = own * (np.bincount(X.indices, minlength=len(own)) >= SMALLEST_SHOWN)
                 for n in np.argsort(-np.abs(own))[:KEPT_A_FOLD]:

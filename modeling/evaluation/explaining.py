@@ -35,12 +35,18 @@ def drivers(model: Model, samples: Table) -> dict[int, list[dict[str, Any]]]:
             names, representation = fitted.feature_names, fitted.candidate.representation
             mean = np.asarray(known.mean(axis=0)).ravel()
             # A sparse feature is a word or a pattern: it counts only where it is used, and if enough people use it.
+            # Regressing covariates out makes it dense, so use is read before that.
+            theirs, used = known, X
+            if fitted.features.regress_out:
+                theirs, used = (_by_person(fitted, table, scaled=False) for table in (tuned.samples, part))
             common = (
-                np.bincount(known.indices, minlength=len(mean)) >= SMALLEST_SHOWN if sparse.issparse(known) else None
+                np.bincount(theirs.indices, minlength=len(mean)) >= SMALLEST_SHOWN if sparse.issparse(theirs) else None
             )
             for row, (person, column) in enumerate(zip(people.tolist(), columns, strict=True)):
                 own = X[[row]].toarray()[0] if sparse.issparse(X) else X[row]
-                moved = (own - mean) * weights[column] * (1 if common is None else common & (own != 0))
+                moved = (
+                    (own - mean) * weights[column] * (1 if common is None else common & (used[[row]].toarray()[0] != 0))
+                )
                 found[person] += [
                     {"feature": str(names[n]), "name": representation.describe(names[n]), "weight": float(moved[n])}
                     for n in _largest(np.abs(moved))
@@ -72,13 +78,14 @@ def strangeness(model: Model, samples: Table) -> dict[int, list[str]]:
     return {int(person): [way for way in outside if outside[way][n]] for n, person in enumerate(people.person)}
 
 
-def _by_person(fitted: Fitted, samples: Table) -> Any:
+def _by_person(fitted: Fitted, samples: Table, scaled: bool = True) -> Any:
     """One row of features for each person, in order."""
     rows, people = fitted.candidate.representation.rows(samples, fitted.setup.options), np.unique(samples.person)
     if not len(rows):
         return np.zeros((len(people), len(fitted.feature_names)))
     members = membership(np.searchsorted(people, rows.person), len(people))
-    X = sparse.diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members @ fitted.features.transform(rows)
+    step = fitted.features if scaled else fitted.features.transformer
+    X = sparse.diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members @ step.transform(rows)
     return sparse.csr_array(X) if sparse.issparse(X) else X
 
 

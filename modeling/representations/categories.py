@@ -19,11 +19,13 @@ from modeling.representations.table import Names, Table
 
 def shares(counts: Counts, categories: Sequence[str], of: Sequence[str] = (WORDS,)) -> Floats:
     """NaN for a row with nothing to take a share of."""
-    place = {name: column for column, name in enumerate(counts.names)}
-    found = np.pad(counts.matrix.toarray().astype(float), ((0, 0), (0, 1)))
-    parts, whole = (found[:, [place.get(name, -1) for name in names]] for names in (categories, of))
     with np.errstate(invalid="ignore"):
-        return parts / whole.sum(axis=1, keepdims=True)
+        return _picked(counts, categories) / _picked(counts, of).sum(axis=1, keepdims=True)
+
+
+def _picked(counts: Counts, names: Sequence[str]) -> Floats:
+    place = {name: column for column, name in enumerate(counts.names)}
+    return np.pad(counts.matrix.toarray().astype(float), ((0, 0), (0, 1)))[:, [place.get(name, -1) for name in names]]
 
 
 def counted(sequences: Sequences, dictionary: Dictionary) -> Counts:
@@ -45,12 +47,20 @@ class CategoryShares(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, table: Table) -> Floats:
+        return self.weigh(self.tallies(table))
+
+    def tallies(self, table: Table) -> Floats:
+        """Each category's words, and then all words. They are additive over samples."""
         if self.dictionary:
-            return shares(counted(table[SEQUENCE], self.dictionary), self.dictionary.categories)
+            return _picked(counted(table[SEQUENCE], self.dictionary), [*self.dictionary.categories, WORDS])
         if lacking := sorted(set(table.language) - lexicon.built_in().keys()):
             have = ", ".join(NAMES[code] for code in lexicon.built_in())
             raise Refusal(f"There are built-in categories for {have}, not {NAMES[lacking[0]]}. Upload a dictionary.")
-        return shares(table[lexicon.LEXICON], list(lexicon.CATEGORIES))
+        return _picked(table[lexicon.LEXICON], [*lexicon.CATEGORIES, WORDS])
+
+    def weigh(self, tallies: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return tallies[:, :-1] / tallies[:, -1:]
 
     def get_feature_names_out(self, input_features: Any = None) -> Names:
         return objects(self.dictionary.categories if self.dictionary else lexicon.CATEGORIES.values())

@@ -118,8 +118,15 @@ class PatternRates(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, table: Table) -> Floats:
+        return self.weigh(self.tallies(table))
+
+    def tallies(self, table: Table) -> Floats:
+        """Each pattern's matches, and then the words. They are additive over samples."""
         words = table[SEQUENCE]
-        return Matcher.of(self.names_, words.corpus).counts(words) / np.maximum(words.lengths(), 1)[:, None]
+        return np.column_stack((Matcher.of(self.names_, words.corpus).counts(words), words.lengths()))
+
+    def weigh(self, tallies: Floats) -> Floats:
+        return tallies[:, :-1] / np.maximum(tallies[:, -1:], 1)
 
     def get_feature_names_out(self, input_features: Any = None) -> Names:
         return self.names_
