@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import LeaveOneOut
 from threadpoolctl import threadpool_limits
 
+from benchmarks.discourse_peers import graph_attributes
 from benchmarks.harness import CORPORA, installation, read_table, write_table
 from benchmarks.narrative import people
 from features.extractor import Material
+from features.text import diversity, speech_graph
+from features.text.word_sequences import plain_words
 from language import pipeline
 from modeling.classifiers.discriminant import Fisher, stepwise
 from modeling.evaluation.checks import CHECKS
@@ -75,14 +79,35 @@ def permutations(trials: int) -> None:
         print(f"{design}: {each:.2f} s a permutation, which scales to {each * check.trials(plan):.0f} s on one core.")
 
 
+def markers() -> None:
+    from lexicalrichness import LexicalRichness
+
+    texts = [plain_words(row["text"]) for row in read_table(CORPORA / "cinderella" / "samples.csv")]
+    texts = [words for words in texts if len(words) >= 50]
+
+    def richness(words: list[str]) -> list[float]:
+        peer = LexicalRichness(words, preprocessor=None, tokenizer=None)
+        return [peer.mattr(50), peer.mtld(0.72)]
+
+    def graphs(words: list[str]) -> list[Any]:
+        return list(speech_graph.window_means(np.unique(words, return_inverse=True)[1]).values())
+
+    for title, own, peer in (
+        ("Speech graphs, beside NetworkX", graphs, graph_attributes),
+        ("MATTR and MTLD, beside lexicalrichness", lambda w: [diversity.mattr(w), diversity.mtld(w)], richness),
+    ):
+        (found, ours), (expected, theirs) = (clocked(partial(list, map(side, texts))) for side in (own, peer))
+        agree = "the same" if np.allclose(found, expected) else "DIFFERENT"
+        print(f"{title}, {sum(map(len, texts)):,} words: {ours:.3f} s and {theirs:.3f} s, {agree} values.")
+
+
 def corpus(name: str, size: int) -> None:
     language, contrasts = {
         "cinderella": ("pt", [("AD", "control"), ("MCI", "control")]),
         "worry": ("en", [("high", "low")]),
     }[name]
     settings = [(), ("--set", "representations=every", "classifiers=logistic")]
-    if name == "cinderella":
-        settings += [("--set", "sentences=uniform"), ("--design", "leave-one-out")]
+    settings += [("--set", "sentences=uniform")] * (name == "cinderella")
     groups = {group for contrast in contrasts for group in contrast}
     rows = [row for row in read_table(CORPORA / name / "samples.csv") if row["group"] in groups]
     with installation() as loquela:
@@ -98,15 +123,15 @@ def corpus(name: str, size: int) -> None:
                 auc, length = result["metrics"]["auc"], result["shortcuts"]["length"]["auc"]["value"]
                 print(
                     f"{case} against {control} {' '.join(setting)}: {result['participants']} people, "
-                    f"AUC {auc['value']:.2f} ({auc['low']:.2f} to {auc['high']:.2f}), length alone {length:.2f}, "
-                    f"{timing.wall:.0f} s; " + ", ".join(f"{t['name']} {t['score']:.2f}" for t in result["top"][:3]),
+                    f"AUC {auc['value']:.2f} ({auc['low']:.2f} to {auc['high']:.2f}), length alone {length:.2f}; "
+                    + ", ".join(f"{t['name']} {t['score']:.2f}" for t in result["top"][:3]),
                     flush=True,
                 )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["selection", "permutations", "cinderella", "worry"])
+    parser.add_argument("part", choices=["selection", "markers", "permutations", "cinderella", "worry"])
     parser.add_argument("--peer-steps", type=int, default=STEPS, choices=range(1, STEPS + 1))
     parser.add_argument("--trials", type=int, default=3)
     parser.add_argument("--people", type=int, default=0, help="of each group; all by default")
@@ -114,6 +139,8 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         if given.part == "selection":
             selection(given.peer_steps)
+        elif given.part == "markers":
+            markers()
         elif given.part == "permutations":
             permutations(given.trials)
         else:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def levels(samples: Table, facet: str, *, masked: bool) -> list[Level]:
     ]
 
 
-@cache
+@lru_cache(maxsize=256)
 def _shown(counts: tuple[int, ...]) -> list[bool]:
     cells = crosstab.with_totals({(number,): count for number, count in enumerate(counts)}, masked=True)
     return [cells[number,] is not None for number in range(len(counts))]

@@ -6,6 +6,7 @@ Only content words count. Function words are alike in every sentence, and would 
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from features.extractor import Material
@@ -13,14 +14,17 @@ from features.text.family import Family, Measure, Values, mean, sd
 from features.text.transcript import Transcript
 
 WINDOW = 8  # words
+_AT_ONCE = 2_000  # windows, which bounds the memory
 Floats = NDArray[np.float64]
 
 
-def content_vectors(text: Transcript) -> Floats:
+def content_vectors(text: Transcript) -> NDArray[np.float32]:
     """One row a word; zeros for function words and for words without a vector."""
     from language import pipeline
 
-    return (pipeline.vectors(text.words, text.sample.language) * text.is_content[:, None]).astype(float)
+    vectors = pipeline.vectors(text.words, text.sample.language)
+    vectors[~text.is_content] = 0
+    return vectors
 
 
 def directions(vectors: Floats) -> tuple[NDArray[np.intp], Floats]:
@@ -52,19 +56,24 @@ def _prompt_direction(prompt: str, language: str) -> Floats:
     asked = Material(language, prompt)
     (asked.parse,) = pipeline.parse([prompt], language)
     text = Transcript.as_transcribed(asked)
-    return directions(content_vectors(text).sum(axis=0, keepdims=True))[1] if text.words else np.empty((0, 0))
+    return (
+        directions(content_vectors(text).sum(axis=0, keepdims=True, dtype=float))[1] if text.words else np.empty((0, 0))
+    )
 
 
-def _tangentiality(text: Transcript, vectors: Floats) -> Values:
+def _tangentiality(text: Transcript, vectors: NDArray[np.float32]) -> Values:
     keys = ("tangentiality", "prompt_similarity")
     if not text.sample.prompt.strip():
         return dict.fromkeys(keys, "The story has no prompt")
     prompt = _prompt_direction(text.sample.prompt, text.sample.language)
     if not len(prompt):
         return dict.fromkeys(keys, "The prompt has no content word with a vector")
-    running = np.cumsum(np.pad(vectors, ((1, 0), (0, 0))), axis=0)
-    position, windows = directions(running[WINDOW:] - running[:-WINDOW])
-    similarity = windows @ prompt[0]
+    windows, positions, similarities = sliding_window_view(vectors, WINDOW, axis=0), [], []
+    for start in range(0, len(windows), _AT_ONCE):
+        kept, units = directions(windows[start : start + _AT_ONCE].sum(axis=2, dtype=float))
+        positions.append(start + kept)
+        similarities.append(units @ prompt[0])
+    position, similarity = np.concatenate(positions), np.concatenate(similarities)
     slope = np.polyfit(position / 100, similarity, 1)[0] if len(position) > WINDOW else np.nan
     return {"tangentiality": slope, "prompt_similarity": mean(similarity)}
 

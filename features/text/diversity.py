@@ -11,7 +11,7 @@ FACTOR_RATIO = 0.72
 
 def mattr(words: Sequence[str], window: int = WINDOW) -> float:
     """Each word adds a type to those windows that hold it and not its previous occurrence."""
-    windows, previous, types = len(words) - window + 1, {}, 0
+    windows, previous, types = len(words) - window + 1, dict[str, int](), 0
     for place, word in enumerate(words):
         first = max(place - window + 1, previous.get(word, -1) + 1)
         types += max(min(place, windows - 1) - first + 1, 0)

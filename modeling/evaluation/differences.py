@@ -41,7 +41,7 @@ def differences(values: Floats, exposed: Mask, covariates: Floats, unit: Integer
         alike.setdefault(rows.tobytes(), []).append(column)
     for columns in alike.values():
         rows = known[:, columns[0]]
-        if part := _complete(values[np.ix_(rows, columns)], exposed[rows], covariates[rows], unit[rows]):
+        if part := _complete(values[:, columns][rows], exposed[rows], covariates[rows], unit[rows]):
             for name, entries in vars(part).items():
                 getattr(found, name)[columns] = entries
     return found

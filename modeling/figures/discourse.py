@@ -98,4 +98,4 @@ def speech_graph(words: Sequence[str]) -> Figure:
 
 def _outwards(x: float, y: float) -> str:
     upright = "top" if y > 0.8 else "bottom" if y < -0.8 else "middle"
-    return f"{upright} {'right' if x > 0.15 else 'left' if x < -0.15 else 'center'}"
+    return f"{upright} {'right' if x > 0.01 else 'left' if x < -0.01 else 'center'}"

@@ -66,12 +66,23 @@ STEPWISE = _representation(
     "stepwise", "Stepwise selection", lambda setup: Stepwise(DiscourseFeatures(setup), setup.options["steps"])
 )
 EVERY_FEATURE = _representation("every", "Every feature", DiscourseFeatures)
-WITHOUT_NEAR = _representation("every", "Every feature but k-near", lambda setup: DiscourseFeatures(setup, False))
+WITHOUT_NEAR = _representation(
+    "every", "Every feature but k-near", lambda setup: DiscourseFeatures(setup, with_near=False)
+)
+OWN_MEASURES = Representation(
+    "measures",
+    "Per-sample measures only",
+    Row.PARTICIPANT,
+    lambda options: (discourse.measured_by(options),),
+    lambda setup: DiscourseFeatures(setup, learned=False),
+    across_languages=True,
+    describe=describe,
+)
 
 
 def _explained(tuned: Tuned) -> tuple[Fitted, DiscourseFeatures]:
-    """The stepwise candidate if there is one, and its features before selection."""
-    fitted = next((each for each in tuned.candidates.values() if each.candidate.representation is STEPWISE), tuned.best)
+    """The first candidate, which is the stepwise one if that was asked for, and its features before selection."""
+    fitted = next(iter(tuned.candidates.values()))
     transformer = fitted.features.transformer
     return fitted, transformer.source if isinstance(transformer, Stepwise) else transformer
 
@@ -157,10 +168,10 @@ DISCOURSE = Method(
     title="Discourse measures",
     description="Sentence length, predictability, meaning, coherence and fluency, of which a few are picked stepwise.",
     citation="Elvevåg et al., Journal of Neurolinguistics 2010",
-    representations=(STEPWISE, EVERY_FEATURE),
+    representations=(STEPWISE, EVERY_FEATURE, OWN_MEASURES),
     classifiers=(FISHER, standard.LOGISTIC, standard.SVM, standard.FOREST),
     evidence=(Evidence("discourse", _summarise, _selections, _held_out_people, figures.selection),),
     options=OPTIONS,
     defaults={"representations": ("stepwise",), "classifiers": ("lda",)},
-    for_numbers=(WITHOUT_NEAR,),
+    for_numbers=(WITHOUT_NEAR, OWN_MEASURES),
 )

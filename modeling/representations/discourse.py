@@ -114,8 +114,8 @@ class Likelihoods(TransformerMixin, BaseEstimator):
 class DiscourseFeatures(TransformerMixin, BaseEstimator):
     """The chosen classes of features, as z-scores against the training rows. A missing value stays NaN."""
 
-    def __init__(self, setup: Setup, with_near: bool = True) -> None:
-        self.setup, self.with_near = setup, with_near
+    def __init__(self, setup: Setup, learned: bool = True, with_near: bool = True) -> None:
+        self.setup, self.learned, self.with_near = setup, learned, with_near
 
     def fit(self, table: Table, y: Any) -> Self:
         self.fit_transform(table, y)
@@ -126,9 +126,9 @@ class DiscourseFeatures(TransformerMixin, BaseEstimator):
         names = [measure.key for family in FAMILIES if family.key in options["features"] for measure in family.measures]
         self.steps_: list[Any] = [Named(measured_by(options), names)]
         self.near_: Near | None = None
-        if "statistical" in options["features"]:
+        if self.learned and "statistical" in options["features"]:
             self.steps_.append(Likelihoods(reference, options["smoothing"]))
-        if "semantic" in options["features"]:
+        if self.learned and "semantic" in options["features"]:
             self.steps_.append(Content(reference, options["dimensions"], self.setup.seed))
             if self.with_near:
                 self.near_ = Near(reference, options["dimensions"], options["neighbours"], near_cases(options))

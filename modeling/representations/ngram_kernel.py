@@ -2,12 +2,16 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from modeling.representations.columns import Floats, Integers
 
+Places = NDArray[np.int32]
+Tallies = NDArray[np.float32]
+
 
 @njit(cache=True, nogil=True)
-def tally(totals: Floats, parts: Integers, trigrams: Integers, counts: Floats, sign: float) -> None:
+def tally(totals: Floats, parts: Places, trigrams: Places, counts: Tallies, sign: float) -> None:
     for entry in range(len(trigrams)):
         for part in parts[trigrams[entry]]:
             totals[part] += sign * counts[entry]
@@ -15,7 +19,7 @@ def tally(totals: Floats, parts: Integers, trigrams: Integers, counts: Floats, s
 
 @njit(cache=True, nogil=True)
 def log_likelihoods(
-    totals: Floats, parts: Integers, trigrams: Integers, counts: Floats, priors: Floats, unseen: float
+    totals: Floats, parts: Places, trigrams: Places, counts: Tallies, priors: Floats, unseen: float
 ) -> Floats:
     """The mean for each order. `parts` holds, for each trigram, where each order's context and n-gram are tallied."""
     sums = np.zeros(3)
@@ -30,10 +34,10 @@ def log_likelihoods(
 @njit(cache=True, nogil=True)
 def score_rows(
     totals: Floats,
-    parts: Integers,
+    parts: Places,
     ends: Integers,
-    trigrams: Integers,
-    counts: Floats,
+    trigrams: Places,
+    counts: Tallies,
     unit: Integers,
     priors: Floats,
     unseen: float,

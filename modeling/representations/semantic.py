@@ -111,7 +111,9 @@ class Near(TransformerMixin, BaseEstimator):
         for start in range(0, len(vectors), _AT_ONCE):
             here = slice(start, start + _AT_ONCE)
             distances = -(vectors[here] @ self.known_.T).round(12)
-            barred = (unit[here, None] == self.unit_) | ~vectors[here].any(axis=1)[:, None] | ~self.known_.any(axis=1)
+            barred = (
+                (unit[here, None] == self.unit_) | ~vectors[here].any(axis=1, keepdims=True) | ~self.known_.any(axis=1)
+            )
             distances[barred] = np.inf
             nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
             order = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1, kind="stable")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -23,6 +23,7 @@ from modeling.measure_forms import MeasuresForm
 from modeling.representations.discourse import REFERENCE
 from modeling.sample_values import SampleValues
 from studies import access as rules
+from studies import exporting
 from studies.access import Access, Right
 from studies.models import Sample
 from studies.palette import colour
@@ -39,6 +40,11 @@ class Question:
     @property
     def is_ready(self) -> bool:
         return tasks.prepare(self.samples, self.form.measures.extractors) is None
+
+    @property
+    def exportable(self) -> QuerySet[Sample]:
+        sites = self.access.sites(Right.ANALYSE) | self.access.sites(Right.MANAGE)
+        return self.samples.filter(participant__site__in=sites)
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
@@ -94,8 +100,7 @@ def download_samples(request: HttpRequest, study: str) -> HttpResponse:
     access.require(access.may(Right.ANALYSE) or access.may(Right.MANAGE))
     if not asked.is_ready:
         return _back(request, study)
-    own = Q(participant__site__in=access.sites(Right.ANALYSE)) | Q(participant__site__in=access.sites(Right.MANAGE))
-    table = measures.export(access.study, asked.samples.filter(own), chosen, access.user)
+    table = measures.export(access.study, asked.exportable, chosen, access.user)
     if package := request.POST.get("package"):
         return download(f"{study}-{chosen.key}", table, chosen.label, xlsx=package == "xlsx")
     return _csv(chosen.key, table)
@@ -154,7 +159,9 @@ def _findings(request: HttpRequest, asked: Question) -> dict[str, Any]:
     for measure, reasons in values.reasons.items():
         for reason, count in reasons.items():
             missing.setdefault(f"{reason} ({count:,} sample{'s' * (count > 1)})", []).append(chosen.label(measure))
-    context = {"any": len(values.table) > 0, "missing": {} if asked.masked else missing}
+    context: dict[str, Any] = {"any": len(values.table) > 0, "missing": {} if asked.masked else missing}
+    leaving = asked.access.study.participants.filter(pk__in=asked.exportable.values("participant"))
+    context["rarity"] = exporting.rarity_notice(leaving)
     if base is None or not entries:
         return context
     # Groups keep their colours. Other facets start further along the palette, so that they are not taken for groups.

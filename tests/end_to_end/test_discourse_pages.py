@@ -40,8 +40,12 @@ def test_from_measures_to_a_discourse_run_with_a_reference_corpus(loquela, page,
     screenshot("sample-language")
 
     new_analysis(page, "Discourse measures")
+    expect(page.get_by_text("Ready: 24 in Patient, 24 in Control")).to_be_visible()
     page.get_by_label("Well relative", exact=True).first.select_option("Controls")
-    page.get_by_label("Or upload one").set_input_files(tmp_path / "corpus.txt")
+    expect(page.get_by_text("36 in Control + Well relative")).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "POST") as preview:
+        page.get_by_label("Or upload one").set_input_files(tmp_path / "corpus.txt")
+    preview.value.finished()
     screenshot("discourse-form")
     page.get_by_role("button", name="Start the analysis").click()
     page.get_by_label("Up", exact=True).select_option("k-near")

@@ -4,13 +4,13 @@ import random
 import statistics
 from itertools import pairwise
 
-import networkx as nx
 import numpy as np
 import pytest
 from lexicalrichness import LexicalRichness
 from scipy.stats import linregress
 from wordfreq import zipf_frequency
 
+from benchmarks.discourse_peers import graph_attributes
 from benchmarks.harness import read_table
 from features.extractor import Material
 from features.text import coherence, diversity, speech_graph
@@ -115,27 +115,18 @@ def test_lexical_diversity_equals_lexicalrichness(seed):
     assert (diversity.mattr(words), diversity.mtld(words)) == pytest.approx((peer.mattr(50), peer.mtld(0.72)))
 
 
-def by_networkx(words):
-    graph = nx.MultiDiGraph(list(pairwise(words)))
-    simple = nx.DiGraph(graph)
-    cycles = [len(cycle) for cycle in nx.simple_cycles(simple, length_bound=3)]
-    return [
-        max(map(len, nx.weakly_connected_components(graph))),
-        max(map(len, nx.strongly_connected_components(graph))),
-        graph.number_of_edges() - simple.number_of_edges(),
-        nx.number_of_selfloops(graph),
-        cycles.count(2),
-        cycles.count(3),
-    ]
-
-
 @pytest.mark.parametrize("seed", [0, 1, 3, 20])
 def test_speech_graphs_equal_networkx(seed, monkeypatch):
     monkeypatch.setattr(speech_graph, "_AT_ONCE", 7)
     words = random_words(seed)
-    expected = np.mean([by_networkx(words[start : start + 30]) for start in range(len(words) - 29)], axis=0)
     found = speech_graph.window_means(np.unique(words, return_inverse=True)[1])
-    assert list(found.values()) == pytest.approx(expected)
+    assert list(found.values()) == pytest.approx(graph_attributes(words))
+
+
+def test_a_speech_graph_counts_its_loops():
+    words = ["a", "a", "b", "a", "c", "d", "a", "b", "e"]
+    found = speech_graph.attributes(np.unique(words, return_inverse=True)[1][None])
+    assert [values.item() for values in found.values()] == [5, 4, 1, 1, 1, 1]
 
 
 def spacy_document(tokens):
@@ -145,7 +136,8 @@ def spacy_document(tokens):
     return Doc(pipeline.load("en").vocab, content)
 
 
-def test_coherence_and_tangentiality_equal_spacys_similarities():
+def test_coherence_and_tangentiality_equal_spacys_similarities(monkeypatch):
+    monkeypatch.setattr(coherence, "_AT_ONCE", 10)
     prompt, nlp = "Tell me about the fisherman and his boat.", pipeline.load("en")
     found, sentences = measured(STORY, prompt=prompt), list(map(spacy_document, nlp(STORY).sents))
     for order in (1, 2):

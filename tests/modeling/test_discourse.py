@@ -13,9 +13,11 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from features.extractor import Material
+from features.text.discourse import DISCOURSE_MEASURES
 from features.text.word_sequences import PLAIN_WORDS, TRIGRAMS, plain_words
 from jobs.refusal import Refusal
 from modeling.classifiers.discriminant import Fisher, LeftOut, stepwise
+from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.engine import evaluate
 from modeling.evaluation.plan import Plan
 from modeling.evaluation.rates import Rates
@@ -225,3 +227,25 @@ def test_three_classes_and_people_without_words_are_analysed():
     assert sum(feature["selected"] for feature in evidence["features"]) == pytest.approx(evidence["size"])
     assert "k-near, for class 3" in [feature["name"] for feature in evidence["features"]]
     assert "3 of 108 samples are too short" in " ".join(summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("options", "classes"),
+    [
+        ({"features": "semantic"}, {"Semantic"}),
+        ({"features": "graph,statistical", "representations": "every,measures"}, {"Speech graph", "Statistical"}),
+    ],
+)
+def test_only_the_chosen_classes_of_features_are_used(options, classes):
+    plan = Plan.of(DISCOURSE, repeats=1, folds=3, **options)
+    summary = evaluate(plan, cohorts.speakers(plan, cohorts.labels(0)))
+    assert {feature["class"] for feature in summary["evidence"]["discourse"]["features"]} == classes
+
+
+def test_a_score_is_predicted_without_k_near():
+    plan = Plan.of(for_numbers(DISCOURSE), repeats=1, folds=3)
+    cohort = cohorts.speakers(plan, np.zeros(36, dtype=np.intp))
+    measures = cohort.samples.by_person()[DISCOURSE_MEASURES]
+    summary = evaluate(plan, replace(cohort, target=measures.matrix[:, measures.names == "pronouns"].ravel()))
+    assert summary["top"][0]["name"] == "Pronouns"
+    assert summary["metrics"]["r2"]["value"] > 0.5
