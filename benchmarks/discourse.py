@@ -110,6 +110,7 @@ def corpus(name: str, size: int) -> None:
     settings += [("--set", "sentences=uniform")] * (name == "cinderella")
     groups = {group for contrast in contrasts for group in contrast}
     rows = [row for row in read_table(CORPORA / name / "samples.csv") if row["group"] in groups]
+    rows = [row for row in rows if float(row["age"] or 0) <= 125]  # one age in worry is a typing error
     with installation() as loquela:
         table = write_table(
             Path(loquela.home) / "table.csv", people(rows, dict.fromkeys(sorted(groups), size)) if size else rows
