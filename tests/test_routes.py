@@ -1,0 +1,309 @@
+"""Who may open each page and API route. Every route needs a rule here, and every rule is tried by every visitor."""
+
+import io
+import re
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import soundfile
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from accounts.audit import OPERATOR
+from jobs import queue, runner
+from loquela.api import tokens
+from modeling import checking, predicting, runs
+from studies import consent, erasure, invitations
+from studies.models import Recording, Sample
+from tests import factories
+from tests.factories import member
+
+# The records in the routes' addresses are all the South site's, and the run is shared and spans every site.
+HEAD = {"administrator"}  # for all sites, like the analyst and the reviewer
+SOUTH_ADMINS = HEAD | {"south administrator"}
+SOUTH = SOUTH_ADMINS | {"south contributor"}
+ANALYST = {"analyst"}
+SOUTH_ROWS = SOUTH | ANALYST
+NORTH = {"north, in every role"}
+ADMINS, CONTRIBUTORS, ANALYSTS, ROWS = (who | NORTH for who in (SOUTH_ADMINS, SOUTH, ANALYST, SOUTH_ROWS))
+MEMBERS = ROWS | {"reviewer"}
+USERS = MEMBERS | {"outsider"}
+ANYONE = USERS | {"anonymous"}
+
+
+class Rule(NamedTuple):
+    who: set[str]
+    method: str = "tfidf"  # of the run in its address
+    body: dict | None = None  # the API checks a body's shape before the caller's rights
+    only: str = ""  # GET or POST, where two routes share an address
+
+
+QUESTION = {"method": "tfidf", "case": ["Patient"], "control": ["Control"]}
+RULES = {
+    "health": ANYONE,
+    "ready": ANYONE,
+    "account": USERS,
+    "account_login": ANYONE,
+    "account_logout": ANYONE,
+    "account_inactive": ANYONE,
+    "account_reauthenticate": USERS,
+    "account_reset_password": ANYONE,
+    "account_reset_password_done": ANYONE,
+    "account_reset_password_from_key": ANYONE,
+    "account_reset_password_from_key_done": ANYONE,
+    "sign_in_by_link": ANYONE,
+    "invitation": ANYONE,
+    "mfa_index": USERS,
+    "mfa_authenticate": USERS,  # and whoever has just given the right password
+    "mfa_reauthenticate": USERS,
+    "mfa_activate_totp": USERS,
+    "mfa_deactivate_totp": set(),  # only those who have a second factor
+    "mfa_view_recovery_codes": set(),  # likewise
+    "mfa_generate_recovery_codes": USERS,
+    "api_tokens": USERS,
+    "studies": USERS,
+    "new_study": USERS,
+    "overview": MEMBERS,
+    "settings": HEAD,
+    "new_part": HEAD,
+    "edit_part": HEAD,
+    "holdout": HEAD,
+    "members": ADMINS,
+    "remove_member": SOUTH_ADMINS,
+    "revoke_invitation": SOUTH_ADMINS,
+    "audit": ADMINS,
+    "export_audit": ADMINS,
+    "verify_audit": ADMINS,
+    "consent": ADMINS,
+    "consent_table": ADMINS,
+    "consent_form": ADMINS,
+    "new_consent_form": HEAD,
+    "revise_consent_form": HEAD,
+    "record_consent": SOUTH_ADMINS,
+    "withdraw_participant": SOUTH_ADMINS,
+    "erase_participant": SOUTH_ADMINS,
+    "erasure_certificate": SOUTH_ADMINS,
+    "own_data": SOUTH_ADMINS,
+    "participants": ROWS,
+    "participant": SOUTH_ROWS,
+    "new_participant": CONTRIBUTORS,
+    "edit_participant": SOUTH,
+    "new_visit": SOUTH,
+    "edit_visit": SOUTH,
+    "samples": ROWS,
+    "sample": SOUTH_ROWS,
+    "new_sample": SOUTH,
+    "edit_sample": SOUTH,
+    "approve_sample": SOUTH,
+    "sample_language": SOUTH,  # its text is not approved
+    "recording_audio": SOUTH,
+    "imports": CONTRIBUTORS,
+    "import": SOUTH,
+    "cancel_import": SOUTH,
+    "jobs": ROWS,
+    "notices": MEMBERS,
+    "measures": MEMBERS,
+    "measures_progress": MEMBERS,
+    "retry_measures": MEMBERS,
+    "measure_reference": MEMBERS,
+    "download_differences": MEMBERS,
+    "download_measures": ADMINS | ANALYST,
+    "runs": MEMBERS,
+    "latest_runs": MEMBERS,
+    "compare_runs": MEMBERS,
+    "run_series": MEMBERS,
+    "new_run": ANALYSTS,
+    "run": MEMBERS,
+    "report": MEMBERS,
+    "comment": MEMBERS,
+    "predictive_values": MEMBERS,
+    "run_check": MEMBERS,
+    "cancel_run": ANALYST,
+    "share_run": ANALYST,
+    "repeat_run": ANALYST,
+    "lock_run": ANALYST,
+    "open_holdout": ANALYST,
+    "run_people": ANALYST,
+    "run_person": ANALYST,
+    "predict": ANALYST,
+    "prediction": ANALYST,
+    "discourse_people": Rule(ANALYST, "discourse"),
+    "api:api-root": set(),
+    "api:openapi-json": ANYONE,
+    "api:openapi-view": ANYONE,
+    "api:list_methods": USERS,
+    "api:list_studies": USERS,
+    "api:list_participants": ROWS,
+    "api:record_consent": Rule(SOUTH_ADMINS, body={"action": "withdrawn", "purposes": ["voice"]}),
+    "api:upload": Rule(CONTRIBUTORS, body={"files": SimpleUploadedFile("table.csv", b"")}),
+    "api:follow_import": {"south contributor"},  # who uploaded it
+    "api:list_runs": Rule(MEMBERS, only="GET"),
+    "api:start_run": Rule(ANALYSTS, body=QUESTION, only="POST"),
+    "api:follow_run": MEMBERS,
+    "api:result": MEMBERS,
+    "api:cancel_run": ANALYST,
+}
+
+
+def routes(patterns=None, prefix="", namespace=""):
+    """Each route's name and its whole pattern."""
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(each, URLResolver):
+            inner = f"{each.namespace}:" if each.namespace else namespace
+            yield from routes(each.url_patterns, f"{prefix}{each.pattern}", inner)
+        else:
+            yield f"{namespace}{each.name}", f"{prefix}{each.pattern}"
+
+
+def test_every_route_has_a_rule_and_every_rule_a_route():
+    assert {name for name, _ in routes()} ^ set(RULES) == set()
+
+
+class World:
+    """A study of synthetic people, with things planted at the South site that only some may see."""
+
+    def __init__(self, study):
+        self.study = study
+        rows = [row | {"site": row["site"].split()[0]} for row in factories.narrative_rows()]
+        southern = list(dict.fromkeys(row["participant"] for row in rows if row["site"] == "South"))
+        plants = dict(zip(southern, ("marmalade", "trombone", "porcupine", "lighthouse"), strict=False))
+        for row in rows:
+            if word := plants.get(row["participant"]):
+                row["text"] += f" and the {word} of Zebulon Quarrington"
+                row |= {"participant": f"MRN-{word}-id", "family": f"{word}-kin", "name": "Zebulon Quarrington"}
+        batch = factories.upload(study, rows, name="quarrington.csv", consent=["analysis", "voice", "sharing"])
+        south = study.sites.get(name="South")
+        study.imports.update(site=south)
+        person, approved, withdrawn, erased = (
+            next(each for each in study.participants.all() if word in each.local_id) for word in plants.values()
+        )
+        Sample.objects.exclude(participant=person).update(review="approved")
+        certificate = erasure.erase(erased, OPERATOR)
+        self.run = cache(self._run)
+        run, sample = self.run("tfidf"), person.samples.order_by("pk").first()
+        self.users = {
+            "administrator": member(study, "administrator"),
+            "south administrator": member(study, "administrator", site="South"),
+            "south contributor": member(study, "contributor", site="South"),
+            "analyst": member(study, "analyst"),
+            "reviewer": member(study, "reviewer"),
+            "north, in every role": member(study, "administrator", "contributor", "analyst", "reviewer", site="North"),
+            "outsider": member(factories.study("Other"), "administrator", "analyst"),
+        }
+        study.imports.update(user=self.users["south contributor"])
+        checking.start(run, "optimism", OPERATOR)
+        runner.work()
+        predicting.lock(run, OPERATOR)
+        prediction = predicting.start(run, None, OPERATOR)
+        measuring = queue.enqueue("measure", study.pk, measures="discourse")
+        runner.work()
+        _record(sample)
+        invitations.invite(study, "invited@example.org", ["reviewer"], south, OPERATOR, "")
+        self.withdrawn = withdrawn
+        self.values = {"study": study.slug, "code": person.code, "kind": "site", "token": "spent", "uidb36": "0"}
+        # Any other part of an address is found by the word before it.
+        self.after = {
+            "samples": sample.pk,
+            "visits": sample.visit_id,
+            "imports": batch.pk,
+            "settings": south.pk,
+            "members": self.users["south contributor"].memberships.get().pk,
+            "invitations": study.invitations.get().pk,
+            "forms": study.consent_forms.create(name="Main", purposes=["analysis"]).pk,
+            "erasures": certificate.pk,
+            "progress": measuring.pk,
+            "predictions": prediction.pk,
+            "checks": "optimism",
+            "series": "all",
+            "key": "spent",
+        }
+        codes = study.participants.filter(site=south).values_list("code", flat=True)
+        self.secrets = {
+            **dict.fromkeys(codes, SOUTH_ROWS),
+            **dict.fromkeys(("quarrington", "zebulon", "mrn-", "-kin", "marmalade", "porcupine"), SOUTH),
+            withdrawn.code: SOUTH,
+            approved.local_id: SOUTH,
+            "trombone": SOUTH_ROWS,
+            "lighthouse": set(),
+            "invited@example.org": SOUTH_ADMINS,
+            study.name: MEMBERS,
+        }
+
+    def _run(self, method):
+        run = factories.run(self.study, method=method)
+        runs.share(run, True, OPERATOR)
+        self.study.runs.update(series="all")
+        return run
+
+    def address(self, name, pattern, rule):
+        arguments = {}
+        for found in re.finditer(r"<(?:\w+:)?(\w+)>", pattern):
+            before = re.findall(r"(?:^|/)([a-z-]+)(?=/)", pattern[: found.start()])[-1]
+            known = self.values.get(found[1]) or self.after.get(before)
+            assert known or before == "runs", f'{name}: give World.after a record for "{before}"'
+            arguments[found[1]] = known or self.run(rule.method).pk
+        return reverse(name, kwargs=arguments)
+
+
+def _record(sample):
+    sound = io.BytesIO()
+    soundfile.write(sound, np.sin(np.arange(16_000) / 20), 16_000, format="WAV")
+    recording = Recording(sample=sample, name="quarrington.wav", digest="0" * 64)
+    recording.write(io.BytesIO(sound.getvalue()))
+    recording.save()
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def credentials(user):
+    if user is None:
+        return {}
+    client = Client()
+    client.force_login(user)
+    cookie = f"sessionid={client.cookies['sessionid'].value}"
+    return {"Cookie": cookie, "Authorization": f"Bearer {tokens.issue(user, 'test', 1)}"}
+
+
+def attempts(client, headers, address, rule):
+    """Whether each way of asking got in, and what came back. Nothing that it changes is kept."""
+    as_json = {"content_type": "application/json"} if rule.body and "files" not in rule.body else {}
+    for send, more in ((client.get, {}), (client.post, {"data": rule.body, **as_json})):
+        if rule.only not in ("", send.__name__.upper()):
+            continue
+        client.cookies.clear()
+        with undone():
+            response = send(address, headers=headers, **more)
+            content = b"".join(response) if response.streaming else response.content
+        assert response.status_code not in (422, 500), (address, content)
+        turned_away = response.status_code in (401, 404, 405) or "/login/" in response.get("Location", "")
+        yield not turned_away, f"{response.headers}{content[:1_000_000].decode(errors='replace')}".lower()
+
+
+@pytest.mark.slow
+def test_each_route_admits_whom_its_rule_names_and_leaks_nothing(db, client):
+    world = World(factories.study("Lantern cohort"))
+    rules = {name: rule if isinstance(rule, Rule) else Rule(rule) for name, rule in RULES.items()}
+    addresses = {name: world.address(name, pattern, rules[name]) for name, pattern in routes()}
+    consent.withdraw(world.withdrawn, OPERATOR)  # after the runs, which still hold their scores
+    visitors = {visitor: credentials(world.users.get(visitor)) for visitor in ANYONE}
+    faults, seen = [], set()
+    for name, address in addresses.items():
+        for visitor, headers in visitors.items():
+            admitted, pages = zip(*attempts(client, headers, address, rules[name]), strict=True)
+            if any(admitted) != (visitor in rules[name].who):
+                faults.append(f"{name} {'admits' if any(admitted) else 'refuses'} {visitor}")
+            shown = {secret for secret in world.secrets if any(secret.lower() in page for page in pages)}
+            faults += [f"{name} shows {each} to {visitor}" for each in shown if visitor not in world.secrets[each]]
+            seen |= shown
+    assert faults == []
+    assert {"quarrington", "mrn-", "-kin", "marmalade", world.withdrawn.code, world.study.name} <= seen
