@@ -17,11 +17,13 @@ from django.urls import URLResolver, get_resolver, reverse
 from accounts.audit import OPERATOR
 from jobs import queue, runner
 from loquela.api import tokens
+from loquela.example import people
 from modeling import checking, predicting, runs
 from studies import consent, erasure, invitations
 from studies.models import Recording, Sample
 from tests import factories
 from tests.factories import member
+from tests.modeling import test_early_pages
 
 # The records in the routes' addresses are all the South site's, and the run is shared and spans every site.
 HEAD = {"administrator"}  # for all sites, like the analyst and the reviewer
@@ -44,6 +46,8 @@ class Rule(NamedTuple):
 
 
 QUESTION = {"method": "tfidf", "case": ["Patient"], "control": ["Control"]}
+SITES = dict(zip(people.SITES, ("North", "South", "West"), strict=True))
+OPTIONS = {"patterns": {"gender_minimum": 5, "topical_share": 1, "patterns": 200}, "personal": test_early_pages.QUICK}
 RULES = {
     "health": ANYONE,
     "ready": ANYONE,
@@ -133,6 +137,15 @@ RULES = {
     "predict": ANALYST,
     "prediction": ANALYST,
     "discourse_people": Rule(ANALYST, "discourse"),
+    "run_patterns": Rule(MEMBERS, "patterns"),
+    "run_pattern": Rule(MEMBERS, "patterns"),
+    "term_contexts": Rule(MEMBERS, "personal"),
+    "run_timelines": Rule(ANALYST, "personal"),
+    "run_timeline": Rule(ANALYST, "personal"),
+    "measures_further": ROWS,
+    "download_scores": ANALYST,
+    "bundle": HEAD,
+    "from_bundle": USERS,
     "api:api-root": set(),
     "api:openapi-json": ANYONE,
     "api:openapi-view": ANYONE,
@@ -169,14 +182,16 @@ class World:
 
     def __init__(self, study):
         self.study = study
-        rows = [row | {"site": row["site"].split()[0]} for row in factories.narrative_rows()]
+        rows = [row | {"site": SITES[row["site"]]} for row in factories.narrative_rows()]
         southern = list(dict.fromkeys(row["participant"] for row in rows if row["site"] == "South"))
         plants = dict(zip(southern, ("marmalade", "trombone", "porcupine", "lighthouse"), strict=False))
         for row in rows:
+            row["text"] += ". Honestly I cannot see my picture." * (row["group"] == "Patient")
             if word := plants.get(row["participant"]):
                 row["text"] += f" and the {word} of Zebulon Quarrington"
                 row |= {"participant": f"MRN-{word}-id", "family": f"{word}-kin", "name": "Zebulon Quarrington"}
-        batch = factories.upload(study, rows, name="quarrington.csv", consent=["analysis", "voice", "sharing"])
+        timed = [row | {"order": number} for number, row in enumerate(rows)]
+        batch = factories.upload(study, timed, name="quarrington.csv", consent=["analysis", "voice", "sharing"])
         south = study.sites.get(name="South")
         study.imports.update(site=south)
         person, approved, withdrawn, erased = (
@@ -199,6 +214,7 @@ class World:
         checking.start(run, "optimism", OPERATOR)
         runner.work()
         predicting.lock(run, OPERATOR)
+        run.refresh_from_db()
         prediction = predicting.start(run, None, OPERATOR)
         measuring = queue.enqueue("measure", study.pk, measures="discourse")
         runner.work()
@@ -220,6 +236,9 @@ class World:
             "predictions": prediction.pk,
             "checks": "optimism",
             "series": "all",
+            "by": "sites",
+            "patterns": 0,
+            "terms": 0,
             "key": "spent",
         }
         codes = study.participants.filter(site=south).values_list("code", flat=True)
@@ -235,7 +254,7 @@ class World:
         }
 
     def _run(self, method):
-        run = factories.run(self.study, method=method)
+        run = factories.run(self.study, method=method, options=OPTIONS.get(method))
         runs.share(run, True, OPERATOR)
         self.study.runs.update(series="all")
         return run
@@ -244,9 +263,9 @@ class World:
         arguments = {}
         for found in re.finditer(r"<(?:\w+:)?(\w+)>", pattern):
             before = re.findall(r"(?:^|/)([a-z-]+)(?=/)", pattern[: found.start()])[-1]
-            known = self.values.get(found[1]) or self.after.get(before)
-            assert known or before == "runs", f'{name}: give World.after a record for "{before}"'
-            arguments[found[1]] = known or self.run(rule.method).pk
+            known = self.values.get(found[1], self.after.get(before))
+            assert known is not None or before == "runs", f'{name}: give World.after a record for "{before}"'
+            arguments[found[1]] = self.run(rule.method).pk if known is None else known
         return reverse(name, kwargs=arguments)
 
 
