@@ -8,10 +8,11 @@ from django.db import OperationalError, connection, transaction
 
 from jobs import queue
 from jobs.models import Job
-from studies.models import Erasure, Import, Participant, StoredExport
+from studies.importing import ending
+from studies.models import Erasure, Import, ListedTerm, Participant, Sample, StoredExport
+from studies.redaction.phrases import occurrences
 
 STOPPED = "A participant was erased while these files waited, and they may have held that person. Upload them again."
-REPORT_KEEPS = ("groups", "added")  # of an import's report: these name parts of the study, and no person
 
 
 @transaction.atomic
@@ -26,6 +27,7 @@ def purge(participant: Participant) -> dict[str, int]:
         sites = batch.options.get("sites")
         if sites is None or participant.site_id in sites:
             removed.update(_clear(batch))
+    removed.update(ListedTerm.objects.filter(pk__in=_own_terms(participant)).delete()[1])
     removed.update(Participant.objects.filter(pk=participant.pk).delete()[1])
     kinds = {apps.get_model(label)._meta: count for label, count in removed.items() if count}
     return {str(kind.verbose_name_plural): count for kind, count in kinds.items() if not kind.auto_created}
@@ -33,11 +35,26 @@ def purge(participant: Participant) -> dict[str, int]:
 
 def _clear(batch: Import) -> dict[str, int]:
     """An import's files and rejected rows cannot be told apart by person, so they all go."""
-    if not batch.published and batch.job_id:
+    if batch.job_id and not batch.published and batch.step != Import.Step.UNDO:
         queue.stop(batch.job_id, Job.State.FAILED, STOPPED)
-    batch.report = {key: value if key in REPORT_KEEPS else _blank(value) for key, value in batch.report.items()}
-    batch.save(update_fields=["report"])
-    return batch.uploads.all().delete()[1]
+    batch.report = {key: value if key == "groups" else _blank(value) for key, value in batch.report.items()}
+    batch.has_problems = False
+    batch.save(update_fields=["report", "has_problems"])
+    removed = batch.uploads.all().delete()[1]
+    ending.drop_files(batch)
+    return removed
+
+
+def _own_terms(participant: Participant) -> list[int]:
+    """Entries of the redaction lists that stand in this person's data and in nobody else's texts."""
+    own = [participant.local_id, participant.family, *participant.known_names]
+    own += participant.samples.values_list("original", flat=True)
+    terms = [term for term in participant.study.listed_terms.all() if term.text]
+    terms = [term for term in terms if any(occurrences(term.text, text) for text in own)]
+    others = Sample.objects.filter(participant__study=participant.study_id).exclude(participant=participant)
+    for text in others.values_list("original", flat=True).iterator(500) if terms else ():
+        terms = [term for term in terms if not occurrences(term.text, text)]
+    return [term.pk for term in terms]
 
 
 def _blank(value: Any) -> Any:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from accounts.audit import OPERATOR
 from jobs import runner
 from modeling import runs
-from studies import consent, erasure, exporting, ledger
+from studies import consent, erasure, exporting, ledger, reviewing
 from studies.models import Erasure, Participant, StoredExport, Upload
 from tests import factories
 from tests.factories import member
@@ -73,6 +73,13 @@ def test_waiting_uploads_and_rejected_rows_go_too(study, person):
     waiting.job.refresh_from_db()
     assert "Upload them again" in waiting.job.error
     assert [name for name, held in decrypted_tables().items() if WORD in held or "id-one" in held] == []
+
+
+def test_a_listed_word_goes_unless_someone_elses_text_needs_it(study, person):
+    reviewing.add_terms(study, [WORD, "Hello", "Cinderella"], "", OPERATOR)
+    person.known_names = ["Hello"]
+    erasure.erase(person, OPERATOR)
+    assert [term.text for term in reviewing.terms(study)] == ["Cinderella", "Hello"]
 
 
 def test_a_run_under_way_forgets_the_persons_words_at_once_and_finishes_without_them(study):
