@@ -322,7 +322,8 @@ def attempts(client, headers, address, rule):
             content = b"".join(response) if response.streaming else response.content
         assert response.status_code not in (422, 500), (address, content)
         turned_away = response.status_code in (401, 404, 405) or "/login/" in response.get("Location", "")
-        yield not turned_away, f"{response.headers}{content[:1_000_000].decode(errors='replace')}".lower()
+        answer = f"{response.headers}{content[:1_000_000].decode(errors='replace')}"
+        yield not turned_away, answer.replace(address, "").lower()
 
 
 @pytest.mark.slow
@@ -343,5 +344,5 @@ def test_each_route_admits_whom_its_rule_names_and_leaks_nothing(db, client, met
             shown = {secret for secret in world.secrets if any(secret.lower() in page for page in pages)}
             faults += [f"{name} shows {each} to {visitor}" for each in shown if visitor not in world.secrets[each]]
             seen |= shown
-    assert faults == []
+    assert not faults, "\n".join(faults)
     assert {"quarrington", "mrn-", "-kin", "marmalade", world.study.name} <= seen  # so the search can find them
