@@ -18,7 +18,7 @@ from features.speech.utterance import Utterance, Voice
 
 # The constants were chosen on these, so the figures leave them out.
 TUNING_SENTENCES = 8  # each speaker's first
-TUNING_SPEAKERS = ("E03", "E08", "E09")
+TUNING_SPEAKERS = ("E03", "E08", "E09", "E10", "E11")
 LONGEST_CYCLE = 0.02  # seconds; a longer gap between marks is an edge of voicing
 
 
@@ -89,7 +89,9 @@ def rate_scores(folder: Path, tuning: bool = False) -> dict[str, float]:
 
 
 def main() -> None:
-    scores = closure_scores(CORPORA / "glottal-closures") | {"rate": rate_scores(CORPORA / "sentences-emodb")}
+    scores = closure_scores(CORPORA / "glottal-closures")
+    for name, tuning in (("rate", False), ("rate, on the tuning speakers", True)):
+        scores[name] = rate_scores(CORPORA / "sentences-emodb", tuning)
     for name, figures in scores.items():
         print(f"{name}: " + ", ".join(f"{label} {value:.5g}" for label, value in figures.items()))
 

@@ -12,7 +12,7 @@ from features.speech.families import SENTENCE_FEATURES
 from features.speech.faults import FAULTS
 from features.speech.measures import Acoustics
 from features.speech.sentences import sentences
-from features.speech.signals import STEP, decibels
+from features.speech.signals import HOP, STEP, decibels
 from features.speech.survey import Survey, survey
 from features.speech.utterance import Utterance, Voice
 from studies.formats.records import Turn
@@ -66,7 +66,7 @@ def _measure(audio: Audio, surveyed: Survey, turns: Sequence[Turn], found: Acous
                 if pitch.stretches and pitch.voiced.sum() * STEP >= LEAST_VOICING:
                     rows[len(found["spans"])] = utterance.features()
                     found["spans"].append(span)
-                    voiced[((span[0] + pitch.times[pitch.voiced]) / STEP).astype(np.intp)] = True
+                    voiced[round(span[0] / STEP) + pitch.centres[pitch.voiced] // HOP] = True
     found["sentences"] = rows[: len(found["spans"])]
     properties |= quality.background(surveyed, threshold, (own | (surveyed.levels <= threshold)) & ~voiced)
     if (seconds := voiced.sum() * STEP) < quality.LEAST_VOICING:

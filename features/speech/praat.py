@@ -33,10 +33,15 @@ class Pitch:
         return [slice(start, end) for start, end in runs(self.voiced).tolist() if end - start >= FEWEST_FRAMES]
 
 
-def pitch(signal: Floats, floor: float = LOWEST_PITCH, ceiling: float = HIGHEST_PITCH, step: float = STEP) -> Pitch:
-    found = parselmouth.Sound(signal, RATE).to_pitch_ac(step, floor, pitch_ceiling=ceiling)
+def pitch(signal: Floats, floor: float, ceiling: float, step: float = STEP, octave_cost: float = 0.01) -> Pitch:
+    found = parselmouth.Sound(signal, RATE).to_pitch_ac(step, floor, octave_cost=octave_cost, pitch_ceiling=ceiling)
     hertz = found.selected_array["frequency"]
     return Pitch(found.xs(), np.where(hertz > 0, hertz, np.nan))
+
+
+def rough_pitch(signal: Floats) -> Pitch:
+    """Over the range of all voices. So low a floor invites half the true pitch, so higher candidates are favoured."""
+    return pitch(signal, LOWEST_PITCH, HIGHEST_PITCH, step=0.03, octave_cost=0.05)
 
 
 def pitch_range(hertz: Floats) -> tuple[float, float]:

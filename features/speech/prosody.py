@@ -10,9 +10,9 @@ from features.speech.statistics import STATISTICS, padded, statistics
 
 SPEECH_LEVEL = 60  # dB; energy is relative to the recording's speech, which is set here to keep it positive
 PAUSE = 0.25  # seconds
-VOWEL_BANDS = ((250, 2500), (500, 4000))  # Hz; vowels are strong there, and nasals and fricatives weak
-SYLLABLE_WINDOWS = (800, 1120, 1440)  # samples
-SYLLABLE_DIP, SYLLABLE_DEPTH = 0.5, 40  # dB: on both sides of a nucleus, and below the loudest
+VOWEL_BANDS = ((250, 1000), (1500, 3500))  # Hz; the first formant's, and the next two's
+SYLLABLE_WINDOWS = (800, 1280, 1920)  # samples
+SYLLABLE_DIP, SYLLABLE_DEPTH = 0.2, 40  # dB: on both sides of a nucleus, and below the loudest
 SYLLABLE_GAP = 0.05  # seconds
 SUSTAINED, STEADY = 1.0, 2.0  # seconds of unbroken voicing, whose level mostly moves by fewer dB in 100 ms
 

@@ -13,7 +13,7 @@ from features.speech.signals import HOP, RATE, Floats, decibels
 SIZE = 4 * HOP
 HERTZ = fft.rfftfreq(SIZE, 1 / RATE)
 QUIETEST, LOUDEST = -140, 20  # dB of full scale
-CLIFF = 25  # dB
+CLIFF = 32  # dB within half a kilohertz; a vowel's own spectrum can lose 25
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Survey:
     def bandwidth(self, rate: int) -> float:
         """Where the spectrum falls off a cliff and stays down, as it does after resampling or a telephone line."""
         level, per_khz = decibels(self.spectra.sum(axis=0)), round(1000 / HERTZ[1])
-        edges = np.arange(3 * per_khz // 2, len(level) - per_khz // 2)
+        edges = np.arange(5 * per_khz // 2, len(level) - per_khz // 2)
         before = np.median(sliding_window_view(level, per_khz)[edges - per_khz], axis=1)
         beyond = np.maximum.accumulate(level[::-1])[::-1]
         steep = np.flatnonzero(before - beyond[edges + per_khz // 2] > CLIFF)

@@ -11,7 +11,6 @@ from features.speech.signals import Floats, Integers, band, decibels, frame_powe
 from features.speech.statistics import padded, statistics
 
 HIGH_PASS = 70  # Hz; lower for a voice whose fundamental it would weaken
-FIRST_PASS_STEP = 0.03  # seconds
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Voice:
         """None if nothing is voiced. `level` and `threshold` are in dB of full scale."""
         gain = 10 ** (-level / 20)
         signals = [gain * (excerpt - excerpt.mean()) for excerpt in excerpts]
-        tracks = [praat.pitch(signal, step=FIRST_PASS_STEP) for signal in signals]
+        tracks = [praat.rough_pitch(signal) for signal in signals]
         hertz = np.concatenate([track.hertz[track.voiced] for track in tracks])
         if not len(hertz):
             return None
