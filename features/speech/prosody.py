@@ -14,7 +14,7 @@ VOWEL_BANDS = ((250, 1000), (1500, 3500))  # Hz; the first formant's, and the ne
 SYLLABLE_WINDOWS = (800, 1280, 1920)  # samples
 SYLLABLE_DIP, SYLLABLE_DEPTH = 0.2, 40  # dB: on both sides of a nucleus, and below the loudest
 SYLLABLE_GAP = 0.05  # seconds
-SUSTAINED, STEADY = 1.0, 2.0  # seconds of unbroken voicing, whose level mostly moves by fewer dB in 100 ms
+SUSTAINED, STEADY = 1.0, 3.5  # seconds of unbroken voicing, whose level mostly moves by fewer dB in 100 ms
 
 
 def pitch_slopes(pitch: Pitch) -> Floats:
@@ -46,9 +46,10 @@ def syllables(signal: Floats, pitch: Pitch) -> float:
 def is_sustained(levels: Floats, pitch: Pitch) -> bool:
     """One long vowel, whose tremor would pass for syllables."""
     longest = max(pitch.stretches, key=lambda stretch: stretch.stop - stretch.start)
-    frames = longest.stop - longest.start
-    steady = np.percentile(np.abs(levels[longest][10:] - levels[longest][:-10]), 75) < STEADY if frames > 10 else False
-    return bool(frames * STEP >= SUSTAINED and frames >= 0.5 * pitch.voiced.sum() and steady)
+    level = levels[longest]
+    if len(level) * STEP < SUSTAINED or len(level) < pitch.voiced.sum() / 2:
+        return False
+    return bool(np.median(np.abs(level[10:] - level[:-10])) < STEADY)
 
 
 def speaking_rates(count: float, sounding: np.ndarray) -> Floats:

@@ -77,7 +77,7 @@ def of_the_sound(coding: Coding, found: dict[str, float]) -> Found:
     if found["Clipped share"] > MOST_CLIPPED:
         yield "clipped", f"{found['Clipped share']:.1%} of the speech is clipped. Record at a lower gain."
     if (ratio := found["Speech level (dBFS)"] - found.get("Noise floor (dBFS)", -np.inf)) < LEAST_SNR:
-        yield "noisy", f"The speech is only {ratio:.0f} dB above the noise, and {LEAST_SNR} dB are needed."
+        yield "noisy", f"The speech is only {ratio:.1f} dB above the noise, and {LEAST_SNR} dB are needed."
     if found["Bandwidth (Hz)"] < LEAST_BANDWIDTH:
         yield "narrow", f"It holds no sound above {found['Bandwidth (Hz)']:,.0f} Hz, as over a telephone."
     if coding.lossy:
