@@ -11,6 +11,8 @@ from features.extractor import MeasureSet
 from studies import exporting
 from studies.models import Sample, Study
 
+MOST_NAMED = 20  # for one reason; a silent recording lacks more names than a spreadsheet's cell holds
+
 
 def rows(samples: QuerySet[Sample], measures: MeasureSet) -> dict[int, dict[str, Any]]:
     """By sample, for those that have been measured. A string says why there is no number."""
@@ -45,4 +47,7 @@ def _reasons(row: dict[str, Any]) -> str:
     for name, value in row.items():
         if isinstance(value, str):
             lacking.setdefault(value, []).append(name)
-    return "; ".join(f"{reason}: {', '.join(names)}" for reason, names in lacking.items())
+    return "; ".join(
+        f"{reason}: " + (", ".join(names) if len(names) <= MOST_NAMED else f"{len(names):,} measures")
+        for reason, names in lacking.items()
+    )

@@ -59,7 +59,7 @@ OPTIONS = (
 
 
 def _representation(key: str, title: str, build: Callable[[Setup], Any]) -> Representation:
-    return Representation(key, title, Row.PARTICIPANT, discourse.needs, build, across_languages=True, describe=describe)
+    return Representation(key, title, Row.PARTICIPANT, discourse.needs, build, describe=describe)
 
 
 STEPWISE = _representation(
