@@ -152,8 +152,8 @@ def speed(tools: list[str], folder: str, texts: int | None) -> None:
         lines, timing = run(tool, rows[:texts], "en", folder)
         changed = tally(rows[:texts], [line["spans"] for line in lines]).share_changed
         print(
-            f"{len(lines)} of worry's texts, {tool}: {timing.wall:.1f} s, {timing.cpu:.1f} CPU s, {timing.memory:.0f} MB; "
-            f"{changed:.2%} of words changed"
+            f"{len(lines)} of worry's texts, {tool}: {timing.wall:.1f} s, {timing.cpu:.1f} CPU s, "
+            f"{timing.memory:.0f} MB; {changed:.2%} of words changed"
         )
     from threadpoolctl import threadpool_limits
 

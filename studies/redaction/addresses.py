@@ -123,11 +123,11 @@ class _Walk:
         if r.among(at, "streets_after", "loose_streets") and self.joined(at):
             for first in range(at - 1, at - 5, -1):
                 if self.number(first):
-                    named = any(map(self.namelike, range(first + 1, at)))
+                    proper = any(map(self.namelike, range(first + 1, at)))
                     ordinal = r.lower[first].endswith(("st", "nd", "rd", "th"))
                     located = r.lower[first - 1 : first] == ["at"] or self.number(first - 1)
                     plain = (located or r.among(at, "streets_after")) and (first < at - 1 or ordinal)
-                    return (first, at) if named or plain or self._houses(first) else None
+                    return (first, at) if proper or plain or self._houses(first) else None
                 if not (self.content(first) and self.joined(first + 1)):
                     break
             if r.gap(at) == " " and r.among(at, "streets_after") and self.content(at - 1):

@@ -36,20 +36,21 @@ class Word:
 ROLES = ("female", "male", "surname", "place")
 ALIKE, VERY_ALIKE = 0.42, 0.58  # cosines with the mean of a role's examples
 _GRAMMAR_FREQUENCY, _FREQUENT = 5.9, 3.3
-_MURMUR = re.compile(r"[aeou]*[hm]+[aeu]*[hm]*|(?:h[aeiu][nm]?){2,}h?|(?:[jk][aei]){2,}|\w*(\w)\1\1\w*|x+")
+_MURMUR = re.compile(r"[aeou]*[hm]+[aeu]*[hm]*|(?:h[aeiu][nm]?){2,}h?|(?:[jk][aei]){2,}|\w*(\w)\1\1\w*")
 _FREQUENT_WORDS, _MOST_REMEMBERED = 20_000, 300_000
 _CONTRACTION = re.compile(
     r"(?:i|you|s?he|it|we|they|that|who|there)(?:ll|d|ve|re|s)|(?:is|are|was|were|has|have|had|[csw]h?ould)nt"
 )
-_DERIVED = re.compile(r"(?:un|non|dis|mis|over|under|hyper|hypo|neuro|anti|step)(\w{3,16})|(\w{3,16})(?:able|less|ish)")
+_DERIVED = re.compile(
+    r"(?:un|non|dis|mis|over|under|hyper|hypo|neuro|anti|step)(\w{3,16})|(\w{3,16})(?:able|less|ish|er)"
+)
+_WORDLIKE = re.compile(r"\w{4}(?:ed|ing|ly|ful|ous|ive|ion|ity|ary|tic|ist|ate|ment|i[sz]er?)s?$")
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ier", "y"), ("ily", "y"), ("ly", ""), ("ness", "")]
 _ENDINGS += [(ending, stem) for ending in ("ed", "ing", "est") for stem in ("", "e")]
 
 
 class Lexicon(dict[str, Word]):
     """Maps a lower-case word to what is known of it. This one knows only frequencies."""
-
-    unnamed = Word(Standing.UNNAMED)
 
     def __init__(self, language: str) -> None:
         self.language = language
@@ -209,6 +210,8 @@ class _EnglishLexicon(_VectorLexicon):
         if not listed and not stems:
             if likeness >= ALIKE:
                 return Standing.NAME, role
+            if _WORDLIKE.search(word):  # misspelled or coined
+                return Standing.ODD, ""
             if role and used >= _FREQUENT:
                 return (Standing.AMBIGUOUS, role) if likeness >= ALIKE - 0.07 else (Standing.ODD, "")
             standing = self._unseen(word, used)

@@ -48,9 +48,7 @@ def find(readings: Sequence[Reading], taken: Sequence[Cover], language: str) -> 
     windows = [
         (number, window) for number, found in enumerate(candidates) for window in _windows(readings[number], found)
     ]
-    texts = (
-        readings[number].text[readings[number].starts[w[0]] : readings[number].end(w[-1])] for number, w in windows
-    )
+    texts = (_shown(readings[number], window, candidates[number]) for number, window in windows)
     for (number, window), entities in zip(windows, pipeline.entities(texts, language), strict=True):
         reading, offset = readings[number], readings[number].starts[window[0]]
         for entity in entities:
@@ -58,6 +56,18 @@ def find(readings: Sequence[Reading], taken: Sequence[Cover], language: str) -> 
                 if at in candidates[number] and entity.start <= reading.starts[at] - offset < entity.end:
                     _recognise(reading, at, candidates[number][at], KINDS[entity.label])
     return [list(_spans(*each)) for each in zip(readings, candidates, taken, strict=True)]
+
+
+def _shown(reading: Reading, window: range, candidates: dict[int, _Candidate]) -> str:
+    """The English recogniser overlooks names in lower case, so in a text without capitals, likely ones get one."""
+    offset = reading.starts[window[0]]
+    characters = list(reading.text[offset : reading.end(window[-1])])
+    for at in window if reading.language == "en" and reading.caseless else ():
+        word, lower = reading.words[at], reading.lower[at]
+        likely = word.standing in _STRANGE or (word.role and word.frequency < 4.3)
+        if at in candidates and likely and 3 < len(lower) < 10 and not _INFLECTED.search(lower):
+            characters[reading.starts[at] - offset] = lower[0].upper()[0]
+    return "".join(characters)
 
 
 def _recognise(reading: Reading, at: int, candidate: _Candidate, kind: str) -> None:
@@ -312,14 +322,9 @@ def _name(reading: Reading, name: range, seed: _Candidate) -> Iterator[Span]:
     if seed.kind == "place" and (not roles or "place" in roles or reading.follows(first, "before_place")):
         kind = "place"
     if reading.among(first - 1, "particles") and reading.gap(first) == " ":
-        own = reading.capitalised(first - 1) or reading.lower[first - 1] in (
-            "san",
-            "santa",
-            "santo",
-            "são",
-            "van",
-            "von",
-        )
+        saint = reading.among(first - 1, "saints")
+        kind = "place" if saint and seed.reason != "cue" else kind
+        own = saint or reading.capitalised(first - 1) or reading.lower[first - 1] in ("van", "von")
         if own or (":" in reading.gap(first - 1) and reading.among(first - 2, "name_labels")):
             name = range(first - 1, name.stop)
     given = True
@@ -339,6 +344,7 @@ def _role(reading: Reading, at: int, kind: str) -> str:
     agreeing = [gender for gender in ("female", "male") if reading.among(at - 1, f"{gender}_articles")]
     if kind == "place":
         return agreeing[0] if agreeing else ""
-    if role == "surname" and not agreeing:
-        return role
+    titled = _is_initial(reading, at - 1) or (reading.language == "en" and reading.among(at - 1, "abbreviated_titles"))
+    if (role == "surname" and not agreeing) or (titled and role not in ("female", "male")):
+        return "surname"
     return agreeing[0] if agreeing and role not in ("female", "male") else role if role != "place" else ""

@@ -85,10 +85,9 @@ def _dates(language: str) -> list[Pattern]:
             _pattern("date", rf"\b{_DAY}\.? [^\W\d]{{3,12}}\.? {_YEAR}\b|{_YEAR}[年년] ?\d\d?[月월](?: ?\d\d?[日일])?"),
         ]
     month, needs = rf"{_any(language, 'months', 'short_months')}\b", "months short_months"
-    of, number = r"(?: of | del? |[ ,./-]{1,2})", _any(language, "numbers", "days")
-    tens, century = "(?:twenty|thirty|treinta y|vinte e|trinta e)", "(?:nineteen|twenty|two thousand|(?:doi?s )?mil)"
+    of, tens = r"(?: of | del? |[ ,./-]{1,2})", "(?:twenty|thirty|treinta y|vinte e|trinta e)"
     day = rf"(?:{_DAY}(?:st|nd|rd|th|º|°)?|(?:{tens}[ -])?{_any(language, 'days')})\b"
-    year = rf"(?:(?:año |ano de )?{_YEAR}\b|{century}(?:(?: and| [ye]| oh)?[ -]{number}\b){{1,4}})"
+    year = rf"(?:(?:año |ano de )?{_YEAR}\b|{spoken_year(language)})"
     return [
         *numeric,
         _pattern("date", rf"\b{day}{of}{month}(?:\.?{of}{year}|[/-]\d\d\b)?", needs, _is_date),
@@ -97,6 +96,12 @@ def _dates(language: str) -> list[Pattern]:
         ),
         _pattern("date", rf"\b{month}\.?{of}{year}", needs),
     ]
+
+
+@cache
+def spoken_year(language: str) -> str:
+    number = _any(language, "numbers") if language == "en" else _any(language, "numbers", "days")
+    return rf"\b(?:nineteen|twenty|two thousand|(?:doi?s )?mil)(?:(?: and| [ye]| oh)?[ -]{number}\b){{1,4}}"
 
 
 def _is_date(text: str) -> bool:

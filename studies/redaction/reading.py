@@ -4,11 +4,12 @@ import re
 import unicodedata
 
 from studies.redaction import vocabulary
-from studies.redaction.lexicon import Lexicon, Standing
+from studies.redaction.lexicon import Lexicon, Standing, Word
 from studies.redaction.spans import WORD
 
 _SENTENCE_BREAK = re.compile(r"[.!?¿¡\n:;\"“«…#*•]|\s[-–—'‘(]|\(")
 _LONGEST_CUE = 4
+_PHRASES = {"unnamed": Word(Standing.UNNAMED), "compound_places": Word(Standing.NAME, "place", 4.0)}
 
 
 class Reading:
@@ -20,19 +21,21 @@ class Reading:
         self.lower = list(map(str.lower, self.spellings))
         if not unicodedata.is_normalized("NFC", text):
             self.lower = [unicodedata.normalize("NFC", word) for word in self.lower]
+        self.caseless = self.spellings == self.lower
         self.words = [lexicon[word] for word in self.lower]
         self.distinct = set(self.lower)
-        for phrase in vocabulary.phrases(self.language, "unnamed"):
-            if phrase[-1] in self.distinct:
-                self._leave_unnamed(phrase, lexicon)
+        for name, meaning in _PHRASES.items():
+            for phrase in vocabulary.phrases(self.language, name):
+                if phrase[-1] in self.distinct:
+                    self._read_as(phrase, meaning)
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def _leave_unnamed(self, phrase: list[str], lexicon: Lexicon) -> None:
+    def _read_as(self, phrase: list[str], meaning: Word) -> None:
         for at, word in enumerate(self.lower):
             if word == phrase[0] and self.lower[at : at + len(phrase)] == phrase:
-                self.words[at : at + len(phrase)] = [lexicon.unnamed] * len(phrase)
+                self.words[at : at + len(phrase)] = [meaning] * len(phrase)
 
     def end(self, at: int) -> int:
         return self.starts[at] + len(self.spellings[at])

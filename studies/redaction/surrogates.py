@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
-from studies.redaction import vocabulary
+from studies.redaction import patterns, vocabulary
 from studies.redaction.spans import WORD, Span, fold
 
 _CONTACTS = {"email": "person{}@example.org", "link": "https://example.org/{}", "handle": "@person{}"}
@@ -41,6 +41,10 @@ class Surrogates:
             stand_in = _CONTACTS[span.kind].format(self._number(original)) + "\n" * original.count("\n")
             return stand_in if "@" in original else stand_in.removeprefix("@")
         rng = self._rng(original)
+        years = vocabulary.ordered(language, "year_surrogates") if span.kind == "date" else ()
+        if years and (year := re.search(patterns.spoken_year(language) + "$", original, re.IGNORECASE)):
+            before = self.of(original[: year.start()], span, language)
+            return before + _cased(years[0], year[0])
         replace = self._date_piece if span.kind == "date" else self._code_piece
         if span.kind == "address":
             replace = partial(self._address_piece, _street_type(original, language))
@@ -73,16 +77,14 @@ class Surrogates:
             if len(piece) == 4 and piece.isdigit():
                 return str(2000 + _below(20, rng))
             return f"{10 + _below(3, rng)}{'' if piece.isdigit() else 'th'}"  # valid as a day, a month or an hour
-        for name in ("months", "short_months", "numbers", "days"):
+        # Of the days, the fifth to the ninth: each is one word, and needs no agreement.
+        for name, usable in (("months", slice(None)), ("short_months", slice(None)), ("days", slice(4, 9))):
             if piece in vocabulary.words(language, name):
-                choices = vocabulary.ordered(language, name)
-                # Among the numbers, four to nine: they need no agreement and make a sound date.
-                if name in ("numbers", "days"):
-                    choices = vocabulary.ordered(
-                        language, "days" if piece in vocabulary.words(language, "days") else "digits"
-                    )[4:9]
+                choices = vocabulary.ordered(language, name)[usable]
                 return choices[_below(len(choices), rng)]
-        return piece if len(piece) < 4 or vocabulary.frequency(piece, language) > 5.8 else "month"
+        if piece in ("twenty", "thirty"):
+            return "twenty"
+        return piece if len(piece) < 4 else self._code_piece(piece, rng, language)
 
     def _address_piece(self, street_type: str, piece: str, rng: random.Random, language: str) -> str:
         if piece in (street_type, "º", "ª", "corner", "of") or piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES):

@@ -51,6 +51,7 @@ MARKED = {
         Eu moro em [Campinas] com a [Fernanda Albuquerque].
         Meu nome é [Maria das Dores Pinheiro] e meu CPF é [123.456.789-09].
         Moro na [Rua das Flores, 120, apto 31, Curitiba] desde [12 de agosto de 2004].
+        Fomos de [São Paulo] para o [Rio de Janeiro] de ônibus.
         O telefone é [(11) 98765-4321] e o CEP é [01310-100].
         A dona [Zuleica] tem [93] anos e o seu [Valdomiro] tem 80.""",
 }
@@ -74,6 +75,7 @@ def test_identifiers_are_replaced_and_nothing_else(language, marked, case):
         ("en", "one two three four five six seven eight and 100 93 86 79 72 65"),
         ("en", "It cost £25000, or 1,250,000 in 2019-2020, a 20 minute drive away. I am 95% sure."),
         ("en", "I was put on Zoloft, then with seroquel. Youll see: it werent Fatigue."),
+        ("en", "he was definetly greatful and he fremped the blicket and it was nessessary"),
         ("en", "I told my mum that I am gay and the first may be the worst"),
         ("es", "eh pues la cenicienta se se fue a la calle con dolores y una rosa hace cien años"),
         ("pt", "aí a cin a cinderela né tava com o sapatinho hunhun e o cavalinho alegre da pri da princesa"),
@@ -102,10 +104,10 @@ def test_a_known_name_that_is_a_common_word_needs_a_capital_or_becomes_a_doubt()
 
 
 def test_a_name_spreads_through_a_persons_texts_with_one_surrogate():
-    alone = "then sliffer went home"
+    alone = "then the sliffer went home"
     first, second = redacted("My name is Sliffer.", alone)
     assert redacted(alone) == alone
-    assert second == f"then {first.split()[-1][:-1].lower()} went home" != alone
+    assert second == f"then the {first.split()[-1][:-1].lower()} went home" != alone
 
 
 def test_a_common_word_does_not_spread():

@@ -147,7 +147,7 @@ def test_names_that_five_participants_use_are_offered_for_the_never_list(client,
 
 
 def test_the_result_does_not_depend_on_how_the_work_is_shared_out(study, monkeypatch):
-    rows = [{"participant": "P", "text": f"then sliffer counted to {n} with Rachel"} for n in range(5)]
+    rows = [{"participant": "P", "text": f"then the sliffer counted to {n} with Rachel"} for n in range(5)]
     rows.append({"participant": "P", "text": "My name is Sliffer."})
     factories.upload(study, rows)
     together = list(Sample.objects.order_by("pk").values_list("redacted", flat=True))
