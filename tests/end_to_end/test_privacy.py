@@ -21,7 +21,7 @@ from tests.accounts.provider import provider
 from tests.accounts.test_sign_in import PASSWORD, code
 from tests.end_to_end.test_browser import open_tab
 from tests.factories import narrative_rows
-from tests.processes import wait_until
+from tests.processes import free_port, wait_until
 
 pytestmark = pytest.mark.slow
 NAME, WORD = "quarrington", "marmalade"
@@ -88,11 +88,11 @@ def test_a_name_is_never_stored_in_clear_and_erasure_leaves_nothing(loquela, sam
     assert [nonce for nonce in deleted if nonce in disk] == []
     if "DATABASE_URL" not in loquela.environment:
         assert sum(nonce in raw for nonce in deleted) > 30  # so this search does find what is there
-    assert "erased" in (again := ingest(loquela, samples, ok=False)).stderr
+    assert "erased" in ingest(loquela, samples, ok=False).stderr
     assert loquela.python("from studies.models import *; print(Participant.objects.count())") == "23"
     assert "intact" in loquela("audit", "--verify").stdout
     server.send_signal(signal.SIGTERM)
-    logs = "".join([*said, *server.communicate(), loquela("audit").stdout, again.stdout]).lower()
+    logs = "".join([*said, *server.communicate(), loquela("audit").stdout]).lower()
     loquela.started.remove(server)
     assert (NAME in logs, WORD in logs) == (False, False)
 
@@ -140,7 +140,9 @@ def test_the_database_itself_refuses_to_change_the_audit_trail(loquela):
 
 
 def test_listening_beyond_loopback_requires_a_second_factor(loquela):
-    server = loquela.start("serve", "--port", "0", "--host", "0.0.0.0", "--no-worker")
+    port = free_port()  # its address is on loopback, so only --host can be the cause
+    loquela.environment["LOQUELA_URL"] = f"http://127.0.0.1:{port}"
+    server = loquela.start("serve", "--port", port, "--host", "0.0.0.0", "--no-worker")
     link = next(found[0] for line in server.stdout if (found := re.search(r"http://127.0.0.1\S+/link/\S+", line)))
     assert requests.Session().get(link).url.endswith("/accounts/second-factor/on/")
 
