@@ -14,6 +14,8 @@ from jobs.refusal import Refusal
 from studies import exporting, ledger, purging
 from studies.models import Erasure, Participant
 
+PLAINER = {"members": "places in runs", "cached values": "cached measures", "listed terms": "redaction list entries"}
+
 
 def erased(id_hashes: Iterable[str]) -> set[str]:
     """Those of these `id_hash` values that belong to erased participants, who may not be added again."""
@@ -63,7 +65,7 @@ def certificate(erasure: Erasure) -> dict[str, Any]:
     return {
         "erasure": erasure,
         "by": audit.actor_name(erasure.user),
-        "removed": sorted(erasure.removed.items()),
+        "removed": sorted((PLAINER.get(kind, kind), count) for kind, count in erasure.removed.items()),
         "exports": exports,
         "storage": storage,
     }
