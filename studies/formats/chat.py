@@ -11,6 +11,7 @@ _ENTRY = re.compile(r"[@%]|\*\w+:")
 _BULLET = re.compile("\x15[^\x15]*\x15")
 _TIMES = re.compile(r"(\d{1,12})_(\d{1,12})-?\x15")
 _TOKEN = re.compile(r"\[[^\[\]]*\]|\+<|[<>]|[^\s<>\[\]]+")
+_PLAIN = re.compile(r"(?:(?![xyw]{2})[a-zA-Zà-ÿ'-]++,? |, )*+[.?!]")  # no markup at all, as in most utterances
 _PAUSE = re.compile(r"\([\d:.]*\.[\d:.]*\)|#+")
 # Prosody, overlap and voice quality, which are written inside words; and a stuttered start between two arrows.
 _NOT_LETTERS = re.compile(r"↫[^↫]*↫|[⌈⌉⌊⌋]\d?|[\x01\x02]|[():^~ˈˌ↑↓↻≠∙∾⁑Ἡ∆∇⁎°▁▔☺♋⁇∬Ϋ∮§◉⤇⤆⇗↗→↘⇘≈≋∞≡‹›〔〕“”\"]")
@@ -71,10 +72,13 @@ def _utterance(speaker: str, tier: str, story: str) -> Line:
     times = _TIMES.findall(tier) if "\x15" in tier else []
     start, end = (int(times[0][0]) / 1000, int(times[-1][1]) / 1000) if times else (None, None)
     marks = dict.fromkeys(MARKS, 0)
+    tier = _BULLET.sub(" ", tier).strip()
+    if _PLAIN.fullmatch(tier):
+        return Line(speaker, sentence([tier]), start, end, marks, story)
     words: list[str] = []
     opened: list[int] = []
     scope = 0  # where the word or <group> that a [code] applies to begins
-    for token in _TOKEN.findall(_BULLET.sub(" ", tier)):
+    for token in _TOKEN.findall(tier):
         if token.isascii() and token.isalpha() and token not in _UNINTELLIGIBLE:
             scope = len(words)
             words.append(token)

@@ -71,6 +71,8 @@ def roles(headers: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
     found = [said.get(fold(header)) or role_of(header) for header in headers]
     if "speaker" in found and "text" not in found and "value" in (keys := [key(header) for header in headers]):
         found[keys.index("value")] = "text"  # DAIC-WOZ
+    if "speaker" in found and "participant" not in found and "text" not in found:  # a list of speakers
+        found[found.index("speaker")] = "participant"
     taken = set()
     for column in sorted(range(len(headers)), key=lambda c: (fold(headers[c]) not in said, _rank(headers[c]))):
         role = found[column]

@@ -95,7 +95,8 @@ def _below_header(lines: list[tuple[float | None, str]], transcript: Transcript)
             if index == end and len(value.split()) <= 3 and value.istitle() and value[-1] not in ".?!,":
                 continue  # "Interviewer: Ana Ruiz", if more of the header follows
             break
-        if role not in (columns.COVARIATE, "text", "speaker") and header:
+        brief = len(value.split()) <= 10 or role == columns.IGNORE
+        if role not in (columns.COVARIATE, "text", "speaker") and columns.key(header) and brief:
             transcript.tell(header, value)
             end = index + 1
         elif index - end > 1 or len(line) > 80 or (not colon and line[-1] in ".?!"):

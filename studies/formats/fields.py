@@ -12,6 +12,7 @@ from studies.formats.values import fold
 
 CODED = ("group", "gender", "site", "visit", "story", "split")  # the preview lists their values
 _PARSERS: dict[str, Callable[[str], Any]] = {
+    "group": lambda name: name.rstrip(".") if name.count(".") == 1 else name,
     "gender": values.gender,
     "order": values.order,
     "split": values.split,
@@ -55,7 +56,10 @@ class Fields:
         return said.get(fold(raw), said.get(fold(decoded), decoded))
 
     def _read(self, name: str, raw: str) -> Any:
-        meant, value = self._meaning(name, raw := values.name(raw)), None
+        raw = values.name(raw)
+        if raw.endswith(".0") and raw[:-2].isdecimal():  # a whole number that passed through a column of floats
+            raw = raw[:-2]
+        meant, value = self._meaning(name, raw), None
         if name == "participant":
             return "" if values.is_missing(meant) else meant
         try:

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from python_calamine import CalamineWorkbook
 
-from studies.formats import limits
+from studies.formats import limits, values
 from studies.formats.records import Unreadable
 from studies.formats.sources import DAMAGED_ZIP, Source
 
@@ -177,6 +177,8 @@ def _cell_text(cell: object) -> str:
     """Spreadsheets keep the id 8 as 8.0."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, float):
+        return f"{cell}0" if values.undecided_mark(str(cell)) else str(cell)  # not to be taken for thousands
     return str(cell).replace("\r\n", "\n").strip()
 
 
@@ -186,7 +188,7 @@ def _objects(source: Source) -> Grid | None:
 
     def objects() -> Iterator[tuple[int, Any]]:
         with source.lines() as file:
-            if source.suffix == ".json" and file.read(200).lstrip().startswith("["):
+            if file.read(200).lstrip().startswith("["):
                 yield from enumerate(_json(source.text()) or [None], start=1)
                 return
         with source.lines() as file:

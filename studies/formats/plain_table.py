@@ -203,14 +203,15 @@ class Table:
 
     def _number(self, record: Record, cell: str, header: str) -> str:
         """1,234 is a thousand or so where the table's other numbers have decimal points, and the other way round."""
-        if not self.grid.separator or not (mark := values.undecided_mark(cell)):
+        if not (mark := values.undecided_mark(cell)):
             return cell
         shown = self._profile.decimal_marks
         decimal = mark in shown if shown else mark == "." or self.grid.separator == ";"
-        if not shown and (mark == "," or self.grid.separator == ";"):
+        typed_in_a_sheet = not self.grid.separator  # whose other numbers show nothing of the typist's habit
+        if typed_in_a_sheet or (not shown and (mark == "," or self.grid.separator == ";")):
             record.notices.append(
                 f'in {quoted(header)}, the "{mark}" of numbers such as 1{mark}234 was taken to set off '
-                f"{'decimals' if decimal else 'thousands'}. If that is wrong, save the table as xlsx."
+                f"{'decimals' if decimal else 'thousands'}. If that is wrong, store them as numbers in xlsx."
             )
         return cell if decimal else cell.replace(mark, "")
 

@@ -65,6 +65,7 @@ class Reading:
         self.details: list[Item] = []  # from participants tables and label files
         self._stack = ExitStack()
         self._tables: list[tuple[Source, Table]] = []
+        self._all_tables: list[tuple[Source, Table]] = []  # with those that describe participants
         self._transcripts: list[Source] = []
         self._timelines: list[Source] = []
         self.recordings = recordings.Recordings([])
@@ -95,6 +96,8 @@ class Reading:
     def samples(self) -> Iterator[Item]:
         self.understood.speakers.clear()
         self.recordings.claimed.clear()
+        for _, table in self._all_tables:
+            table.describe(self.understood)
         stems = Counter(recordings.stem_of(source.stem) for source in self._by_path())
         for source, table in self._tables:
             yield from _guarded(table.name, self._rows(source, table, stems))
@@ -202,7 +205,7 @@ class Reading:
 
     def _sort_tables(self, sheets: list[tuple[Source, grids.Grid]]) -> None:
         dictionaries = [(grid.name, redcap.dictionary(grid)) for _, grid in sheets if redcap.is_dictionary(grid)]
-        tables = []
+        tables = self._all_tables
         for source, grid in sheets:
             if redcap.is_dictionary(grid) or redcap.lists_events(grid):
                 self.understood.formats[grid.name] = "REDCap dictionary"
@@ -214,9 +217,8 @@ class Reading:
             ]
             table = Table(grid, self.mapping, dictionaries[-max(fitting)[2]][1] if fitting else None)
             self.understood.formats[grid.name] = table.kind
-            table.describe(self.understood)
             tables.append((source, table))
-        headers = set(map(fold, self.understood.columns))
+        headers = {fold(header) for _, table in tables for header in table.headers}
         if absent := [quoted(header) for header in self._asked.columns if fold(header) not in headers]:
             raise Unreadable(f"No table has a column {' or '.join(absent)}. Correct the header that was given for it.")
         self._tables = [(source, table) for source, table in tables if table.has_samples]
@@ -262,7 +264,7 @@ class Reading:
         else:
             self.mapping = replace(self.mapping, layout="")
             described = [record for record in self.details if isinstance(record, Record)]
-            grouped = any(role == "group" for role, *_ in self.understood.columns.values())
+            grouped = any("group" in table.roles for _, table in self._all_tables)
             ids = {record.participant.casefold() for record in described}
             paths = [layouts.bare(source.below[0]) for source in sources]
             self.layout = Layout(layouts.guess(paths, ids, with_group=not grouped))

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from studies.formats import limits
+from studies.formats import limits, values
 from studies.formats.records import Problem, Unreadable
 
 ROOT = "/./"  # in a name, marks the folder below which a layout applies
@@ -61,14 +61,15 @@ class Source:
     def encoding(self) -> str:
         """Told from the first block that is not plain ASCII."""
         with self.open() as file:
-            while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
+            while (block := file.read(_BLOCK)) and block.isascii() and block.count(b"\0") < 3:
                 pass
-            block += b"" if b"\0" in block else file.readline(limits.LONGEST_TEXT)
+            wide = block.count(b"\0") > max(2, len(block) // 50) or block.startswith((b"\xff\xfe", b"\xfe\xff"))
+            block += b"" if wide else file.readline(limits.LONGEST_TEXT)
         if not block:
             return "utf_8_sig"
         matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False)
         fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
-        if not fitting or (b"\0" in block and fitting[0] != "utf_16"):
+        if not fitting or (wide and fitting[0] != "utf_16"):
             raise Unreadable("this is not a text file. Check its extension, or save it again as UTF-8.")
         return fitting[0].replace("utf_8", "utf_8_sig")
 
@@ -79,7 +80,7 @@ class Source:
     def text(self) -> str:
         self.within(limits.TRANSCRIPT_BYTES)
         with self.lines() as file:
-            return file.read()
+            return values.plain_spaces(file.read())
 
     def bytes(self, limit: int = limits.TRANSCRIPT_BYTES) -> bytes:
         self.within(limit)

@@ -36,6 +36,10 @@ def _word(label: str) -> str:
     return "dr" if bare[:1] in (["dr"], ["dra"]) else " ".join(bare)
 
 
+def _one_person(labels: list[str]) -> bool:
+    return len({fold(label).rstrip(".:") for label in labels}) == 1
+
+
 def is_role(label: str) -> bool:
     word = _word(label)
     return bool(word) and (word in _OTHERS or word in _ANONYMOUS or any(word in words for words in _PARTICIPANTS))
@@ -87,7 +91,8 @@ class Cast:
             return [label for label in labels if {reduce(label), reduce(self.roles.get(label, label))} & names]
 
         chosen = called(everyone, set(map(fold, mapping.speakers)), fold)
-        if chosen or (mapping.speakers and not mapping.interviewers):
+        # Someone who asks for the mother must not get the child of a file that has no mother.
+        if chosen or (mapping.speakers and self.roles and not mapping.interviewers):
             return chosen
         ruled_out = {*called(everyone, set(map(fold, mapping.interviewers)), fold), *self.asides, ""}
         left = [label for label in everyone if label not in ruled_out]
@@ -96,7 +101,7 @@ class Cast:
             *(called(left, words, _word) for words in _PARTICIPANTS),
         ):
             if found := [label for label in found if label in self.speaking] or found[:1]:
-                return found if len(set(map(fold, found))) == 1 else []
+                return found if _one_person(found) else []
         others = called(left, _OTHERS, _word)
         left = [label for label in left if label in self.speaking and label not in others]
-        return left if len(set(map(fold, left))) == 1 else []
+        return left if _one_person(left) else []

@@ -20,13 +20,13 @@ _SPLITS = {
     **dict.fromkeys(("train", "training", "dev", "development", "validation", "entrenamiento", "treino"), "train"),
     **dict.fromkeys(("test", "testing", "holdout", "prueba", "teste"), "test"),
 }
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[-+]?[\d.,]*?\d([.,])\d+")
 _YEARS_AND_MONTHS = re.compile(
     r"(\d{1,3})(?:;(\d{1,2})?(?:\.(\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
 )
-_UNDECODED = re.compile("[\0\ud800-\udfff]")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060\xad"))
 
 
@@ -43,7 +43,7 @@ def is_missing(value: str) -> bool:
 
 def number(value: str) -> float | None:
     """With a decimal point or comma, and perhaps in groups of three digits; None if it is no number."""
-    value = value.replace("−", "-").removesuffix("%").strip()
+    value = unicodedata.normalize("NFKC", value).replace("−", "-").removesuffix("%").strip()
     if (grouped := _GROUPED.fullmatch(value)) and not undecided_mark(value):
         value = value.replace(grouped[1], "")
     try:
@@ -117,10 +117,15 @@ def seconds(value: str) -> float | None:
     return round(max(total, 0), 3) if math.isfinite(total) else None
 
 
+def plain_spaces(value: str) -> str:
+    """Without the no-break spaces of web pages, and the NULs that pad some exports."""
+    return value.replace("\xa0", " ").replace("\0", "")
+
+
 def text(value: str) -> str:
     if len(value) > LONGEST_TEXT:
         raise Unreadable(f"the text has more than {LONGEST_TEXT:,} characters. Split it into several samples.")
-    if value.isascii() and "\0" not in value:
+    if (value := plain_spaces(value)).isascii():
         return value
     if _UNDECODED.search(value):
         raise Unreadable("it holds bytes that are not text. Save the file again as UTF-8.")

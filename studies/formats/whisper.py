@@ -25,10 +25,14 @@ def read(source: Source) -> Transcript:
         raise Unreadable("the JSON is damaged or cut short. Export it again.", getattr(error, "lineno", 1)) from None
     document = document if isinstance(document, dict) else {}
     segments = next((document[name] for name in _LISTS if isinstance(document.get(name), list)), [document])
-    if not all(isinstance(segment, dict) and isinstance(segment.get("text"), str) for segment in segments):
+    texts = [segment.get("text") or "" if isinstance(segment, dict) else None for segment in segments]
+    if not all(isinstance(text, str) for text in texts) or not any("text" in each for each in [document, *segments]):
         raise Unreadable('this is not Whisper\'s JSON, whose "segments" each have a "text". Export it again.', 1)
     language = document.get("language")
-    lines = [Line(str(s.get("speaker") or ""), without_remarks(s["text"]), *_times(s)) for s in segments]
+    lines = [
+        Line(values.name(str(segment.get("speaker", "") or "")), without_remarks(text or ""), *_times(segment))
+        for segment, text in zip(segments, texts, strict=True)
+    ]
     transcript = Transcript(lines, languages=(language,) if isinstance(language, str) else ())
     if 0 < (unknown := sum(not line.speaker for line in lines)) < len(lines):
         transcript.notices.append(

@@ -27,6 +27,7 @@ def abandon(batch: Import) -> None:
     """End an import that is not published."""
     remove_rows(batch)
     drop_files(batch)
+    Import.objects.filter(pk=batch.pk).update(personal=False)
 
 
 def remove_rows(batch: Import) -> None:
@@ -38,19 +39,20 @@ def remove_rows(batch: Import) -> None:
     for label, pk in batch.changes.get("added", []):
         with suppress(RestrictedError, ProtectedError):  # someone has put it to use since
             apps.get_model(label).objects.filter(pk=pk).delete()
-    batch.report, batch.changes, batch.has_problems = {}, {}, False
-    batch.save(update_fields=["report", "changes", "has_problems"])
+    batch.report, batch.changes = {}, {}
+    batch.save(update_fields=["report", "changes"])
 
 
 def expire() -> None:
     """Drop previews that nobody confirmed, uploads that were cut off, and old lists of problems."""
     now = timezone.now()
-    stale = Import.objects.filter(created__lt=now - timedelta(hours=PREVIEW_HOURS), uploads__isnull=False)
+    stale = Import.objects.filter(created__lt=now - timedelta(hours=PREVIEW_HOURS), personal=True)
     for pk in stale.filter(Q(job=None) | Q(step=Import.Step.PREVIEW)).values_list("pk", flat=True):
         with transaction.atomic():
             batch = Import.objects.select_for_update().get(pk=pk)
-            if not batch.job or batch.awaits_confirmation:
+            if not batch.job or (batch.step == Import.Step.PREVIEW and not batch.job.active):
                 abandon(batch)
-    for batch in Import.objects.filter(has_problems=True, created__lt=now - timedelta(days=PROBLEM_DAYS)):
+    listing = Import.objects.filter(personal=True, published=True)
+    for batch in listing.filter(created__lt=now - timedelta(days=PROBLEM_DAYS)):
         report = batch.report | {"problems": [], "files": []}
-        Import.objects.filter(pk=batch.pk, has_problems=True).update(report=report, has_problems=False)
+        listing.filter(pk=batch.pk).update(report=report, personal=False)

@@ -62,8 +62,8 @@ def _publish(attempt: Attempt, batch: Import) -> None:
         _pass_recordings(batch)
         for pk, level in batch.changes["covariates"]:
             Covariate.objects.filter(pk=pk).update(level=level)
-        batch.published, batch.has_problems = True, bool(batch.report["problems"])
-        batch.save(update_fields=["published", "has_problems", "report", "changes"])
+        batch.published, batch.personal = True, bool(batch.report["problems"])
+        batch.save(update_fields=["published", "personal", "report", "changes"])
         ending.drop_files(batch)
         audit.record(batch.user, "import.publish", batch.study_id, batch, samples=batch.report["samples"])
         attempt.finish()

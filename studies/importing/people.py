@@ -39,6 +39,7 @@ class Person:
     gender: str = ""
     family: str = ""
     split: str = ""
+    language: str = ""  # as a participants table gives it
     birth: datetime | None = None
     names: dict[str, None] = field(default_factory=dict)
     occasions: dict[str, Occasion] = field(default_factory=dict)  # by folded label
@@ -95,6 +96,8 @@ class Person:
             occasion.day = record.date.date()
         if record.names:
             self.names |= dict.fromkeys(record.names)
+        if not record.is_sample:
+            self.language = self.language or record.language
         self.birth = self.birth or record.birth
         occasion.age = record.age if occasion.age is None else occasion.age
         if record.group and not occasion.group:

@@ -54,7 +54,8 @@ class Survey:
 
     def language(self, record: Record, person: Person) -> str:
         site = self.sites.get(fold(person.site))
-        return record.language or self.options.language or (site.language if site else self.study.language)
+        given = record.language or person.language or self.options.language
+        return given or (site.language if site else self.study.language)
 
     def samples(self) -> Iterator[tuple[Record, Person]]:
         """The second pass: yields the accepted samples, and notes every problem. It can be made once."""

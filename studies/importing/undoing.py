@@ -14,7 +14,7 @@ def run(attempt: Attempt, batch: Import) -> None:
             batch.published = False  # all its rows vanish at once, and are then deleted in batches
             batch.save(update_fields=["published", "changes"])
     attempt.progress(0, 0, "Removing its rows")
-    ending.remove_rows(batch)
+    ending.abandon(batch)
 
 
 def _hand_over(batch: Import) -> None:

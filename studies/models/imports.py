@@ -26,7 +26,7 @@ class Import(models.Model):
     step = models.CharField(max_length=8, choices=Step, default=Step.IMPORT)  # what that job does
     options = EncryptedField(default=dict)
     report = EncryptedField(default=dict)
-    has_problems = models.BooleanField(default=False)  # whether the report still lists them
+    personal = models.BooleanField(default=True)  # whether its files, preview or problems may still name people
     changes = EncryptedField(default=dict)  # what undoing needs: record ids and keyed hashes
     stored = models.BooleanField(default=False)
     published = models.BooleanField(default=False)

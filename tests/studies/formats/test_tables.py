@@ -25,10 +25,11 @@ def facts(records):
     [
         {"t.csv": SPANISH.encode("cp1252")},
         {"t.txt": SPANISH.replace(";", "\t").replace("\n", "\r\n").encode("utf-16")},
+        {"t.csv": TABLE.replace("\n8,control", "\n8.0,control.").replace("went out.", "went\xa0out.\0")},
         {"t.xlsx": workbook(data=[["Pilot"], [], HEADER, *ROWS])},
         {"t.zip": zipped({"export/t.csv": TABLE, "__MACOSX/export/._t.csv": "\0", "export/.DS_Store": "\0"})},
     ],
-    ids=["cp1252", "utf-16", "xlsx", "zip"],
+    ids=["cp1252", "utf-16", "pasted", "xlsx", "zip"],
 )
 def test_ordinary_files_give_the_clean_files_records(files):
     records, problems = read(files)
