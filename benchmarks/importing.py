@@ -179,7 +179,9 @@ def main() -> None:
                 path = write(Path(folder), count)
                 for way in arguments.ways:
                     timing = WAYS[way](kind, path, count)
-                    line = f"{count:,} {kind}, {way}: {timing.wall:.1f} s, {timing.cpu:.1f} s CPU, {timing.memory:.0f} MB"
+                    line = (
+                        f"{count:,} {kind}, {way}: {timing.wall:.1f} s, {timing.cpu:.1f} s CPU, {timing.memory:.0f} MB"
+                    )
                     if last := smaller.get(way):
                         line += f" (time {timing.wall / last.wall:.1f}×, memory {timing.memory / last.memory:.2f}×)"
                     smaller[way] = timing

@@ -51,7 +51,7 @@ def read(value: str, order: str) -> datetime:
     if numeric and not (order or needed) and int(numeric[1]) != int(numeric[3]):
         raise Unreadable(
             "dates such as 03/04/2021 could be day first or month first, and this file does not show which. "
-            "Say which, in the mapping (--date-order).",
+            "Choose the date order (--date-order).",
             question=True,
         )
     try:

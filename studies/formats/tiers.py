@@ -27,7 +27,11 @@ def transcript_of(tiers: dict[str, list[Line]], roles: dict[str, str], dependent
         rank = next((rank for rank in (2, 1, 0) if _KINDS[rank].search(words)), 0)
         speaker = roles.get(name) or _KINDS[rank].sub("", words).strip()
         transcript.roles[name] = speaker or name
-        cleaned = [replace(line, text=without_remarks(line.text).lstrip(". ")) for line in lines if fold(line.text) not in _SILENCES]
+        cleaned = [
+            replace(line, text=without_remarks(line.text).lstrip(". "))
+            for line in lines
+            if fold(line.text) not in _SILENCES
+        ]
         spoken = [line for line in cleaned if line.text]
         transcript.lines += _in_turns(spoken) if rank else spoken
         if rank == 2 or not spoken:

@@ -97,7 +97,7 @@ def revert(label: str, pk: int, fields: dict[str, str], covariates: dict[str, st
 
 
 def learn_names(participant: Participant, names: list[str]) -> None:
-    """And redact again the texts in which one of them still stands."""
+    """And replace them in the texts that the study already has."""
     participant.known_names = list(dict.fromkeys([*participant.known_names, *names]))
     participant.save(update_fields=["known_names"])
     redacting.refresh([participant.pk])

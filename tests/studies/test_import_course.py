@@ -86,6 +86,13 @@ def test_a_later_table_adds_a_follow_up_and_undoing_it_takes_back_only_that(stud
     assert (people()["1"].gender, Visit.objects.get().covariates, study.groups.get().name) == ("", {"MMSE": 27}, "MCI")
 
 
+def test_a_name_that_a_later_table_gives_is_removed_from_earlier_texts(study):
+    bring(study, {"1.txt": "They call me meadow at home."})
+    assert "meadow" in Sample.objects.get().redacted
+    bring(study, {"p.csv": "id,first name\n1,Meadow\n"}, participants=["p.csv"])
+    assert "meadow" not in Sample.objects.get().redacted.lower()
+
+
 def test_recordings_are_paired_also_with_a_transcript_that_came_earlier(study):
     bring(study, {"1.cha": TRANSCRIPTS["chat.cha"]})
     files = {"1.cha": TRANSCRIPTS["chat.cha"], "audio/1.wav": b"first", "2.wav": b"second"}
