@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -115,11 +116,12 @@ class Watch:
 
 @contextmanager
 def running(*arguments: object) -> Iterator[Watch]:
-    with installation() as loquela:
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copytree(Path(os.environ["LOQUELA_HOME"]), home, dirs_exist_ok=True)
         command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-        with subprocess.Popen(command, env=os.environ | {"LOQUELA_HOME": loquela.home}, **pipes) as process:
-            watch = Watch(process, loquela.home)
+        with subprocess.Popen(command, env=os.environ | {"LOQUELA_HOME": home}, **pipes) as process:
+            watch = Watch(process, home)
             try:
                 yield watch
             finally:  # redaction is not part of this
@@ -138,7 +140,7 @@ def by_page(kind: str, path: Path, count: int) -> Timing:
     with running("serve", "--port", "0") as watch, requests.Session() as browser:
         browser.trust_env = False
         link = next(found[0] for line in watch.process.stdout if (found := re.search(r"http://\S+/link/\S+", line)))
-        site = link.split("/link/")[0]
+        site = "/".join(link.split("/")[:3])
         browser.get(link)
 
         def post(url: str, data: dict, **more: object) -> requests.Response:
@@ -166,12 +168,7 @@ def by_script(kind: str, path: Path, count: int) -> Timing:
 WAYS: dict[str, Callable[[str, Path, int], Timing]] = {"command": by_command, "page": by_page, "script": by_script}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--posts", type=int, nargs="*", default=[10_000, 100_000])
-    parser.add_argument("--chat", type=int, nargs="*", default=[100, 1000])
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
-    arguments = parser.parse_args()
+def compare(arguments: argparse.Namespace) -> None:
     for kind, write in (("posts", write_posts), ("chat", write_chat)):
         smaller: dict[str, Timing] = {}
         for count in getattr(arguments, kind):
@@ -186,6 +183,17 @@ def main() -> None:
                         line += f" (time {timing.wall / last.wall:.1f}×, memory {timing.memory / last.memory:.2f}×)"
                     smaller[way] = timing
                     print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--posts", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--chat", type=int, nargs="*", default=[100, 1000])
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    arguments = parser.parse_args()
+    with installation() as empty:
+        os.environ["LOQUELA_HOME"] = empty.home  # each measurement starts from a copy
+        compare(arguments)
 
 
 if __name__ == "__main__":

@@ -102,13 +102,14 @@ class MappingForm(forms.Form):
                 mapping.values.setdefault(name, {})[raw] = meaning
         if self._changed("speaker"):
             said = self._answers("speaker")
-            chosen = {
+            chosen: dict[str, Any] = {
                 part: [label for label, answer in said if answer == part] for part in ("speakers", "interviewers")
             }
             mapping, remembered = replace(mapping, **chosen), replace(remembered, speakers=[], interviewers=[])
-        for part, section in (("layout", "layout"), ("date_order", "dates")):
-            for _, answer in self._changed(section):
-                mapping, remembered = replace(mapping, **{part: answer}), replace(remembered, **{part: ""})
+        for _, layout in self._changed("layout"):
+            mapping, remembered = replace(mapping, layout=layout), replace(remembered, layout="")
+        for _, order in self._changed("dates"):
+            mapping, remembered = replace(mapping, date_order=order), replace(remembered, date_order="")
         mapping = replace(mapping, participants=[name for name, ticked in self._answers("table") if ticked])
         may_add = any(ticked for _, ticked in self._answers("names"))
         chosen_options = Options(mapping, self.cleaned_data["consent"], self.before.language, None, may_add, remembered)

@@ -62,7 +62,7 @@ def _parts(survey: Survey) -> Iterator[list[Arrival]]:
             audio_name, audio_hash = record.audio, ""
             if record.audio:
                 with survey.reading.recordings.named[record.audio].open() as file:
-                    audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                    audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         date = record.date and (record.date if record.date.tzinfo else record.date.replace(tzinfo=zone))
         who = person.pk or -1 - person.number
         place = (who, fold(record.visit), fold(record.story), date and date.timestamp(), record.order)
