@@ -10,6 +10,7 @@ from jobs.refusal import Refusal
 from modeling.cohorts import SampleRow
 from modeling.recipe import Recipe, person_level
 from studies.formats import values
+from studies.formats.dates import read as read_date
 from studies.formats.records import Unreadable
 from studies.models import Study
 
@@ -44,7 +45,7 @@ class Window:
             return [], "No dated sample"
         if typed := facts.get(self.column):
             try:
-                index = dates.read(typed, "")
+                index = read_date(typed, "")
             except Unreadable:
                 return [], "Their index date is not written as year-month-day"
             ends = [(index if timezone.is_aware(index) else timezone.make_aware(index)).timestamp()]
