@@ -107,7 +107,7 @@ def speed(folds: int) -> None:
         same += int((np.concatenate([course.log_odds > 0 for course in courses.values()]) == theirs).sum())
     print(f"risk-timelines, {folds} of 5 folds: {same:,} of {steps:,} decisions are the same")
     for name, seconds in spent.items():
-        print(f"  {name}: {seconds:.2f} s, {seconds / spent['replay']:.0f}× the replay")
+        print(f"  {name}: {seconds:.3f} s, {seconds / spent['replay']:.0f}× the replay")
 
 
 def _joined(writings: list[Sentences]) -> Iterator[list[str]]:
@@ -136,7 +136,7 @@ def linearity() -> None:
             for length in (125, 500, 2000, 8000):
                 samples = replace(cohort.samples, person=np.arange(len(person)) // length)
                 seconds = timed(partial(replay, model, samples, "writings"))[1]
-                times.append(f"{seconds / len(person) * 1e6:.0f} at {length:,}")
+                times.append(f"{seconds / len(person) * 1e6:.1f} at {length:,}")
         print(f"{key}, µs a writing by the timeline's length: {', '.join(times)}")
 
 

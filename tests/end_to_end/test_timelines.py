@@ -1,6 +1,7 @@
 """Early detection through the real commands, and its pages in Chromium."""
 
 import random
+from urllib.parse import urljoin
 
 import numpy as np
 import pytest
@@ -18,11 +19,11 @@ def test_from_the_result_to_a_terms_context_and_a_persons_alert(loquela, page, s
     (tmp_path / "posts.csv").write_bytes(table(timelines.rows(people.cast(rng, 16), rng)).read())
     terms = ("--language", "en", "--consent", "analysis", "--admin", "analyst@example.org")
     loquela("ingest", "posts", tmp_path / "posts.csv", *terms)
-    early = loquela.json(*ANALYZE, "--set", "early=writings", "early_rule=c2", "repeats=3", "folds=3")["early"]
+    found = loquela.json(*ANALYZE, "--set", "early=writings", "early_rule=c2", "repeats=3", "folds=3")
+    early = found["early"]
     assert 0 < early["erde50"]["low"] < early["erde50"]["value"] < early["erde5"]["value"] < early["erde5"]["high"]
     page.goto(loquela.serve()[1])
-    page.get_by_role("link", name="posts").click()
-    page.get_by_role("link", name="Personal phrases").first.click()
+    page.goto(urljoin(page.url, f"/studies/posts/runs/{found['run']}/"))
     page.get_by_title("Show it in context").first.click()
     expect(page.locator("td.passage mark").first).to_be_visible(timeout=60_000)
     screenshot("early-result")
