@@ -118,7 +118,7 @@ def _expiry(
 ) -> datetime.date | None:
     if form and (uncovered := [purpose for purpose in purposes if purpose not in form.purposes]):
         raise Refusal(f"That form does not ask for consent to {' or '.join(uncovered)}.")
-    expires = min(filter(None, (expires, form and form.expiry(date))), default=None)
+    expires = min(filter(None, (expires, form.expiry(date) if form else None)), default=None)
     if expires and expires < date:
         raise Refusal("The consent would expire before it was given. Check the dates and the form.")
     return expires

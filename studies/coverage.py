@@ -35,7 +35,8 @@ class Standing(NamedTuple):
 def standings(people: QuerySet[Participant]) -> list[Standing]:
     """One for each person and purpose."""
     events = consent.standing().filter(participant__in=people)
-    found = {(pk, p): rest for pk, p, *rest in events.values_list("participant", "purpose", "action", "expires")}
+    rows = events.values_list("participant", "purpose", "action", "expires")
+    found = {(pk, purpose): (action, expires) for pk, purpose, action, expires in rows}
     heard = Recording.objects.filter(sample__participant__in=people).values_list("sample__participant", flat=True)
     recorded, today, made = set(heard), timezone.localdate(), []
     for pk, code, site in people.order_by("code").values_list("pk", "code", "site"):

@@ -39,7 +39,7 @@ def rotate() -> Counter[str]:
         number = keyring.add_data_key(settings.KEYS)
         time.sleep(cipher.RECHECK_SECONDS)  # by then every process encrypts with it
         done = _rewrite()
-        audit.record(audit.OPERATOR, "key.rotate", key=number, **done)
+        audit.record(audit.OPERATOR, "key.rotate", key=number, values=done["values"], files=done["files"])
     return done
 
 
