@@ -44,7 +44,7 @@ def sentences(levels: Floats, turns: Sequence[Turn]) -> tuple[list[Span], float]
     if not parts:
         return [], speech_threshold(levels)
     threshold = speech_threshold(np.concatenate([levels[start:end] for start, end in parts]))
-    found = []
+    found: list[tuple[int, int]] = []
     for start, end in sorted(parts):
         whole = bool(owned) and (end - start) * STEP <= LONGEST
         for first, last in runs(levels[start:end] > threshold, end if whole else round(SENTENCE_PAUSE / STEP)).tolist():

@@ -51,7 +51,8 @@ def sentence(speaker: Speaker, syllables: int, rng: np.random.Generator) -> Any:
     for number in range(syllables):
         length = round(RATE / speaker.rate * rng.uniform(0.85, 1.15))
         sounding = round(0.75 * length)
-        semitones = speaker.melody * (np.linspace(*rng.normal(0, 0.6, 2), sounding) + 0.5 - number / syllables)
+        first, last = rng.normal(0, 0.6, 2)
+        semitones = speaker.melody * (np.linspace(first, last, sounding) + 0.5 - number / syllables)
         pulses = flow(speaker.pitch * 2 ** (semitones / 12), speaker.opening, speaker.closing)
         vowel = radiated(pulses, VOWELS[rng.integers(len(VOWELS))], speaker.tract)
         loudness = 10 ** (speaker.stress * rng.uniform(-1, 1) / 20) * np.hanning(sounding) ** 0.5

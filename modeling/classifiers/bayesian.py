@@ -100,7 +100,7 @@ class OptimalThreshold(_Histograms):
 
 def _unbiased(weights: Floats) -> float:
     """n / (n − 1), for unequal weights."""
-    return 1 / max(1 - weights @ weights, 1e-12)
+    return 1 / max(1 - float(weights @ weights), 1e-12)
 
 
 def _log_normal(X: Floats, mean: Floats, variance: Floats) -> Floats:

@@ -21,10 +21,15 @@ def sentence(tracks: "Tracks", formants: int) -> Figure:
     """The waveform, the pitch and so many formants, over one time axis."""
     (times, lowest, highest), (moments, pitch, *resonances) = tracks.envelope, tracks.frames
     outline = (np.r_[times, times[::-1]], np.r_[highest, lowest[::-1]])
-    filled = {"fill": "toself", "fillcolor": MUTED, "line": {"color": MUTED, "width": 0.5}, "hoverinfo": "skip"}
+    filled: dict[str, Any] = {
+        "fill": "toself",
+        "fillcolor": MUTED,
+        "line": {"color": MUTED, "width": 0.5},
+        "hoverinfo": "skip",
+    }
     hover = {"hovertemplate": "%{y:.0f} Hz at %{x:.2f} s"}
     traces = [
-        _trace(*outline, "Waveform", MUTED, yaxis="y3", showlegend=False, **filled),
+        _trace(*outline, "Waveform", MUTED, "lines", yaxis="y3", showlegend=False, **filled),
         _trace(moments, pitch, "Pitch", INK, "lines+markers", yaxis="y2", **hover),
         *(_trace(moments, resonances[n], f"F{n + 1}", COLOURS[n], "markers", **hover) for n in range(formants)),
     ]

@@ -56,7 +56,7 @@ def _of_one_model(step: Selected) -> dict[str, Any]:
 def selection(findings: Findings) -> dict[str, Any]:
     classes = findings.cohort.classes
     strata = sorted({name for fold in findings.folds for name in fold}, key=lambda name: (not name, name))
-    parts = [
+    parts: list[dict[str, Any]] = [
         {"name": name or EVERYONE} | _over_folds([fold[name] for fold in findings.folds if name in fold], classes)
         for name in strata
     ]

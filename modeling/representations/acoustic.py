@@ -37,7 +37,8 @@ def observations(samples: Table, extractor: Extractor, size: int) -> Table:
     for row, found in enumerate(values):
         if found and len(found["sentences"]):
             tellings.setdefault((samples.person[row], samples.story[row], samples.language[row]), []).append(row)
-    sources, groups = [], []
+    sources: list[int] = []
+    groups: list[Floats] = []
     for rows in tellings.values():
         parts = [values[row]["sentences"] for row in rows]
         sentences, source = np.concatenate(parts), np.repeat(rows, [len(part) for part in parts])

@@ -89,5 +89,5 @@ class GeneticSelection(_Selector):
         evolved = [each for run in self.runs_ for each in run.evolved_]
         chosen = np.concatenate([each.features for each in evolved])
         self.frequency_ = np.bincount(chosen, minlength=X.shape[1]) / len(evolved)
-        self.ranking_ = np.lexsort((-sum(each.usage for each in evolved), -self.frequency_))[: self.count]
+        self.ranking_ = np.lexsort((-np.sum([each.usage for each in evolved], axis=0), -self.frequency_))[: self.count]
         return self
