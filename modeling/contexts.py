@@ -28,7 +28,8 @@ class Context(NamedTuple):
 
 def find(run: Run, quotable: QuerySet[Sample], pattern: str, label: int, gender: str) -> list[Context]:
     """One passage each from a few of the run's people of this class, and of this gender if one is named."""
-    return list(islice(_contexts(run, quotable, pattern.split(), label, gender), SHOWN))
+    found = islice(_contexts(run, quotable, pattern.split(), label, gender), SHOWN)
+    return list(dict.fromkeys(found))
 
 
 def _contexts(run: Run, quotable: QuerySet[Sample], parts: list[str], label: int, gender: str) -> Iterator[Context]:

@@ -26,15 +26,20 @@ class Dictionary:
         self._phrases: dict[str, dict[tuple[str, ...], set[str]]] = {}  # by their first word
         for entry, names in entries:
             first, *rest = folded(entry).split()
-            known = self._phrases.setdefault(first, {}).setdefault(tuple(rest), set()) if rest else None
-            (self._words.setdefault(first, set()) if known is None else known).update(names)
+            if rest:
+                self._phrases.setdefault(first, {}).setdefault(tuple(rest), set()).update(names)
+            else:
+                self._words.setdefault(first, set()).update(names)
+        known = self._words.keys() | self._phrases.keys()
+        self._only = None if any(word.endswith("*") for word in known) else known  # without stems, nothing else fits
         self._entries = lru_cache(maxsize=500_000)(self._closest_first)
 
     def count(self, words: Sequence[str]) -> dict[str, int]:
         """Of the words of a `sequence`: how many there are, and how often each category occurs."""
         left = Counter(words)
         counts = Counter({WORDS: len(words) - left.pop(BREAK, 0)})
-        openers = {word for word in left if self._entries(word)[1]}
+        listed = list(left) if self._only is None else sorted(self._only.intersection(left))
+        openers = {word for word in listed if self._entries(word)[1]}
         free = 0
         for place in [place for place, word in enumerate(words) if word in openers] if openers else ():
             for rest, names in self._entries(words[place])[1] if place >= free else ():
@@ -44,9 +49,9 @@ class Dictionary:
                     left.subtract(words[place:free])
                     counts.update(names)
                     break
-        for word, times in left.items():
-            for name in self._entries(word)[0] if times > 0 else ():
-                counts[name] += times
+        for word in listed:
+            for name in self._entries(word)[0] if left[word] > 0 else ():
+                counts[name] += left[word]
         return dict(counts)
 
     def _closest_first(self, word: str) -> tuple[Iterable[str], list[tuple[tuple[str, ...], set[str]]]]:

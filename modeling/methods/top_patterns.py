@@ -67,18 +67,20 @@ def _summarise(findings: Findings) -> dict[str, Any] | None:
 
 
 def _over_folds(rankings: list[tuple[int, Chosen]], folds: int) -> list[dict[str, Any]]:
-    """Those that lean towards the class. Factors are geometric means, so their product is still the attention."""
+    """Those that most folds find commoner in the class. Factors are geometric means, so they still multiply."""
     found: dict[str, dict[int, Any]] = defaultdict(dict)
+    votes: Counter[str] = Counter()
     for number, ranking in rankings:
-        for name, logs in zip(ranking["names"], np.log(ranking["factors"]), strict=True):
+        for name, logs, leans in zip(ranking["names"], np.log(ranking["factors"]), ranking["leans"], strict=True):
             found[name][number] = logs
+            votes[name] += 1 if leans else -1
     entries = []
     for name, logs in found.items():
         factors = np.exp(np.mean(list(logs.values()), axis=0))
         attention, share = float(factors.prod()), len(logs) / folds
         entry = {"name": name, "attention": attention, "folds": share, "score": attention * share, "by": list(logs)}
         entries.append(entry | dict(zip(FACTORS, factors.tolist(), strict=True)))
-    leaning = (entry for entry in entries if entry["cof"] > 0.5)
+    leaning = (entry for entry in entries if votes[entry["name"]] > 0)
     return sorted(leaning, key=lambda entry: (-entry["score"], entry["name"]))[: 2 * SHOWN]
 
 

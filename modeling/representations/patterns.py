@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, TransformerMixin
 
@@ -24,7 +25,7 @@ WEIGHTINGS = {"either": (False, True), "unweighted": (False,), "weighted": (True
 class Mining(NamedTuple):
     connectors: int = 100
     centrality: str = "either"  # of WEIGHTINGS
-    clustering: float = 1 / 3  # what makes a word topical
+    clustering: float = 0.333  # what makes a word topical
     topical_share: float = 0.2  # of the graph's words, at least: little text closes few triangles
     patterns: int = 500  # kept for each gender
     gender_minimum: int = 10  # people in each class, for a gender to get patterns of its own
@@ -36,6 +37,7 @@ class Ranking:
 
     names: list[str]
     factors: Floats  # a row a pattern, in the order of FACTORS; its product is the attention
+    leans: NDArray[np.bool_]  # whether the class has more matches a word than the other
     pairs: dict[str, float]  # the heaviest in the topic graph, of those that enough people use to be shown
 
 
@@ -69,17 +71,14 @@ class Miner:
         every = Matcher.every(connectors)
         mined, diversity = np.unique(every.fillers(own, topical)[0], return_counts=True)
         matcher = every.narrowed(mined)
-
-        def share(people: Any) -> Floats:
-            matches = matcher.totals(people)
-            return matches / max(matches.sum(), 1)
-
-        pf = share(own)
-        elsewhere = sum(share(self._of(label, each)) for each in self.genders if gender not in (each, EVERYONE))
-        uf, cgf, cof = matcher.users(own) / len(own), pf / (pf + elsewhere), pf / (pf + share(others))
+        here, there = matcher.totals(own), matcher.totals(others)
+        other_genders = (self._of(label, each) for each in self.genders if gender not in (each, EVERYONE))
+        pf, elsewhere = _shares(here), sum(_shares(matcher.totals(people)) for people in other_genders)
+        uf, cgf, cof = matcher.users(own) / len(own), pf / (pf + elsewhere), pf / (pf + _shares(there))
         factors = np.column_stack((pf, uf, np.log1p(diversity), cgf, cof))
+        leans = here * others.lengths().sum() > there * own.lengths().sum()
         best = np.argsort(-factors.prod(axis=1), stable=True)[: self.mining.patterns]
-        return Ranking(matcher.names(best, self.words.corpus), factors[best], pairs)
+        return Ranking(matcher.names(best, self.words.corpus), factors[best], leans[best], pairs)
 
     def _read(self, graph: TopicGraph) -> tuple[Integers, Any, dict[str, float]]:
         """The connector words, whether each word is topical, and the heaviest pairs. Ties go by the alphabet."""
@@ -98,6 +97,10 @@ class Miner:
             for pair in heaviest[:STRONGEST_PAIRS]
         }
         return graph.words[np.sort(central)], topical, pairs
+
+
+def _shares(matches: Integers) -> Floats:
+    return matches / max(matches.sum(), 1)
 
 
 class PatternRates(TransformerMixin, BaseEstimator):

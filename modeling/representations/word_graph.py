@@ -13,6 +13,7 @@ from modeling.representations.columns import Floats, Integers
 from modeling.representations.sequences import Corpus, Sequences
 
 TOLERANCE = 1e-10
+LANCZOS_VECTORS = 10  # a word graph's first eigenvalue stands well apart, so half the usual number will do
 
 
 class Pairs(NamedTuple):
@@ -91,7 +92,10 @@ class TopicGraph:
         forwards = sparse.csr_array((strengths, edges.indices, edges.indptr), shape=edges.shape)
         backwards = forwards.T
         adjacency = LinearOperator(edges.shape, lambda scores: forwards @ scores + backwards @ scores, dtype=float)
-        _, vectors = eigsh(adjacency, 1, which="LA", v0=np.ones(len(self.words)), tol=TOLERANCE, rng=0)
+        start = np.ones(len(self.words))
+        _, vectors = eigsh(
+            adjacency, 1, which="LA", v0=start, ncv=min(LANCZOS_VECTORS, len(start)), tol=TOLERANCE, rng=0
+        )
         return np.abs(vectors[:, 0])
 
     def clustering(self) -> Floats:

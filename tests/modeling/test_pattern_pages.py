@@ -12,14 +12,15 @@ from studies import consent
 from studies.models import Sample
 from tests import factories
 
-ASIDE = ". Honestly I cannot {} the <b> picture."
+ASIDE = ". Honestly I cannot {} the <b> picture, {}."
 
 
 def analysed(study, consent):
     rows = factories.narrative_rows(8, 5)
     verbs = ("see", "follow", "explain")
     rows = [
-        r | {"text": r["text"] + ASIDE.format(verbs[n % 3]) * (r["group"] == "Patient")} for n, r in enumerate(rows)
+        r | {"text": r["text"] + ASIDE.format(verbs[n % 3], "oh " * (n % 11) + "no") * (r["group"] == "Patient")}
+        for n, r in enumerate(rows)
     ]
     factories.upload(study, rows, consent=consent)
     run = factories.run(study, method="patterns", options={"gender_minimum": 5, "topical_share": 1, "patterns": 200})
