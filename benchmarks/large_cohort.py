@@ -1,10 +1,11 @@
 """Mine and evaluate a synthetic cohort as large as Huang et al.'s, from the values that the cache would hold.
 
-python -m benchmarks.large_cohort [--scale 0.1] [--installation]
+python -m benchmarks.large_cohort [--scale 0.1] [--installation | --annotation]
 
 Words are drawn independently by Zipf's law, which gives more distinct pairs, and so larger graphs, than real text.
 Four fifths of the people are trained on and the rest are scored, which is one fold of the usual five.
 With --installation the values go into a database, and `analyze` reads them through one worker.
+With --annotation, real text cut into posts shows how long that many would take to annotate.
 """
 
 import argparse
@@ -95,6 +96,31 @@ def in_an_installation(people: int) -> None:
         report(json.loads(run.output), run.wall, run.memory)
 
 
+def annotation(people: int, posts: int = 3000) -> None:
+    from features.extractor import Material
+    from features.text.sequence import written
+    from language import pipeline
+
+    def sequences(texts: list[str], code: str) -> Iterator[str]:
+        sample = Material(code)
+        for sample.tokens in pipeline.tokenise(texts, code):
+            yield written(sample)
+
+    words = " ".join(
+        row["text"] for row in harness.read_table(harness.CORPORA / "risk-timelines" / "samples.csv")
+    ).split()
+    texts = [" ".join(words[n * WORDS_A_POST : (n + 1) * WORDS_A_POST]) for n in range(posts)]
+    pipeline.load("en")
+    for name, annotate in (
+        ("tokens", sequences),
+        ("names, for redaction", pipeline.entities),
+        ("parse", pipeline.parse),
+    ):
+        started = time.perf_counter()
+        rate = sum(1 for _ in annotate(texts, "en")) / (time.perf_counter() - started)
+        print(f"{name}: {rate:,.0f} posts a second, so {people * POSTS_EACH / rate / 60:,.0f} minutes of one core")
+
+
 def report(summary: dict, seconds: float, megabytes: float) -> None:
     print(f"Evaluated in {seconds:.1f} s, at most {megabytes:,.0f} MB; AUC {summary['metrics']['auc']['value']:.2f}")
     for listed in summary["evidence"]["patterns"]["lists"]:
@@ -105,6 +131,9 @@ def report(summary: dict, seconds: float, megabytes: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0)
-    parser.add_argument("--installation", action="store_true")
+    parser.add_argument(
+        "--installation", dest="mode", action="store_const", const=in_an_installation, default=in_memory
+    )
+    parser.add_argument("--annotation", dest="mode", action="store_const", const=annotation)
     given = parser.parse_args()
-    (in_an_installation if given.installation else in_memory)(round(PEOPLE * given.scale))
+    given.mode(round(PEOPLE * given.scale))
