@@ -72,8 +72,8 @@ def embed(text: str, model: str) -> NDArray[np.float32] | None:
         offered = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = session.run(None, {each.name: offered[each.name] for each in session.get_inputs()})[0]
         total.append(states.reshape(-1, states.shape[-1]).mean(axis=0))
-    mean = np.mean(total, axis=0, dtype=np.float32)
-    return mean / max(np.linalg.norm(mean), np.float32(1e-12))
+    mean: NDArray[np.float32] = np.mean(total, axis=0, dtype=np.float32)
+    return (mean / max(float(np.linalg.norm(mean)), 1e-12)).astype(np.float32)
 
 
 def _locate(model: str, *names: str) -> Path:

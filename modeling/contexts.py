@@ -28,8 +28,8 @@ class Context(NamedTuple):
 
 def find(run: Run, quotable: QuerySet[Sample], pattern: str, label: int, gender: str) -> list[Context]:
     """One passage each from a few of the run's people of this class, and of this gender if one is named."""
-    found = islice(_contexts(run, quotable, pattern.split(), label, gender), SHOWN)
-    return list(dict.fromkeys(found))
+    found = islice(_contexts(run, quotable, pattern.split(), label, gender), 3 * SHOWN)
+    return list(dict.fromkeys(found))[:SHOWN]  # retellings of one story repeat each other
 
 
 def _contexts(run: Run, quotable: QuerySet[Sample], parts: list[str], label: int, gender: str) -> Iterator[Context]:
@@ -46,7 +46,7 @@ def _contexts(run: Run, quotable: QuerySet[Sample], parts: list[str], label: int
             if owner[basis.sample] not in quoted and wanted.search(f" {words or ''} "):
                 quoted.add(owner[basis.sample])
                 sample = theirs.filter(pk=basis.sample, digest=basis.text).only("redacted").first()
-                if sample and (tokens := next(cache.values([basis], TOKENS))):
+                if sample and sample.redacted and (tokens := next(cache.values([basis], TOKENS))):
                     yield from islice(_passages(sample.redacted, tokens, parts), 1)
         if (searched := searched + len(bases)) > MOST_SEARCHED:
             return

@@ -9,8 +9,7 @@ from django.utils import timezone
 from jobs.refusal import Refusal
 from modeling.cohorts import SampleRow
 from modeling.recipe import Recipe, person_level
-from studies.formats import values
-from studies.formats.dates import read as read_date
+from studies.formats import dates, values
 from studies.formats.records import Unreadable
 from studies.models import Study
 
@@ -40,23 +39,23 @@ class Window:
         if not self.length:
             return rows, ""
         dated = [row for row in rows if row.date is not None]
-        dates = np.array([row.date for row in dated])
+        times = np.array([row.date for row in dated])
         if not dated:
             return [], "No dated sample"
         if typed := facts.get(self.column):
             try:
-                index = read_date(typed, "")
+                index = dates.read(typed, "")
             except Unreadable:
                 return [], "Their index date is not written as year-month-day"
             ends = [(index if timezone.is_aware(index) else timezone.make_aware(index)).timestamp()]
         elif label == 0 and self.has_controls:
             # Anywhere within their timeline. One that is shorter than the window is taken whole.
-            last = dates.max() + 1
+            last = times.max() + 1
             rng = np.random.default_rng([self.seed, person])
-            ends = [*rng.uniform(min(dates.min() + self.length, last), last, DRAWS), last]
+            ends = [*rng.uniform(min(times.min() + self.length, last), last, DRAWS), last]
         else:
             return [], "No index date"
         for end in ends:
-            if len(inside := np.flatnonzero((dates >= end - self.length) & (dates < end))):
+            if len(inside := np.flatnonzero((times >= end - self.length) & (times < end))):
                 return [dated[n] for n in inside], ""
         return [], "No sample in the window"

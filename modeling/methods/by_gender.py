@@ -23,7 +23,7 @@ def shown_genders(gender: Names, y: Integers) -> list[str]:
 
 def _summarise(findings: Findings) -> dict[str, Any] | None:
     plan, cohort, held = findings.plan, findings.cohort, findings.held
-    gender, y, unit = (values[held.scored] for values in (cohort.people.gender, cohort.y, cohort.people.unit))
+    gender, y, unit = cohort.people.gender[held.scored], cohort.y[held.scored], cohort.people.unit[held.scored]
     genders = shown_genders(gender, y)
     parts = [*(cohort.people.gender == name for name in genders), np.ones(len(cohort.y), dtype=bool)]
     rows = []

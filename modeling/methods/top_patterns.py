@@ -74,7 +74,7 @@ def _over_folds(rankings: list[tuple[int, Chosen]], folds: int) -> list[dict[str
         for name, logs, leans in zip(ranking["names"], np.log(ranking["factors"]), ranking["leans"], strict=True):
             found[name][number] = logs
             votes[name] += 1 if leans else -1
-    entries = []
+    entries: list[dict[str, Any]] = []
     for name, logs in found.items():
         factors = np.exp(np.mean(list(logs.values()), axis=0))
         attention, share = float(factors.prod()), len(logs) / folds

@@ -84,7 +84,7 @@ class Vectors(Measures):
     def of(cls, rows: Iterable[Any]) -> Self:
         given = [() if row is None else row for row in rows]
         width = max(map(len, given), default=0)
-        matrix = np.full((len(given), width), np.nan, dtype=np.float32)
+        matrix: Any = np.full((len(given), width), np.nan, dtype=np.float32)
         for number, row in enumerate(given):
             matrix[number, : len(row)] = row
         return cls(matrix, objects(f"dimension {place + 1}" for place in range(width)))
