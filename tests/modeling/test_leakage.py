@@ -24,6 +24,7 @@ QUICK = {
 OPTIMISTIC = {
     "pos": {"classifiers": "knn"},
     "lexicon": {"classifiers": "knn"},
+    "speech": {"classifiers": "bins,mixture,multivariate"},
 }
 every_method = pytest.mark.parametrize("key", METHODS)
 
