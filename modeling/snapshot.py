@@ -82,8 +82,10 @@ def outdated(runs: Iterable[Run]) -> set[int]:
 def is_current(run: Run) -> bool:
     if not run.snapshot or departed(run):
         return False
-    today = {basis[:4] for basis in cache.bases(samples_of(run))}
-    return all(row[:4] in today for row in cohorts.sample_rows(list(members_of(run))))
+    today = {hash(basis[:4]) for basis in cache.bases(samples_of(run))}  # millions of tuples would take gigabytes
+    return all(
+        hash(row[:4]) in today for member in members_of(run).iterator(50) for row in cohorts.sample_rows([member])
+    )
 
 
 def take(attempt: Attempt, run: Run) -> None:
@@ -155,7 +157,10 @@ def with_features(run: Run, plan: Plan, members: list[Member]) -> Cohort:
 
 
 def _whole(run: Run) -> list[Member]:
-    members = list(members_of(run))
+    members = []
+    for member in members_of(run).iterator(50):
+        member.details["samples"] = cohorts.PackedRows(member.details["samples"])
+        members.append(member)
     if len(members) != run.size:
         raise Changed
     return members
@@ -163,7 +168,7 @@ def _whole(run: Run) -> list[Member]:
 
 def _bases(run: Run, members: list[Member]) -> list[Basis]:
     prompts: dict[int | None, str] = dict(run.study.stories.values_list("pk", "prompt"))
-    return [Basis(*row[:4], prompts.get(row.story_id)) for row in cohorts.sample_rows(members)]
+    return [Basis(*row[:4], prompts.get(row.story_id)) for member in members for row in cohorts.sample_rows([member])]
 
 
 def save_outcome(run: Run, loaded: Loaded, number: int, outcome: Outcome) -> None:
