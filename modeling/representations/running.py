@@ -32,7 +32,7 @@ class Block:
 
 
 def running_sums(additive: Callable[[Integers], Any], blocks: list[Block]) -> Iterator[Any]:
-    """`additive` gives some rows of a matrix, sparse or dense as the sums will be. Each row is asked for once, and added once."""
+    """`additive` gives some rows of a matrix, sparse or dense as the sums will be. Each row is asked for once."""
     carried = None
     for block in blocks:
         values, owner = additive(block.rows), np.searchsorted(block.end, block.rows, side="right")
