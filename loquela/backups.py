@@ -105,7 +105,7 @@ def _one_moment() -> Iterator[None]:
 
 def _write_tables(archive: zipfile.ZipFile) -> list[str]:
     """Returns the paths of the files that these rows own."""
-    packer, paths = msgpack.Packer(default=str), []
+    packer, paths = msgpack.Packer(default=str), list[str]()
     with _one_moment():
         applied = MigrationExecutor(connection).loader.graph.leaf_nodes()
         manifest = {

@@ -214,6 +214,7 @@ else:
     for folder in ("messages", "control"):
         (HOME / "broker" / folder).mkdir(parents=True, exist_ok=True)
     CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "jobs.transport:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "broker" / "messages"),
         "data_folder_out": str(HOME / "broker" / "messages"),

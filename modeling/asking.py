@@ -46,7 +46,7 @@ def recipe_for(study: Study, question: Question, sites: Iterable[Site]) -> Recip
         raise Refusal("Say what to predict: cases with controls, or two or more classes, or a target.")
     listed = [("", question.case), ("", question.control)] if question.case else list(question.classes.items())
     covariates = person_level(study.covariates)
-    facts = [SimpleNamespace(name="age", numeric=True), *covariates]
+    facts: list[Any] = [SimpleNamespace(name="age", numeric=True), *covariates]
     labels = [SimpleNamespace(name=label) for label in visits.labels(study)]
     try:
         genders = [values.gender(gender) for gender in question.genders]

@@ -73,7 +73,7 @@ def methods(run: Run) -> dict[str, str]:
 
 
 def _chosen(plan: Plan) -> dict[str, str]:
-    parts = {
+    parts: dict[str, Any] = {
         "representations": [c.representation for c in plan.candidates],
         "classifiers": [c.classifier for c in plan.candidates],
     }

@@ -23,7 +23,7 @@ def verdicts(run: Run, visible: QuerySet[Participant]) -> dict[int, dict[str, An
     ids = dict(snapshot.members_of(run).values_list("number", "participant"))
     if run.recipe["target"]:
         return {ids[n]: {"observed": target[n], "predicted": value} for n, value in mean_predictions(held).items()}
-    decided = held.decisions("decision") if len(held.scored) else []
+    decided: Any = held.decisions("decision") if len(held.scored) else []
     return {
         ids[n]: {"true": int(held.y[n]), "placed": int(placed), "probabilities": probabilities.tolist()}
         for n, placed, probabilities in zip(held.scored.tolist(), decided, held.probabilities, strict=True)

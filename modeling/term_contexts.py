@@ -36,9 +36,9 @@ def find(term: str, samples: QuerySet[Sample]) -> dict[str, list[Context]]:
         wanting = [kind for kind, own in found.items() if len(own) < EACH_KIND]
         if not wanting or opened == MOST_OPENED:
             break
-        if likely.search(term_of(text)) and any(person not in found[kind] for kind in wanting):
+        if likely.search(term_of(text or "")) and any(person not in found[kind] for kind in wanting):
             opened += 1
-            for kind, context in _within(sample, text, term):
+            for kind, context in _within(sample, text or "", term):
                 if kind in wanting:
                     found[kind].setdefault(person, context)
     return {kind: list(own.values()) for kind, own in found.items()}

@@ -38,8 +38,8 @@ def _clear(batch: Import) -> dict[str, int]:
     if batch.job_id and not batch.published and batch.step != Import.Step.UNDO:
         queue.stop(batch.job_id, Job.State.FAILED, STOPPED)
     batch.report = {key: value if key == "groups" else _blank(value) for key, value in batch.report.items()}
-    batch.has_problems = False
-    batch.save(update_fields=["report", "has_problems"])
+    batch.personal = False
+    batch.save(update_fields=["report", "personal"])
     removed = batch.uploads.all().delete()[1]
     ending.drop_files(batch)
     return removed

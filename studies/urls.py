@@ -1,8 +1,8 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from studies.views import imports, members, participants, samples, study, visits
 
-in_study = [
+in_study: list[URLPattern | URLResolver] = [
     path("", study.overview, name="overview"),
     path("settings/", study.settings, name="settings"),
     path("settings/<str:kind>/new/", study.part, name="new_part"),

@@ -27,6 +27,6 @@ def _refused(request: HttpRequest, error: Any) -> HttpResponse:
 for kind in EXPLAINED:
     api.add_exception_handler(kind, _refused)
 
-urls = api.urls
+urls: Any = api.urls
 for route in urls[0]:
     login_not_required(route.callback)  # a token stands in for the session; the schema holds no data

@@ -28,7 +28,7 @@ def pack(study: Study, by: Actor) -> bytes:
     if not people.exists():
         raise Refusal("Nobody has both consent to sharing and a text whose redaction is approved.")
     exporting.record(study, people, by, "Study bundle", selection.SHARING)
-    covariates = person_level(study.covariates)
+    covariates: list[Any] = person_level(study.covariates)
     bundle = Bundle(
         format=1,
         name=study.name,

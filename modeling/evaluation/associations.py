@@ -42,7 +42,7 @@ def mixed_model(values: Floats, terms: dict[str, Floats], person: Integers) -> d
     """Each term's estimate and p, with a random intercept for each person (REML). Empty if it cannot be fitted."""
     from statsmodels.regression.mixed_linear_model import MixedLM
 
-    known, design, names = np.isfinite(values), np.ones((len(values), 1)), []
+    known, design, names = np.isfinite(values), np.ones((len(values), 1)), list[str]()
     for name, column in terms.items():  # a term that the earlier ones already explain is left out
         if known.any() and np.linalg.matrix_rank(wider := np.column_stack((design, column))[known]) == wider.shape[1]:
             design, names = np.column_stack((design, column)), [*names, name]

@@ -24,7 +24,7 @@ from modeling.representations.columns import objects
 def summarise(plan: Plan, cohort: Cohort, folds: Sequence[Fold], outcomes: Sequence[Outcome]) -> dict[str, Any]:
     plan, held = plan.on(cohort), HeldOut.of(cohort, folds, [outcome.people for outcome in outcomes])
     scored = [outcome for fold, outcome in zip(folds, outcomes, strict=True) if fold.scored]
-    summary = {
+    summary: dict[str, Any] = {
         "participants": len(cohort.y),
         "scored": len(held.scored),
         "samples": len(cohort.samples),

@@ -79,7 +79,7 @@ def course(replays: list[dict[str, Any]], deciding: dict[str, Any], rule: str, c
 
     faint = {"name": "Other models", "line": {"color": tint(MUTED, 0.3), "width": 1}, "hoverinfo": "skip"}
     others = [note for note in replays if note is not deciding]
-    main = line(deciding) | {"name": "Score", "line": {"color": ACCENT, "width": 2.5}}
+    main: dict[str, Any] = line(deciding) | {"name": "Score", "line": {"color": ACCENT, "width": 2.5}}
     main |= {"mode": "lines+markers" if len(main["x"]) <= 60 else "lines", "hovertemplate": "%{y:.2f} after %{x}"}
     traces = [*(line(note) | faint | {"showlegend": note is others[0]} for note in others), main]
     threshold = float(expit(deciding["thresholds"][rule]))

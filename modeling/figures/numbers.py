@@ -10,7 +10,7 @@ from modeling.figures.base import ACCENT, MUTED, Figure, axis, figure, guide, pl
 def predicted_against_observed(name: str, bins: list[dict[str, Any]], points: list[tuple[float, float]]) -> Figure:
     """`points` is empty for readers who see only aggregates."""
     means = [each["observed"] for each in bins]
-    traces = [
+    traces: list[Any] = [
         {"type": "scatter", "mode": "markers", "name": "People" * bool(points), "hoverinfo": "x+y"}
         | {"x": [x for x, _ in points], "y": [y for _, y in points], "marker": {"color": tint(MUTED, 0.45), "size": 6}},
         {"type": "scatter", "mode": "lines+markers", "name": "Mean of each band", "line": {"color": ACCENT}}

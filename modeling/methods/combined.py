@@ -100,7 +100,7 @@ def _without_each(model: Model, held_out: Table) -> dict[int, dict[str, list[flo
 
 def _what_each_adds(findings: Findings) -> dict[str, Any] | None:
     blends, held = [blend for fold in findings.folds for blend in fold], findings.held
-    parts = []
+    parts: list[dict[str, Any]] = []
     for representation in (candidate.representation for candidate in findings.plan.candidates):
         whole, without = held.auc(), held.auc(held.blocks("evidence", "blend", representation.key))
         adds = auc.difference(whole, without) if whole and without else auc.estimate(0, 0, 0)

@@ -10,7 +10,6 @@ from modeling.evaluation.auc import classes_ranked
 from modeling.evaluation.fitting import Model
 from modeling.evaluation.method import Evidence, Findings
 from modeling.figures import personal as figures
-from modeling.representations.columns import Floats
 from modeling.representations.personal import Usage, dpp
 from modeling.representations.table import Table
 from studies.masking import SMALLEST_SHOWN
@@ -22,7 +21,7 @@ def _selected(model: Model, _: Table) -> list[str]:
     return sorted({term for tuned in model.parts.values() for term in tuned.best.features.transformer.selected_})
 
 
-def _share(part: Floats, whole: Floats) -> list[float | None]:
+def _share(part: Any, whole: Any) -> list[float | None]:
     return [float(a / b) if b else None for a, b in zip(part, whole, strict=True)]
 
 

@@ -77,7 +77,7 @@ class Usage:
     def spread(self, by_document: Any) -> Any:
         return np.repeat(by_document, np.diff(self.ends))
 
-    def by_class(self, y: Integers, values: Floats | None = None) -> Floats:
+    def by_class(self, y: Integers, values: Floats | None = None) -> Any:
         """Classes × terms: the sum of the values, or else the number of documents."""
         classes = int(y.max()) + 1
         return np.bincount(self.spread(y) * self.terms + self.term, values, classes * self.terms).reshape(classes, -1)

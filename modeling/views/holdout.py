@@ -20,7 +20,7 @@ class SealForm(forms.Form):
     share = forms.IntegerField(
         label="A random share, %", min_value=1, max_value=90, required=False, help_text="Of each group at each site."
     )
-    site = forms.ModelChoiceField(None, label="Or a whole site", required=False)
+    site: Any = forms.ModelChoiceField(None, label="Or a whole site", required=False)
     codes = forms.CharField(label="Or these codes", required=False, widget=forms.Textarea({"rows": 2}))
 
     def __init__(self, data: Any, access: Access) -> None:

@@ -278,7 +278,7 @@ class Reading:
         """What a given layout says. What is merely assumed goes into the record, for the file's header to correct."""
         assumed = {"participant": layouts.bare(source.stem)}
         if not self.mapping.layout:
-            said, assumed = {}, assumed | (self.layout.match([layouts.bare(source.below[0])]) or {})
+            said, assumed = dict[str, str](), assumed | (self.layout.match([layouts.bare(source.below[0])]) or {})
         elif (said := self.layout.match(source.below)) is None:  # type: ignore[assignment]
             raise Unreadable(f"its path does not fit the layout {self.layout.pattern}. Move it, or change the layout.")
         for name, value in assumed.items():

@@ -4,7 +4,6 @@ import os
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from jobs.refusal import Refusal
@@ -59,4 +58,4 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _source(name: str, file: Path) -> Source:
     if not file.is_file() or not os.access(file, os.R_OK):
         raise Refusal(f"{file} cannot be read. Check its permissions, or move it out of the folder.")
-    return Source(name, file.stat().st_size, partial(file.open, "rb"))
+    return Source(name, file.stat().st_size, lambda: file.open("rb"))

@@ -173,8 +173,8 @@ class Person:
         for occasion in (each for each in self.occasions.values() if each.group):
             held = ever
             if occasion.label:
-                visit = occasion.existing
-                group = (visit.group or participant.group) if visit and visit.assessed else None
+                known = occasion.existing
+                group = (known.group or participant.group) if known and known.assessed else None
                 held = [group.name] if group else []
             if held and fold(occasion.group) not in map(fold, held):
                 self.conflict = (
