@@ -84,7 +84,7 @@ def course(replays: list[dict[str, Any]], deciding: dict[str, Any], rule: str, c
     traces = [*(line(note) | faint | {"showlegend": note is others[0]} for note in others), main]
     threshold = float(expit(deciding["thresholds"][rule]))
     if alert := deciding["alerts"][rule]:
-        at = {"x": [alert], "y": [main["y"][main["x"].index(alert)]], "hovertemplate": "After %{x}"}
+        at: dict[str, Any] = {"x": [alert], "y": [main["y"][main["x"].index(alert)]], "hovertemplate": "After %{x}"}
         marker = {"color": colour, "size": 15, "symbol": "diamond", "line": {"color": "#ffffff", "width": 1.5}}
         traces.append({"type": "scatter", "mode": "markers", "name": "Alert", "marker": marker} | at)
     x = axis("Writings read", rangemode="tozero", **({"dtick": 1} if main["x"][-1] < 10 else {}))

@@ -37,12 +37,12 @@ def test_from_the_result_to_a_terms_context_and_a_persons_alert(loquela, page, s
 
 def write_erisk(root, rng):
     """Synthetic, as eRisk 2018 was handed out: a file for each person and chunk, the newest writing first."""
-    labels = []
+    labels = {"train/risk_golden_truth.txt": "", "test/risk-golden-truth-test.txt": ""}
     for number, person in enumerate(people.cast(rng, 10)):
         posts, case, test = timelines.rows([person], rng, 10, 14), person.group == people.PATIENT, number >= 20
         subject = f"subject{number}"
         folder = root / "test" if test else root / "train" / ("positive_examples" if case else "negative_examples")
-        labels += [f"{subject}\t{case:d}\n"] * test
+        labels[list(labels)[test]] += f"{subject}\t{case:d}\n"
         if number == 25:
             posts[3]["date"] = ""
         for chunk, part in enumerate(np.array_split(posts, 10), start=1):
@@ -54,7 +54,8 @@ def write_erisk(root, rng):
             file = folder / f"chunk{chunk}" / f"{subject}_{chunk}.xml"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"<INDIVIDUAL>\n<ID>{subject}</ID>\n{writings}</INDIVIDUAL>\n")
-    (root / "test" / "risk-golden-truth-test.txt").write_text("".join(labels))
+    for name, lines in labels.items():
+        (root / name).write_text(lines)
 
 
 @pytest.mark.slow
