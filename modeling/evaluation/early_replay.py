@@ -55,7 +55,7 @@ def _scores(fitted: Fitted, samples: Table, steps: Steps) -> Floats:
     representation = fitted.candidate.representation
     samples = samples.only(needed(representation.needs, fitted.setup.options))
     size = int(np.clip(CELLS_A_BLOCK // max(len(fitted.feature_names), 1), FEWEST_STEPS_A_BLOCK, MOST_STEPS_A_BLOCK))
-    if representation.row is not Row.PARTICIPANT:
+    if representation.row is Row.SAMPLE:
         return _mean_so_far(fitted, samples, steps, size)
     if (linear := _linear_scores(fitted, samples)) is not None:
         return linear[steps.end - 1]
@@ -95,7 +95,7 @@ def _features_so_far(fitted: Fitted, samples: Table, steps: Steps, size: int) ->
 
 
 def _mean_so_far(fitted: Fitted, samples: Table, steps: Steps, size: int) -> Floats:
-    """Rows are samples or observations. Each is scored once, and a person's score is the mean of their rows'."""
+    """Rows are samples. Each is scored once, and a person's score is the mean of their rows'."""
     totals = np.zeros((len(samples), len(fitted.calibration.priors) + 1))  # the last column counts rows
     for start in range(0, len(samples), size):
         part = samples.take(np.arange(start, min(start + size, len(samples))))

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from jobs.refusal import Refusal
+from modeling.evaluation.method import Row
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.representations.columns import Floats, Integers
 from modeling.representations.table import Table
@@ -17,6 +18,11 @@ def require_timelines(plan: Plan, cohort: Cohort) -> None:
     """Raises `Refusal` if the plan asks for early detection, and this cohort cannot be replayed."""
     if plan.options["early"] == "none":
         return
+    if any(candidate.representation.row is Row.OBSERVATION for candidate in plan.candidates):
+        raise Refusal(
+            f"{plan.method.title} pools a person's samples into observations, so it cannot be replayed one sample at "
+            "a time. Run it without early detection, or choose a method that reads text."
+        )
     if len(cohort.classes) != 2:
         raise Refusal(
             f"Early detection alerts cases among controls, so it needs two classes, not {len(cohort.classes)}."

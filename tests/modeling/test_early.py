@@ -121,6 +121,11 @@ def test_no_order_is_invented():
         make_folds(personal(), cohorts.described(np.arange(36) % 3))
 
 
+def test_observations_that_span_samples_are_not_replayed():
+    with pytest.raises(Refusal, match="cannot be replayed"):
+        make_folds(plan_for("speech", early="writings"), cohorts.described(cohorts.labels(0)))
+
+
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(early_replay, "FEWEST_STEPS_A_BLOCK", 4)
@@ -128,8 +133,8 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(early_replay, "WRITINGS_A_BLOCK", 24)
 
 
-@pytest.mark.parametrize("key", METHODS)
-def test_every_methods_replay_is_its_prediction_from_the_text_so_far(key, small_blocks):
+@pytest.mark.parametrize("key", [key for key in METHODS if key != "speech"])
+def test_every_text_methods_replay_is_its_prediction_from_the_text_so_far(key, small_blocks):
     plan = plan_for(key)
     model, held_out = first_fold(plan, cohorts.speakers(plan, cohorts.labels(0)))
     assert_replay_is_prediction(model, lengthened(held_out, [6, 1, 3]))
