@@ -8,7 +8,7 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """kombu writes a message in place. A worker that takes it half-written dies of that."""
         name = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}"
         name.write_text(dumps(payload))

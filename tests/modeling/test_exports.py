@@ -45,7 +45,9 @@ def test_a_bundles_round_trip_reproduces_a_run_made_on_its_cohort(cohort):
     assert {key for key, value in original.summary.items() if repeated.summary[key] != value} == {"exclusions"}
 
 
-@pytest.mark.parametrize("content", [b"", b"plain", gzip.compress(b'{"format": 2}'), gzip.compress(b"{}")[:-4]])
+@pytest.mark.parametrize(
+    "content", [b"", b"plain", gzip.compress(b'{"format": 2}', mtime=0), gzip.compress(b"{}", mtime=0)[:-4]]
+)
 def test_what_is_no_bundle_is_refused(content):
     with pytest.raises(Refusal, match="not a Loquela bundle"):
         unpacking.read(io.BytesIO(content))
