@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 from studies.formats import (
@@ -330,13 +331,18 @@ class Reading:
         if whole and audio:
             yield replace(about, audio=audio, notices=[])
 
+    @cached_property
+    def _coded_like_folders(self) -> bool:
+        """eRisk's folders say 0 or 1. They may stand beside label files only if those say the same."""
+        return {record.group for record in self.details if isinstance(record, Record)} <= {"", "0", "1"}
+
     def _timeline(self, source: Source, shared_folders: int) -> Iterator[Item]:
         fields = Fields(self.mapping, self.understood)
         about = Record(source.name, None)
         folders = source.name.split("/")[:-1]
         hints = (*folders[shared_folders:], source.stem.partition("subject")[0], *reversed(folders[:shared_folders]))
         about.split = next(filter(None, map(values.split_in, hints)), "")
-        if not self.details:
+        if self._coded_like_folders:
             fields.assign(about, "group", timelines.label_of_folder(source.name))
         self._about(source, about, fields)
         yield from timelines.read(source, about, fields)
