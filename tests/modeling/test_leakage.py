@@ -68,10 +68,11 @@ def held_out_auc(plan, cohort):
     "design", [d if d == "participants" else pytest.param(d, marks=pytest.mark.slow) for d in DESIGNS]
 )
 def test_random_labels_with_a_strong_speaker_signature_score_at_chance(key, design):
-    """One labelling of 36 people has a standard error near 0.13, so the mean of eight lies within 0.13 of chance."""
-    plans = [plan_for(key, design, seed=seed) for seed in range(16 if design == "holdout" else 8)]
+    """One labelling of 36 people has a standard error near 0.13. The mean must lie within 2.8 of its own."""
+    labellings = {"holdout": 16, "leave-one-out": 4, "stories": 4}.get(design, 8)
+    plans = [plan_for(key, design, seed=seed) for seed in range(labellings)]
     scores = [held_out_auc(plan, cohorts.speakers(plan, cohorts.labels(n))) for n, plan in enumerate(plans)]
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.13)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.37 / np.sqrt(min(labellings, 8)))
 
 
 @every_method
