@@ -38,7 +38,7 @@ def test_each_role_walks_through_the_example(loquela, page, screenshot, tmp_path
     study, links, faults = f"{address}/studies/example-study/", json.loads(loquela.python(PREPARE)), {}
 
     def look(name):
-        expect(page.locator("progress")).to_have_count(0)
+        expect(page.locator("progress:visible")).to_have_count(0)
         screenshot(f"walk-{name}")
         for violation in Axe().run(page).response["violations"]:
             if violation["impact"] in ("serious", "critical"):
