@@ -58,11 +58,15 @@ def by_site(people: Table, cases: Sequence[str]) -> list[dict[str, Any]]:
 
 
 class Course:
-    """One row for each visit of each person. Their group is that of their first visit."""
+    """One row for each visit of each person, from the stories that recur. The group is the first visit's."""
 
     def __init__(self, values: SampleValues, labels: dict[int, str], order: list[str], groups: Sequence[str]) -> None:
         first = first_visits(values, groups)
         values = values.take(np.isin(values.table.person, first.person))
+        # Otherwise a story that is told at only one visit would pass for a change.
+        story, later = values.table.story, ~values.is_first_visit
+        if repeated := set(story[later]) & set(story[~later]):
+            values = values.take(np.isin(story, list(repeated)))
         visits, place = np.unique(values.visit, return_index=True)
         rows = replace(values.table, person=values.visit).by_person()
         self.person = values.table.person[place]

@@ -48,13 +48,13 @@ def marked(sample: Sample, drivers: list[dict[str, Any]]) -> list[tuple[str, int
     by_tag: dict[str, float] = defaultdict(float)
     for driver in drivers:
         if tags.meta_tag(driver["feature"]) in tags.CLASSES:
-            by_tag[driver["feature"]] += driver["weight"]
+            by_tag[driver["feature"]] += driver["each_use"]
         elif driver["feature"] == driver["feature"].lower():
             words = (r"\S+" if word == "*" else re.escape(word) for word in driver["feature"].split())
             for match in re.finditer(r"(?i)(?<!\w)" + r"\s*".join(words) + r"(?!\w)", text):
-                pull[match.start() : match.end()] += driver["weight"]
+                pull[match.start() : match.end()] += driver["each_use"]
     if by_tag and (parse := next(cache.values(cache.bases(Sample.objects.filter(pk=sample.pk)), PARSE))):
-        # A tag is marked where more of it would pull the same way, so only the heaviest few are shown.
+        # Every word has a tag, so only the heaviest few are marked.
         heaviest = dict(sorted(by_tag.items(), key=lambda item: -abs(item[1]))[:3])
         for word, start, *tag in zip(
             parse["words"], parse["starts"], parse["classes"], parse["morphology"], strict=True

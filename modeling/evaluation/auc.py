@@ -141,7 +141,9 @@ def difference(first: Auc, second: Auc) -> Estimate:
     correlation = (first.influence @ second.influence + usual * prior) / np.sqrt(np.prod(variances))
 
     def reach(one: float, other: float) -> float:
-        return float(np.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0)))
+        # Newcombe has `one - other` for `unequal`, by which two equal runs with skewed intervals would seem to differ.
+        unequal = ((a["high"] - a["low"]) - (b["high"] - b["low"])) / 2 if correlation > 0 else one - other
+        return float(np.sqrt(max((1 - correlation) * (one**2 + other**2) + correlation * unequal**2, 0)))
 
     value = first.value - second.value
     below = reach(a["value"] - a["low"], b["high"] - b["value"])

@@ -49,6 +49,7 @@ def drivers(model: Model, samples: Table) -> dict[int, list[dict[str, Any]]]:
                 )
                 found[person] += [
                     {"feature": str(names[n]), "name": representation.describe(names[n]), "weight": float(moved[n])}
+                    | {"each_use": float(np.sign(weights[column][n]) * abs(moved[n]))}
                     for n in _largest(np.abs(moved))
                     if moved[n] and representation.readable
                 ]

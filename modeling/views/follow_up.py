@@ -82,7 +82,7 @@ def index(request: HttpRequest, study: str, tab: str) -> HttpResponse:
     }
     if entries:
         shown = next((entry for entry in entries if entry["measure"] == request.GET.get("measure")), entries[0])
-        context |= {"shown": shown, "found": sum(entry["q"] < 0.05 for entry in entries)}
+        context |= {"groups": groups, "shown": shown, "found": sum(entry["q"] < 0.05 for entry in entries)}
         if tab == "change":
             terms = course.model(shown["column"], groups)
             named_terms = [(name, term[0]) for name, term in terms.items()]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +63,13 @@ def test_the_mean_across_sites_equals_statsmodels():
     effects, errors = np.array([0.1, 0.9, 0.5, 1.4]), np.array([0.2, 0.3, 0.25, 0.4])
     ours, theirs = associations.across_sites(effects, errors), combine_effects(effects, errors**2, method_re="dl")
     assert (ours["estimate"]["value"], ours["i2"]) == pytest.approx((theirs.mean_effect_re, theirs.i2))
+
+
+def test_a_story_told_at_only_one_visit_is_no_change():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(20), 3)
+    story, later = np.tile(["both", "once", "both"], 20), np.tile([0, 0, 1], 20)
+    measure = rng.normal(size=60) + 50 * (story == "once")
+    values = values_of(measure[:, None], person, later == 0, group=["A"] * 60, story=story)
+    labels = {visit: f"V{visit % 2 + 1}" for visit in range(40)}
+    course = follow_up.Course(replace(values, visit=2 * person + later), labels, ["V1", "V2"], ["A"])
+    assert course.changes()[0]["p"] == pytest.approx(stats.ttest_rel(measure[::3], measure[2::3]).pvalue)

@@ -83,7 +83,7 @@ def test_a_cell_of_the_matrix_lists_exactly_its_people_and_marks_only_approved_t
 
 
 def test_words_and_patterns_are_marked_with_their_direction():
-    drivers = [{"feature": "the * ran", "weight": 1.0}, {"feature": "home", "weight": -1.0}]
+    drivers = [{"feature": "the * ran", "each_use": 1.0}, {"feature": "home", "each_use": -1.0}]
     assert reviewing.marked(Sample(redacted="The dog ran home, homeless."), drivers) == [
         ("The dog ran", 1),
         (" ", 0),

@@ -43,7 +43,7 @@ def test_a_second_analysis_annotates_nothing_and_gives_the_same_numbers(cohort):
     assert (second.job.rounds, first.job.rounds) == (1, 2)  # only folds; before, annotation too
     assert list(CachedValue.objects.order_by("pk").values_list("pk", "stamp")) == cached
     assert second.summary == first.summary
-    assert runs.compare(first, second)["difference"]["value"] == 0
+    assert runs.compare(first, second)["difference"] == pytest.approx({"value": 0, "low": 0, "high": 0}, abs=1e-6)
 
 
 def test_only_runs_that_share_folds_are_compared(cohort):
