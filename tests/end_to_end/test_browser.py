@@ -113,6 +113,7 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
 
 @pytest.mark.corpus
 @pytest.mark.slow
+@pytest.mark.both
 def test_cinderella(loquela, page, corpora):
     page.goto(loquela.serve()[1])
     create_study(page, "Cinderella", "Portuguese")

@@ -67,6 +67,7 @@ def test_ctrl_c_stops_the_server_and_its_worker(loquela):
 
 @pytest.mark.corpus
 @pytest.mark.slow
+@pytest.mark.both
 def test_cinderella(loquela, corpora):
     path = corpora / "cinderella" / "samples.csv"
     report = loquela.json("ingest", "cinderella", path, "--language", "pt", "--consent", "analysis")

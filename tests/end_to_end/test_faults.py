@@ -127,6 +127,7 @@ def test_postgresql_is_restarted_mid_run(tmp_path, samples):
             loquela.stop()
 
 
+@pytest.mark.both
 def test_two_sites_upload_at_once(loquela, samples, tmp_path):
     rows = narrative_rows(12, 12)
     for name, part in (("first", rows[:3]), ("a", rows[:72]), ("b", rows[36:])):

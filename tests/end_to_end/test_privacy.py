@@ -62,6 +62,7 @@ def stored_files(loquela):
     return [path for path in (loquela.home / "files").rglob("*") if path.is_file()]
 
 
+@pytest.mark.both
 def test_a_name_is_never_stored_in_clear_and_erasure_leaves_nothing(loquela, samples):
     server, link = loquela.serve()  # it stays up, so that SQLite's log is not tidied away by a last connection closing
     said = [ingest(loquela, samples, ok=True).stderr, loquela(*ANALYZE).stderr]

@@ -9,7 +9,7 @@ from loquela.example.study import table
 from tests.factories import narrative_rows
 from tests.processes import Installation
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both]
 STORED = Path(__file__).parent / "stored" / "format-1"
 ANALYZE = ("analyze", "pilot", "--method", "pos", "--case", "Patient", "--control", "Control", "--set", "repeats=1")
 # Opens every row, encrypted value and file, every run's pages, and the audit trail's chain.
