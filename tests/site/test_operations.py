@@ -97,7 +97,7 @@ def test_fifty_people_browse_during_an_analysis_without_an_error(loquela, tmp_pa
     analyze = ("analyze", "pilot", "--method", "pos", "--case", "Patient", "--control", "Control")
     loquela(*analyze, "--set", "repeats=1")
     headers = {"Cookie": f"sessionid={loquela.python(SESSION)}"}
-    analysis = loquela.start(*analyze, "--set", "classifiers=all", "repeats=20")
+    analysis = loquela.start(*analyze, "--set", "classifiers=all", "repeats=100")
     assert any("Fitting" in line for line in analysis.stderr)
 
     def browse(_):
