@@ -28,7 +28,7 @@ from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
 from jobs.models import Job
 from jobs.refusal import Refusal
-from studies import ledger
+from studies import ledger, planner
 from studies.importing.store import batched
 from studies.models import OwnedFile
 
@@ -78,6 +78,7 @@ def restore(source: Path) -> None:
         raise Refusal(f"{source} is not a whole Loquela backup, or cannot be read.") from error
     call_command("migrate", verbosity=0, skip_checks=True)
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
+    planner.recount(*_tables(apps))
     ledger.replay()
     audit.record(audit.OPERATOR, "restore")
 

@@ -25,7 +25,7 @@ from modeling.evaluation.plan import Cohort, Plan
 from modeling.models import FoldResult, Member, Run, Score
 from modeling.recipe import Recipe
 from modeling.representations.columns import COLUMN_OF
-from studies import consent, sealing
+from studies import consent, planner, sealing
 from studies.importing.store import batched
 from studies.models import Participant, Sample
 
@@ -97,6 +97,7 @@ def take(attempt: Attempt, run: Run) -> None:
             member.run = run
         with attempt.writing():
             Member.objects.bulk_create(part)
+    planner.recount(Member)
     with attempt.writing():
         run.snapshot, run.size = uuid.uuid4().hex, len(selection.included(members))
         run.save(update_fields=["snapshot", "size"])

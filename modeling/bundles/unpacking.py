@@ -15,7 +15,7 @@ from modeling import runs
 from modeling.asking import recipe_for
 from modeling.bundles.format import LARGEST, Bundle
 from modeling.models import Run
-from studies import founding
+from studies import founding, planner
 from studies.models import ConsentEvent, Participant, Purpose, Sample, Study, Visit
 
 DAY_ZERO = datetime(2000, 1, 1, 12, tzinfo=UTC)
@@ -76,3 +76,4 @@ def _fill(study: Study, bundle: Bundle, by: Actor) -> None:
     # Consent to being shared is consent to being analysed here, and not to being passed on.
     given = {"purpose": Purpose.ANALYSIS, "action": ConsentEvent.Action.GIVEN, "recorded_by": by}
     ConsentEvent.objects.bulk_create((ConsentEvent(participant=each, **given) for each in people), batch_size=500)
+    planner.recount(Participant, Visit, Sample, ConsentEvent)

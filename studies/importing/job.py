@@ -7,12 +7,12 @@ from dataclasses import asdict
 from accounts import audit
 from jobs.attempt import Attempt, Next
 from jobs.models import Job
-from studies import redacting
+from studies import planner, redacting
 from studies.importing import completing, copies, ending, preview, staging, undoing
 from studies.importing.options import Options
 from studies.importing.store import STAND_IN, Store
 from studies.importing.survey import Survey
-from studies.models import Covariate, Import, Recording, Sample
+from studies.models import ConsentEvent, Covariate, Import, Participant, Recording, Sample, Visit
 
 
 def run(attempt: Attempt) -> Next | None:
@@ -27,6 +27,7 @@ def run(attempt: Attempt) -> Next | None:
         ending.remove_rows(batch)  # of an attempt that was cut short
         with _surveyed(attempt, batch) as survey:
             Store(attempt, batch, survey).write()
+        planner.recount(Participant, Visit, Sample, ConsentEvent, Recording)
     if children := redacting.children(Sample.objects.filter(batch=batch)):
         return Next("Removing identifiers", children)
     _publish(attempt, batch)
