@@ -43,7 +43,7 @@ class InstallationCommand(BaseCommand):
 
     def wait(self, job: Job, preload: Iterable[str] = ()) -> None:
         """Draw a job's progress until it ends, with a worker of our own if none is alive. Ctrl-C cancels it."""
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        interrupt_on_signals()
         try:
             self._follow(job, preload)
         except KeyboardInterrupt:
@@ -82,6 +82,12 @@ class InstallationCommand(BaseCommand):
         if self._worker:
             self._worker.stop()
             self._worker = None
+
+
+def interrupt_on_signals() -> None:
+    """Both raise KeyboardInterrupt, also in a background process, which inherits a deaf ear for SIGINT."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 def _migrate() -> None:

@@ -1,7 +1,6 @@
 """Run the web server and a worker together until one ends or the operator stops them."""
 
 import multiprocessing
-import signal
 import socket
 from multiprocessing.connection import wait
 from typing import Any
@@ -12,6 +11,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from jobs import worker
+from jobs.command import interrupt_on_signals
 from jobs.refusal import Refusal
 
 
@@ -51,7 +51,7 @@ def serve(listener: socket.socket, *, with_worker: bool) -> None:
     web.start()
     listener.close()
     background = worker.Worker() if with_worker else None
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         wait([web.sentinel, *([background.process.sentinel] if background else [])])
         raise Refusal("The web server or the worker stopped by itself. Its last messages are above.")
