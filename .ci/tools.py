@@ -1,6 +1,7 @@
 """Install the programs that Debian lacks from conda-forge, into the given folder."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -12,3 +13,4 @@ async def main() -> None:
 
 
 asyncio.run(main())
+os._exit(0)  # rattler's threads can abort the interpreter while it shuts down

@@ -1,3 +1,4 @@
+import time
 from argparse import ArgumentParser
 from typing import Any
 
@@ -16,3 +17,4 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         for language in options["languages"]:
             self.stdout.write(str(fetch.locate(code_of(language))))
+        time.sleep(0.5)  # rattler's threads abort the interpreter if it shuts down before they have finished
