@@ -47,9 +47,15 @@ def loquela(tmp_path):
 
 
 @pytest.fixture
-def page():
+def page(monkeypatch):
     """A page in headless Chromium. The test fails on any script error, refused resource or request to another host."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import Locator, sync_playwright
+
+    def click_and_load(locator, click=Locator.click, **options):  # or the next step could outrun the new page's scripts
+        click(locator, **options)
+        locator.page.wait_for_load_state()
+
+    monkeypatch.setattr(Locator, "click", click_and_load)
 
     chromium = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     need(chromium, "Chromium is not on PATH: install it, or set CHROMIUM")

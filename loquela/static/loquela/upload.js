@@ -28,11 +28,13 @@ if (upload) {
   };
 
   for (const input of upload.querySelectorAll("[type=file]")) {
-    input.addEventListener("change", () => {
+    const take = () => {
       for (const file of input.files) chosen.set(file.webkitRelativePath || file.name, file);
       input.value = "";
       describe();
-    });
+    };
+    input.addEventListener("change", take);
+    take(); // whatever was chosen before this script had loaded
   }
   clear.addEventListener("click", () => {
     chosen.clear();
