@@ -1,6 +1,7 @@
 """Claim jobs and run them."""
 
 import logging
+import mmap
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -21,16 +22,26 @@ from jobs.refusal import EXPLAINED, Refusal
 State = Job.State
 MOST_ROUNDS = 50
 logger = logging.getLogger(__name__)
+_closing = mmap.mmap(-1, 1)  # a byte that the forked pool processes share with their parent
 
 
 def work() -> None:
-    """Run jobs until none is queued."""
-    while True:
-        undo_stopped()
-        job = claim()
-        if job is None:
-            return
-        execute(job)
+    """Run jobs until none is queued, or the worker is closing."""
+    try:
+        while not _closing[0]:
+            undo_stopped()
+            job = claim()
+            if job is None:
+                return
+            execute(job)
+    except (OperationalError, InterfaceError):  # once the database is back, a sweep wakes a worker
+        logger.warning("The database cannot be reached.")
+        connection.close()
+
+
+def close(**_: object) -> None:
+    """Let each of this worker's processes end its present job, and take no other."""
+    _closing[0] = True
 
 
 def claim() -> Job | None:
@@ -144,7 +155,7 @@ def _beating(attempt: Attempt) -> Iterator[None]:
 
     def beat() -> None:
         while not ended.wait(settings.JOB_STALE_SECONDS / 8):
-            with suppress(DatabaseError):  # a missed beat is what the sweep is for
+            with suppress(DatabaseError, InterfaceError):  # a missed beat is what the sweep is for
                 attempt.row.update(heartbeat=timezone.now())
             connection.close()
 

@@ -16,13 +16,13 @@ from itertools import count
 
 from celery import current_app
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_ready
+from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
-from django.db import DatabaseError, connection, connections
+from django.db import InterfaceError, OperationalError, connection, connections
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from jobs import liveness, queue
+from jobs import liveness, queue, runner
 from jobs.models import Job, WorkerPresence
 
 SWEEP_SECONDS = 3
@@ -45,6 +45,7 @@ def run(parent: int | None = None) -> None:
         threading.Thread(target=_keep_watch, args=(liveness.this_process(), parent), daemon=True).start()
 
     worker_ready.connect(begin_sweeping, weak=False)
+    worker_shutting_down.connect(runner.close)
     gc.freeze()  # the libraries stay shared between the processes, and out of their garbage collections
     current_app.Worker(
         concurrency=processes,
@@ -66,8 +67,10 @@ def _keep_watch(process: str, parent: int | None) -> None:
             liveness.sweep()
             for chore in settings.CHORES if sweeps % SWEEPS_BETWEEN_CHORES == 0 else ():
                 import_string(chore)()
-        except DatabaseError:
+        except (OperationalError, InterfaceError):
             logger.warning("The database cannot be reached.")
+        except Exception:  # without this thread, no dead worker's job would ever be taken up
+            logger.exception("A sweep failed")
         connection.close()  # a replacement pool process must not inherit it
         time.sleep(SWEEP_SECONDS)
 

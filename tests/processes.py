@@ -82,7 +82,8 @@ class Installation:
         return self("shell", "--verbosity", "0", "--command", code).stdout.strip()
 
     def start(self, *arguments, **environment):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # Nothing reads a worker's log, and a full pipe would halt the worker.
+        pipes = {"stdout": subprocess.PIPE, "stderr": None if "worker" in arguments else subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen(self._command(arguments), env=self.environment | environment, **pipes))
         return self.started[-1]
 

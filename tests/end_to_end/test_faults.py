@@ -77,6 +77,16 @@ def test_a_worker_is_killed_mid_fold(loquela, samples):
         loquela.start("worker", LOQUELA_STALE_SECONDS="5")
 
 
+def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(loquela, samples):
+    with mid_run(loquela, samples) as worker:
+        worker.terminate()
+        worker.wait(120)
+        left = "from jobs.models import Job; print(*set(Job.objects.exclude(parent=None).values_list('state')))"
+        assert "queued" in (states := loquela.python(left))
+        assert "running" not in states
+        loquela.start("worker")
+
+
 def test_one_of_a_workers_processes_is_killed_and_messages_come_twice(loquela, samples):
     with mid_run(loquela, samples) as worker:
         psutil.Process(worker.pid).children()[-1].kill()
