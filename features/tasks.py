@@ -10,11 +10,12 @@ from jobs.attempt import Attempt, Next
 from studies import consent, redacting, sealing
 from studies.importing.store import batched
 from studies.models import Sample
+from studies.models.people import owned_by
 
 
 def usable(study_id: int, extractors: Sequence[Extractor]) -> QuerySet[Sample]:
     people = consent.permitted(study_id, *cache.purposes(extractors)).exclude(pk__in=sealing.sealed(study_id))
-    return Sample.objects.published().filter(participant__in=people)
+    return Sample.objects.published().filter(owned_by(people, study_id))
 
 
 def prepare(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> Next | None:

@@ -89,7 +89,6 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "loquela.form_renderer.Renderer"
-DJANGO_TABLES2_TEMPLATE = "parts/table.html"
 STATIC_URL = "/static/"
 _plotly: Any = find_spec("plotly")
 STATICFILES_DIRS = [("plotly", Path(_plotly.origin).parent / "package_data")]

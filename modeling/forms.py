@@ -11,7 +11,7 @@ from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
 from modeling.evaluation.options import ENGINE_OPTIONS, NARROWING, Option
 from modeling.recipe import Condition, Recipe, classes_of, person_level, sounds_like_controls
-from studies import visits
+from studies import memo, visits
 from studies.access import Access, Right
 
 _Boxes = forms.CheckboxSelectMultiple
@@ -34,12 +34,10 @@ class RunForm(forms.Form):
         self.groups, self.known_covariates = list(self.study.groups.all()), person_level(self.study.covariates)
         self.sites = access.sites(Right.ANALYSE)
         self._add_question(access)
-        genders = (
-            access.participants(Right.ANALYSE).exclude(gender="").order_by("gender").values_list("gender", "gender")
-        )
+        genders = [(g, g) for g in memo.distinct(access.participants(Right.ANALYSE), "gender") if g]
         keep: dict[str, Any] = {"required": False, "widget": _Boxes}
         self.fields["sites"] = forms.ModelMultipleChoiceField(self.sites, **keep)
-        self.fields["genders"] = forms.MultipleChoiceField(choices=list(genders.distinct()), **keep)
+        self.fields["genders"] = forms.MultipleChoiceField(choices=genders, **keep)
         self.fields["stories"] = forms.ModelMultipleChoiceField(self.study.stories.all(), **keep)
         self.fields["covariates"] = forms.MultipleChoiceField(
             label="Further covariates",
@@ -57,7 +55,7 @@ class RunForm(forms.Form):
 
     def _add_question(self, access: Access) -> None:
         labels = [(label, label) for label in visits.labels(self.study)]
-        spoken = access.samples(Right.ANALYSE).order_by("language").values_list("language", flat=True).distinct()
+        spoken = memo.distinct(access.samples(Right.ANALYSE), "language")
         self.fields |= {
             "visit": forms.ChoiceField(
                 label="Read samples from", choices=[("", "The first visit"), *labels], required=False

@@ -7,13 +7,17 @@ from modeling import early_results, snapshot
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
+from modeling.evaluation.options import NARROWING, Option
+from modeling.evaluation.plan import Plan
 from modeling.evaluation.regression import mean_predictions
 from modeling.evaluation.shortcuts import WITH_METHOD
 from modeling.figures import numbers, performance
+from modeling.figures.base import thinned
+from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.models import Run
 from modeling.recipe import Recipe
 from modeling.results import METRICS
-from studies import crosstab
+from studies import crosstab, memo
 from studies.masking import SMALLEST_SHOWN
 from studies.palette import colour
 
@@ -60,11 +64,14 @@ def metrics(summary: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
+@memo.remembered(8)
+def _predicted_and_observed(run: Run) -> list[tuple[float, float]]:
+    held, target = snapshot.held_out(run, snapshot.remaining(run))
+    return thinned([(predicted, float(target[person])) for person, predicted in mean_predictions(held).items()])
+
+
 def _numbers(run: Run, method: Method, masked: bool) -> dict[str, Any]:
-    summary, points = run.summary, []
-    if not masked:
-        held, target = snapshot.held_out(run, snapshot.consenting(run))
-        points = [(predicted, float(target[person])) for person, predicted in mean_predictions(held).items()]
+    summary, points = run.summary, [] if masked else _predicted_and_observed(run)
     shortcuts = list(summary["shortcuts"].values())
     named = [(method.title, summary["metrics"]["r2"]), *((each["title"], each["r2"]) for each in shortcuts)]
     return {
@@ -73,7 +80,7 @@ def _numbers(run: Run, method: Method, masked: bool) -> dict[str, Any]:
         "subgroups": [s | {"title": f"{s['facet']}: {s['name']}"} for s in _subgroups(summary["subgroups"], masked)],
         "figures": {
             "scatter": numbers.predicted_against_observed(summary["target"]["name"], summary["bins"], points),
-            "shortcuts": numbers.explained(named),
+            "shortcuts": numbers.explained(named, _withheld(summary)),
         },
     }
 
@@ -91,7 +98,9 @@ def _classes(summary: dict[str, Any], method: Method, classes: list[Any], masked
         "roc": performance.roc(classes),
         "precision": performance.precision_recall(classes),
         "calibration": performance.calibration(classes),
-        "shortcuts": performance.aucs([(method.title, headline), *((s["title"], s["auc"]) for s in shortcuts)], 1),
+        "shortcuts": performance.aucs(
+            [(method.title, headline), *((s["title"], s["auc"]) for s in shortcuts)], _withheld(summary)
+        ),
         "subgroups": performance.aucs([(f"{each['facet']}: {each['name']}", each["auc"]) for each in subgroups]),
         "candidates": summary["candidates"] and performance.candidates(summary["candidates"], headline),
     }
@@ -104,6 +113,11 @@ def _classes(summary: dict[str, Any], method: Method, classes: list[Any], masked
         "balance": [_balance(entry, masked) for entry in summary["balance"]],
         "figures": figures,
     }
+
+
+def _withheld(summary: dict[str, Any]) -> set[str]:
+    """The titles of the comparisons that make no use of the method."""
+    return {each["title"] for key, each in summary["shortcuts"].items() if key != WITH_METHOD}
 
 
 def checks(run: Run) -> list[dict[str, Any]]:
@@ -131,6 +145,8 @@ def recipe(run: Run) -> dict[str, Any]:
     plan, settings = chosen.plan(), []
     for option in plan.method.offered_options():
         value = plan.options[option.name]
+        if not _applies(option, plan):
+            continue
         if option.parse_file:
             value = next((file.name for file in run.study.resources.filter(pk=value or 0)), "None")
         elif isinstance(value, bool):
@@ -156,6 +172,16 @@ def recipe(run: Run) -> dict[str, Any]:
         "design": DESIGNS[chosen.design],
         "settings": [s for s in narrowed if s[1]] + settings,
     }
+
+
+def _applies(option: Option, plan: Plan) -> bool:
+    """False for a setting that is switched off, or that belongs to something which is."""
+    value = plan.options[option.name]
+    if option.name.startswith("early"):
+        return plan.options["early"] != "none"
+    if option.name == MODEL.name:
+        return EMBEDDING.key in plan.options["representations"]
+    return value != option.default if option.name in NARROWING else value != "" or bool(option.parse_file)
 
 
 def _curve_rows(curves: dict[str, Any]) -> list[list[float]]:

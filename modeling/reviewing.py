@@ -14,13 +14,16 @@ from features.text.annotations import PARSE
 from modeling import snapshot
 from modeling.evaluation.regression import mean_predictions
 from modeling.models import Run
+from studies import memo
 from studies.models import Participant, Sample
 
 
+@memo.remembered(8)
 def verdicts(run: Run, visible: QuerySet[Participant]) -> dict[int, dict[str, Any]]:
     """By participant id, for those who were scored, still consent and are `visible`."""
-    held, target = snapshot.held_out(run, snapshot.consenting(run).filter(pk__in=visible))
-    ids = dict(snapshot.members_of(run).values_list("number", "participant"))
+    members = snapshot.remaining(run, visible)
+    held, target = snapshot.held_out(run, members)
+    ids = {member.number: member.participant_id for member in members}
     if run.recipe["target"]:
         return {ids[n]: {"observed": target[n], "predicted": value} for n, value in mean_predictions(held).items()}
     decided: Any = held.decisions("decision") if len(held.scored) else []
@@ -28,6 +31,19 @@ def verdicts(run: Run, visible: QuerySet[Participant]) -> dict[int, dict[str, An
         ids[n]: {"true": int(held.y[n]), "placed": int(placed), "probabilities": probabilities.tolist()}
         for n, placed, probabilities in zip(held.scored.tolist(), decided, held.probabilities, strict=True)
     }
+
+
+@memo.remembered(16)
+def worst_first(run: Run, visible: QuerySet[Participant], **cell: int) -> list[tuple[int, dict[str, Any]]]:
+    """The verdicts, or those of one cell, row or column of the confusion matrix."""
+
+    def rightness(verdict: dict[str, Any]) -> float:
+        if run.recipe["target"]:
+            return -abs(verdict["predicted"] - verdict["observed"])
+        return verdict["probabilities"][verdict["true"]]
+
+    rows = [(pk, verdict) for pk, verdict in verdicts(run, visible).items() if cell.items() <= verdict.items()]
+    return sorted(rows, key=lambda row: rightness(row[1]))
 
 
 def drivers_of(run: Run, participant: Participant) -> list[dict[str, Any]]:

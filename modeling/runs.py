@@ -20,7 +20,7 @@ from modeling.evaluation.regression import Fit
 from modeling.methods import registry
 from modeling.models import Run
 from modeling.recipe import Recipe, method_for
-from studies import sealing
+from studies import memo, sealing
 from studies.models import Study
 
 SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", *NARROWING)
@@ -91,12 +91,13 @@ def tried(run: Run) -> int:
     return Run.objects.filter(study=run.study_id, contrast=run.contrast, auc__isnull=False).count()
 
 
+@memo.remembered(16)
 def compare(first: Run, second: Run) -> dict[str, Any]:
     """The paired difference in AUC or R², among those who still consent."""
     if not first.checksum or first.checksum != second.checksum or first.auc is None or second.auc is None:
         raise Refusal("Only finished runs with the same participants, labels and folds can be compared.")
-    usable = snapshot.consenting(first).filter(pk__in=snapshot.consenting(second))
-    both = [snapshot.held_out(run, usable) for run in (first, second)]
+    pairs = ((first, second), (second, first))
+    both = [snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other))) for run, other in pairs]
     if first.recipe["target"]:
         a, b = (Fit(held, target) for held, target in both)
         if a.known and b.known:

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from django.db.models import QuerySet
 
-from features import measures
+from features import measures, tasks
 from features.extractor import MeasureSet
 from modeling.representations.columns import Counts, Integers, Measures, objects
 from modeling.representations.table import Table
-from studies import visits
+from studies import memo, visits
 from studies.models import Covariate, Participant, Sample, Visit
 
 
@@ -32,14 +32,25 @@ class SampleValues:
         )
 
 
-def load(samples: QuerySet[Sample], chosen: MeasureSet, covariates: Sequence[Covariate] = ()) -> SampleValues:
-    """Of those samples whose values are cached. The group and the covariates are those at each sample's visit."""
+class Unmeasured(Exception):
+    """A job must first redact or measure some of the samples."""
+
+
+@memo.remembered(3)
+def load(samples: QuerySet[Sample], chosen: MeasureSet, covariates: Sequence[Covariate]) -> SampleValues:
+    """The group and the covariates are those at each sample's visit."""
+    if tasks.prepare(samples, chosen.extractors):
+        raise Unmeasured
     rows = measures.rows(samples, chosen)
     speakers = Participant.objects.filter(pk__in=samples.values("participant")).order_by("pk")
-    people = {p.pk: p for p in speakers.select_related("site", "group").defer("local_id", "known_names", "family")}
-    timelines = defaultdict(list)
-    for visit in Visit.objects.published().filter(participant__in=speakers).select_related("group"):
-        timelines[visit.participant_id].append(visit)
+    # Plain rows, and covariates only where wanted: models and decrypting would take most of the time.
+    further = ["covariates"] if covariates else []
+    facts = ("pk", "code", "site__name", "group__name", "gender", "age", "family_hash", *further)
+    people: dict[int, Any] = {person.pk: person for person in speakers.values_list(*facts, named=True)}
+    seen = Visit.objects.published().filter(participant__in=speakers)
+    timelines: dict[int, list[Any]] = defaultdict(list)
+    for visit in seen.values_list("pk", "participant", "label", "date", "group__name", *further, named=True):
+        timelines[visit.participant].append(visit)
     visit_of = {visit.pk: visit for timeline in timelines.values() for visit in timeline}
     first = {visits.in_order(timeline)[0].pk for timeline in timelines.values()}
     fields = ("pk", "participant", "visit", "story__name", "language", "transcriber", "words")
@@ -56,9 +67,9 @@ def load(samples: QuerySet[Sample], chosen: MeasureSet, covariates: Sequence[Cov
     table = Table.of(
         (number[person.pk] for person, _ in pairs),
         unit=[units.setdefault(person.family_hash or person.pk, len(units)) for person, _ in pairs],
-        group=[str(visit.group or person.group or "") for person, visit in pairs],
+        group=[visit.group__name or person.group__name or "" for person, visit in pairs],
         gender=[person.gender for person, _ in pairs],
-        site=[person.site.name for person, _ in pairs],
+        site=[person.site__name for person, _ in pairs],
         age=[person.age for person, _ in pairs],
         sample=[each.pk for each in kept],
         story=[each.story__name or "" for each in kept],

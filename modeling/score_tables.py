@@ -31,7 +31,7 @@ def meaning(column: str) -> str:
 
 def table(run: Run, visible: QuerySet[Participant], by: Actor) -> Iterator[list[Any]]:
     """One row for each time that someone who still consents was held out."""
-    members = snapshot.members_of(run).filter(participant__in=snapshot.consenting(run).filter(pk__in=visible))
+    members = snapshot.remaining(run, visible)
     people = Participant.objects.filter(pk__in=members.values("participant"))
     exporting.record(run.study, people, by, "Held-out scores", cache.purposes(snapshot.extractors_of(run)))
     described, recipe = {row["participant"]: row for row in exporting.participants(people)}, Recipe.load(run.recipe)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from features import cache
 from features.cache import Basis
@@ -25,7 +25,7 @@ from modeling.evaluation.plan import Cohort, Plan
 from modeling.models import FoldResult, Member, Run, Score
 from modeling.recipe import Recipe
 from modeling.representations.columns import COLUMN_OF
-from studies import consent, planner, sealing
+from studies import consent, memo, planner, sealing
 from studies.importing.store import batched
 from studies.models import Participant, Sample
 
@@ -61,7 +61,9 @@ def extractors_of(run: Run) -> list[Extractor]:
 
 def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
-    usable = consenting(run) if run.auc else consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
+    if run.auc:
+        return run.size - memo.count(remaining(run))
+    usable = consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
     return run.size - members_of(run).filter(participant__in=usable).count()
 
 
@@ -74,8 +76,8 @@ def outdated(runs: Iterable[Run]) -> set[int]:
     found = set()
     for alike in needing.values():
         staying = Member.objects.filter(run__in=alike, exclusion="", participant__in=consenting(alike[0]))
-        counts = dict(staying.values_list("run").annotate(n=Count("pk")))
-        found |= {run.pk for run in alike if counts.get(run.pk, 0) < run.size}
+        counts = memo.tally(staying, "run")
+        found |= {run.pk for run in alike if counts.get((run.pk,), 0) < run.size}
     return found
 
 
@@ -192,23 +194,32 @@ def outcomes(run: Run, members: QuerySet[Member] | None = None) -> list[Outcome]
     return list(found.values())
 
 
-def held_out(run: Run, usable: QuerySet[Participant]) -> tuple[HeldOut, Any]:
-    """A finished run's scores, of those who are still there and `usable`; and each person's numeric target."""
+def held_out(run: Run, usable: QuerySet[Member]) -> tuple[HeldOut, Any]:
+    """A finished run's scores of these members; and each person's numeric target."""
     (y, unit), target, language = (
         np.zeros((2, run.size), dtype=np.intp),
         np.zeros(run.size),
         np.full(run.size, "", object),
     )
-    remaining = members_of(run).filter(participant__in=usable)
-    members: Any = {member.number: member for member in remaining}
+    members: Any = {member.number: member for member in usable}
     for n, member in members.items():
         y[n], unit[n], target[n] = member.label, member.unit, member.details["target"] or 0
         language[n] = cohorts.SampleRow(*member.details["samples"][0]).language
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
-    notes = [outcome.people for outcome in outcomes(run, remaining)]
+    notes = [outcome.people for outcome in outcomes(run, usable)]
     return HeldOut(folds, notes, y, unit, language, len(Recipe.load(run.recipe).names)), target
 
 
+def remaining(run: Run, visible: QuerySet[Participant] | None = None) -> QuerySet[Member]:
+    """Its members who still consent, and whom the reader may see."""
+    people = consenting(run) if visible is None else still_consenting(run, visible)
+    return members_of(run).filter(participant__in=people)
+
+
+def still_consenting(run: Run, people: QuerySet[Participant]) -> QuerySet[Participant]:
+    return people.filter(consent.holding(*cache.purposes(extractors_of(run))))
+
+
 def consenting(run: Run) -> QuerySet[Participant]:
-    return consent.permitted(run.study_id, *cache.purposes(extractors_of(run)))
+    return still_consenting(run, Participant.objects.published().filter(study=run.study_id))

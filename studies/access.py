@@ -9,10 +9,12 @@ from django.http import Http404
 
 from accounts import audit
 from accounts.models import AuditEvent, User
-from studies import consent, trail
+from studies import consent, sealing, trail
 from studies.models import Erasure, Import, Membership, Participant, Purpose, Role, Sample, Site, Study
+from studies.models.people import owned_by
 
 M = TypeVar("M", bound=Model)
+APPROVED = Q(review=Sample.Review.APPROVED)
 
 
 class Right(Enum):
@@ -70,32 +72,28 @@ class Access:
 
     def participants(self, right: Right) -> QuerySet[Participant]:
         """A site and its administrators see everyone there; others see only those who consent to analysis."""
-        consenting = Q(pk__in=consent.permitted(self.study, Purpose.ANALYSIS).values("pk"))
         people = Participant.objects.published().filter(self._at(right, "site"), study=self.study)
-        return (
-            people
-            if self.everywhere(Right.CONTRIBUTE)
-            else people.filter(self._at(Right.CONTRIBUTE, "site") | consenting)
-        )
+        if self.everywhere(Right.CONTRIBUTE):
+            return people
+        return people.filter(self._at(Right.CONTRIBUTE, "site") | consent.holding(Purpose.ANALYSIS))
 
     def samples(self, right: Right) -> QuerySet[Sample]:
-        return Sample.objects.published().filter(participant__in=self.participants(right))
+        return self._samples_of(self.participants(right))
 
     def readable_samples(self) -> QuerySet[Sample]:
         """Those whose redacted text may be shown: unreviewed text stays at its site."""
-        own = self._at(Right.CONTRIBUTE, "participant__site")
-        return self.samples(Right.ROWS).filter(own | Q(review=Sample.Review.APPROVED))
+        return self.samples(Right.ROWS).filter(self._readable)
 
     def quotable_samples(self) -> QuerySet[Sample]:
         """Those that a result may quote: the readable ones, and approved text with consent to quotation."""
-        quoted = Q(participant__in=consent.permitted(self.study, Purpose.QUOTATION), review=Sample.Review.APPROVED)
-        usable = Sample.objects.published().filter(participant__in=consent.permitted(self.study, Purpose.ANALYSIS))
-        return usable.filter(Q(pk__in=self.readable_samples()) | (quoted & self._at(Right.VIEW, "participant__site")))
+        usable = consent.permitted(self.study, Purpose.ANALYSIS).exclude(pk__in=sealing.sealed(self.study))
+        agreed = usable.filter(self._at(Right.VIEW, "site"), consent.holding(Purpose.QUOTATION))
+        return self._samples_of(usable).filter(self._readable | (owned_by(agreed, self.study) & APPROVED))
 
     def recordings(self) -> QuerySet[Sample]:
         """The samples whose recordings may be heard: a voice is an identifier, so it stays at its site."""
-        voiced = consent.permitted(self.study, Purpose.VOICE)
-        return self.samples(Right.CONTRIBUTE).filter(participant__in=voiced, recording__isnull=False)
+        voiced = self.participants(Right.CONTRIBUTE).filter(consent.holding(Purpose.VOICE))
+        return self._samples_of(voiced).filter(recording__isnull=False)
 
     def imports(self) -> QuerySet[Import]:
         return self.study.imports.filter(self._at(Right.CONTRIBUTE, "site"))
@@ -115,6 +113,13 @@ class Access:
         beyond = runs.filter(sites__in=self.study.sites.exclude(self._at(Right.ANALYSE, "pk")))
         own = Q(pk__in=runs.exclude(pk__in=beyond)) if self.may(Right.ANALYSE) else Q(pk__in=[])
         return runs.filter(own if in_full else own | Q(shared=True))
+
+    @property
+    def _readable(self) -> Q:
+        return self._at(Right.CONTRIBUTE, "participant__site") | (self._at(Right.ROWS, "participant__site") & APPROVED)
+
+    def _samples_of(self, people: QuerySet[Participant]) -> QuerySet[Sample]:
+        return Sample.objects.published().filter(owned_by(people, self.study))
 
     def _at(self, right: Right, site_field: str) -> Q:
         # An empty Q would vanish from an "or", so "everywhere" is spelled out.

@@ -31,14 +31,15 @@ def standing() -> QuerySet[ConsentEvent]:
     return events.filter(~Exists(outranking))
 
 
-def permitted(study: Study | int, *purposes: str) -> QuerySet[Participant]:
-    """The study's participants whose standing event for each purpose gives consent that has not expired."""
+def holding(*purposes: str) -> Q:
+    """For participants: their standing event for each purpose gives consent that has not expired."""
     today = timezone.localdate()
     held = standing().filter(Q(expires=None) | Q(expires__gte=today), action=Action.GIVEN, date__lte=today)
-    participants = Participant.objects.published().filter(study=study)
-    for purpose in purposes or [Purpose.ANALYSIS]:
-        participants = participants.filter(Exists(held.filter(participant=OuterRef("pk"), purpose=purpose)))
-    return participants
+    return Q(*(Exists(held.filter(participant=OuterRef("pk"), purpose=purpose)) for purpose in purposes))
+
+
+def permitted(study: Study | int, *purposes: str) -> QuerySet[Participant]:
+    return Participant.objects.published().filter(holding(*purposes or [Purpose.ANALYSIS]), study=study)
 
 
 @transaction.atomic

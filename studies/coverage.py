@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from studies import consent
+from studies import consent, memo
 from studies.models import Participant, Purpose, Recording, Site
 
 SOON = datetime.timedelta(days=60)
@@ -32,6 +32,7 @@ class Standing(NamedTuple):
     pressing: bool  # someone should ask: it lapses, or the study has data that it may not use without it
 
 
+@memo.remembered(8)
 def standings(people: QuerySet[Participant]) -> list[Standing]:
     """One for each person and purpose."""
     events = consent.standing().filter(participant__in=people)
@@ -49,9 +50,18 @@ def standings(people: QuerySet[Participant]) -> list[Standing]:
     return made
 
 
-def by_site(found: list[Standing], sites: list[Site]) -> list[dict[str, Any]]:
-    counts = Counter((each.site, each.purpose, each.state) for each in found)
-    sizes = Counter(each.site for each in found if each.purpose == Purpose.ANALYSIS)
+@memo.remembered(8)
+def listed(people: QuerySet[Participant], **wanted: str) -> list[Standing]:
+    """Those with this site, purpose or state. If none is asked for, those to follow up, the most urgent first."""
+    if wanted:
+        return [s for s in standings(people) if all(str(getattr(s, name)) == value for name, value in wanted.items())]
+    return sorted((each for each in standings(people) if each.pressing), key=lambda each: str(each.expires or ""))
+
+
+@memo.remembered(8)
+def by_site(people: QuerySet[Participant], sites: list[Site]) -> list[dict[str, Any]]:
+    counts = Counter((each.site, each.purpose, each.state) for each in standings(people))
+    sizes = Counter(each.site for each in standings(people) if each.purpose == Purpose.ANALYSIS)
 
     def cell(site: int, purpose: Purpose) -> dict[str, Any]:
         held = counts[site, purpose, State.HELD] + counts[site, purpose, State.EXPIRING]

@@ -3,7 +3,7 @@
 Exports carry codes, days counted from each person's first date, and capped ages. They never carry a site's id,
 a calendar date, a file name, a transcriber, unapproved text or a recording. Every export takes these steps:
 
-    people = exporting.allowed(access.participants(right), study, purposes)
+    people = access.participants(right).filter(consent.holding(*purposes))
     exporting.rare_combinations(people)                      shown to the administrator first
     exporting.record(study, people, by, kind, purposes)
     exporting.participants(people), .visits(people), .samples(samples), .texts(samples)
@@ -21,7 +21,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.audit import Actor
-from studies import consent
+from studies import memo
 from studies.masking import SMALLEST_SHOWN
 from studies.models import Export, Participant, Sample, Study, Visit
 
@@ -39,15 +39,12 @@ class Combination(NamedTuple):
     people: int
 
 
-def allowed(people: QuerySet[Participant], study: Study, purposes: Sequence[str]) -> QuerySet[Participant]:
-    return people.filter(pk__in=consent.permitted(study, *purposes))
-
-
 def capped_age(age: float | None, band: int = 1) -> int | None:
     """Whole years, rounded down to a multiple of `band`."""
     return None if age is None else OLDEST if age >= OLDEST else int(age // band * band)
 
 
+@memo.remembered(16)
 def rare_combinations(people: QuerySet[Participant], age_band: int = 1) -> list[Combination]:
     """Site, gender and age as they would leave, where fewer than five people share them. Rarest first."""
     described = people.values_list("site__name", "gender", "age")
@@ -117,11 +114,6 @@ def record(study: Study, people: QuerySet[Participant], by: Actor, kind: str, pu
     link.objects.bulk_create((link(export=export, participant_id=pk) for pk in ids), batch_size=5000)
     audit.record(by, "export", study.pk, export, kind=kind, participants=len(ids))
     return export
-
-
-def is_current(export: Export) -> bool:
-    """Whether a stored export may still be downloaded: nobody in it has withdrawn or been erased."""
-    return allowed(export.participants.all(), export.study, export.purposes).count() == export.size
 
 
 def history(participant: Participant) -> list[Row]:

@@ -8,7 +8,9 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django_tables2.rows import BoundRows
 
+from studies import memo
 from studies.access import Access, Right
 from studies.models import Group, Participant, Sample, Site, Story
 from studies.models.people import id_hash
@@ -22,8 +24,8 @@ class ScopedFilter(filters.FilterSet):
 
     def __init__(self, data: Any, queryset: QuerySet, access: Access) -> None:
         super().__init__(data, queryset)
-        genders = access.participants(Right.ROWS).exclude(gender="").values_list("gender", flat=True)
-        self.filters["gender"].extra["choices"] = [(g, g) for g in genders.order_by("gender").distinct()]
+        genders = memo.distinct(access.participants(Right.ROWS), "gender")
+        self.filters["gender"].extra["choices"] = [(gender, gender) for gender in genders if gender]
         self.filters["site"].queryset = access.sites(Right.ROWS)
         self.filters["group"].queryset = access.study.groups.all()
         if "story" in self.filters:
@@ -97,6 +99,5 @@ def listing(
     chosen = filter_class(request.GET, rows, access)
     table = table_class(chosen.qs, default="–")
     tables.RequestConfig(request, paginate=False).configure(table)
-    table.paginate(per_page=PAGE_SIZE)
-    table.page = table.paginator.get_page(request.GET.get("page"))
-    return {"access": access, "filter": chosen, "table": table}
+    page = memo.Pages(table.data.data, PAGE_SIZE).get_page(request.GET.get("page"))
+    return {"access": access, "filter": chosen, "table": table, "page": page, "rows": BoundRows(page, table)}

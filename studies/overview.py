@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count
-
-from studies import consent, crosstab
+from studies import consent, crosstab, memo
 from studies.access import Access, Right
 from studies.crosstab import ALL
 from studies.models import Group, Purpose, Site
@@ -22,13 +20,11 @@ def overview(access: Access) -> dict[str, Any]:
     sites = list(access.sites(Right.VIEW))
     masked = not all(access.may(Right.ROWS, site.pk) for site in sites)
     people, samples = access.participants(Right.VIEW), access.samples(Right.VIEW)
-    counted = people.values_list("site", "group", "gender").annotate(n=Count("pk")).order_by("site", "group", "gender")
-    counts = crosstab.with_totals({tuple(key): n for *key, n in counted}, masked=masked)
+    counts = crosstab.with_totals(memo.tally(people, "site", "group", "gender"), masked=masked)
     groups: list[Group | None] = [group for group in access.study.groups.all() if (ALL, group.pk, ALL) in counts]
     groups += [None] * ((ALL, None, ALL) in counts)
     genders = sorted({str(key[2]) for key in counts} - {ALL}, key=lambda gender: (not gender, gender))
-    told = samples.values_list("story", "participant__group").annotate(n=Count("participant", distinct=True))
-    tellers = {(story, group): n for story, group, n in told}
+    tellers = memo.tally(samples, "story", "participant__group", counted="participant")
     stories = [(story.pk, story.name) for story in access.study.stories.all()] + [(None, "No story")]
 
     def site_line(site: Site | None) -> Line:
@@ -45,13 +41,13 @@ def overview(access: Access) -> dict[str, Any]:
             return {"count": None}
         return {"count": count, "size": size, "share": count / size, "colour": colour(group.position if group else -1)}
 
-    consenting = people.filter(pk__in=consent.permitted(access.study, Purpose.ANALYSIS))
+    consenting = people.filter(consent.holding(Purpose.ANALYSIS))
     return {
         "any": bool(counts),
         "masked": masked,
         "participants": counts.get((ALL, ALL, ALL), 0),
-        "samples": samples.count(),
-        "consenting": None if masked else consenting.count(),
+        "samples": memo.count(samples),
+        "consenting": None if masked else memo.count(consenting),
         "sites": sites,
         "groups": groups,
         "genders": genders,

@@ -12,7 +12,7 @@ from accounts.audit import Actor
 from jobs import queue
 from jobs.models import Job
 from jobs.refusal import Refusal
-from studies import redacting
+from studies import memo, redacting
 from studies.access import Access, Right
 from studies.models import ListedTerm, Participant, Sample, Study
 from studies.redaction.phrases import key, occurrences
@@ -36,8 +36,9 @@ def waiting(access: Access) -> QuerySet[Sample]:
 
 def following(access: Access, sample: Sample) -> int | None:
     """The sample after this one in the queue; after the last, the first."""
-    others = waiting(access).exclude(pk=sample.pk).values_list("pk", flat=True)
-    return others.filter(Q(risk__lt=sample.risk) | Q(risk=sample.risk, pk__gt=sample.pk)).first() or others.first()
+    others = waiting(access).exclude(pk=sample.pk)
+    later = others.filter(Q(risk__lt=sample.risk) | Q(risk=sample.risk, pk__gt=sample.pk))
+    return next(iter(memo.ids(later[:1]) or memo.ids(others[:1])), None)
 
 
 @transaction.atomic
@@ -119,11 +120,12 @@ def apply_lists(study: Study) -> Job:
     return queue.enqueue("relist", study.pk)
 
 
-def often_replaced(access: Access) -> list[tuple[str, int]]:
+@memo.remembered(4)
+def often_replaced(samples: QuerySet[Sample]) -> list[tuple[str, int]]:
     """Names that many participants use, with how many: more likely a story's character than an identifier."""
     speakers: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    samples = access.samples(Right.CONTRIBUTE).filter(risk__gt=0).order_by("-pk")[:_SURVEYED]
+    samples = samples.filter(risk__gt=0).order_by("-pk")[:_SURVEYED]
     for participant, original, spans in samples.values_list("participant", "original", "spans").iterator(200):
         for span in spans:
             if span["kind"] in NAMED and span["reason"] not in ("listed", "known", "decided"):

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from django.db.models import Min
 
+from studies import memo
 from studies.formats.values import fold
 from studies.models import Study, Visit
 
@@ -14,6 +16,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _UNIT = re.compile(r"(?<![a-z])(d|days?|dias?|w|wk|weeks?|semanas?|m|mo|months?|mes|meses|y|yr|years?|anos?)(?![a-z])")
 
 
+@lru_cache(maxsize=1024)
 def rank(label: str) -> tuple[int, float]:
     """Where a label puts its visit: "baseline", then "6 months" before "1 year" and "V2" before "V10", then others."""
     name = re.sub(r" arm \d+$", "", fold(label))  # REDCap's suffix
@@ -33,6 +36,7 @@ def in_order(visits: Iterable[Visit]) -> list[Visit]:
     return sorted(ordered, key=lambda visit: visit.date or 0) if all(visit.date for visit in ordered) else ordered
 
 
+@memo.remembered(64)
 def labels(study: Study) -> list[str]:
     """Empty in a study without follow-up."""
     named = Visit.objects.published().filter(participant__study=study).exclude(label="")

@@ -6,13 +6,19 @@ from typing import Any
 from modeling.evaluation.auc import Estimate
 
 Figure = dict[str, Any]
-INK, MUTED, RULE, ACCENT = "#1c2530", "#59636e", "#e4e7eb", "#1f5673"
+INK, MUTED, GREY, RULE, ACCENT = "#1c2530", "#59636e", "#8b95a1", "#e4e7eb", "#1f5673"
+MOST_POINTS = 1000
 FONT = 'Inter, system-ui, -apple-system, "Segoe UI", sans-serif'
 
 
 def plain(text: str) -> str:
     """Plotly reads tags in any label, and `%{…}` in templates. Users' text must pass through this."""
     return html.escape(text, quote=False).replace("%{", "%\u200b{")
+
+
+def thinned(points: Any) -> Any:
+    """An even sample of a list or an array, if it has more points than can be told apart."""
+    return points[:: len(points) // (MOST_POINTS + 1) + 1]
 
 
 def tint(colour: str, opacity: float) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -20,11 +21,13 @@ from jobs.models import Job
 from language.annotation import Parse
 from modeling import snapshot
 from modeling.figures import discourse as figures
+from modeling.figures.base import thinned
 from modeling.models import Run, Score
 from modeling.views.runs import visible
 from studies import access as rules
+from studies import memo
 from studies.access import Access, Right
-from studies.models import Sample
+from studies.models import Participant, Sample
 from studies.palette import colour
 
 EXTRACTORS = (DISCOURSE_MEASURES, SENTENCE_COHERENCE)
@@ -38,28 +41,23 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     features = summary["features"]
     by_key = {feature["key"]: feature for feature in features}
     across, up = (by_key.get(request.GET.get(axis, ""), features[n]) for n, axis in enumerate("xy"))
-    rows = _held_out(access, run)
-    groups = []
-    for name, position in dict.fromkeys(sorted(((row["group"], row["position"]) for row in rows), key=lambda g: g[1])):
-        own = [row for row in rows if row["group"] == name]
+    rows, named, company = _held_out(run, access.participants(Right.ROWS))
+    drawn, groups = thinned(rows), []
+    for name, position in named:
+        own = [row for row in drawn if row["group"] == name]
         x, y = ([row["values"][feature["column"]] for row in own] for feature in (across, up))
         groups.append({"name": name, "colour": colour(position), "codes": [row["code"] for row in own], "x": x, "y": y})
     page = Paginator(rows, 12).get_page(request.GET.get("page"))
-    for row in page:
-        row["x"], row["y"] = row["values"][across["column"]], row["values"][up["column"]]
-    context = {"access": access, "page": page, "features": features, "across": across, "up": up}
-    context |= {
-        "scatter": figures.two_features(groups, across["name"], up["name"]),
-        "groups": groups,
-        "company": _company(rows, [group["name"] for group in groups]),
-    }
-    return render(request, "modeling/discourse_people.html", context)
+    shown = [row | {"x": row["values"][across["column"]], "y": row["values"][up["column"]]} for row in page]
+    context = {"access": access, "page": page, "rows": shown, "features": features, "across": across, "up": up}
+    context |= {"scatter": figures.two_features(groups, across["name"], up["name"]), "groups": groups}
+    return render(request, "modeling/discourse_people.html", context | {"company": company, "drawn": len(drawn)})
 
 
-def _held_out(access: Access, run: Run) -> list[dict[str, Any]]:
-    """Those who still consent, as the first fold that held them out saw them."""
-    members = snapshot.members_of(run).filter(participant__in=access.participants(Right.ROWS))
-    members = members.filter(participant__in=snapshot.consenting(run)).select_related("participant")
+@memo.remembered(4)
+def _held_out(run: Run, people: QuerySet[Participant]) -> tuple[list[Any], list[tuple[str, int]], list[list[float]]]:
+    """Those who still consent, as the first fold that held them out saw them; their groups; and their company."""
+    members = snapshot.remaining(run, people).select_related("participant")
     positions = dict(run.study.groups.values_list("name", "position"))
     known = {
         member.number: {"code": member.participant.code, "group": member.details["group"]}
@@ -74,7 +72,9 @@ def _held_out(access: Access, run: Run) -> list[dict[str, Any]]:
             "values": [round(value, 3) if np.isfinite(value) else None for value in seen["values"].tolist()],
             "neighbours": [known[other] | {"cosine": cosine} for other, cosine in seen["neighbours"] if other in known],
         }
-    return sorted(rows.values(), key=lambda row: row["code"])
+    listed = sorted(rows.values(), key=lambda row: row["code"])
+    groups = sorted({(row["group"], row["position"]) for row in listed}, key=lambda group: group[::-1])
+    return listed, groups, _company(listed, [name for name, _ in groups])
 
 
 def _company(rows: list[dict[str, Any]], groups: list[str]) -> list[list[float]]:

@@ -11,7 +11,7 @@ from modeling import score_tables
 from modeling.bundles import packing, unpacking
 from modeling.views.runs import own_run
 from studies import access as rules
-from studies import exporting, spreadsheets
+from studies import exporting, memo, spreadsheets
 from studies.access import Right
 
 
@@ -36,7 +36,7 @@ def bundle(request: HttpRequest, study: str) -> HttpResponse:
         except EXPLAINED as refusal:
             messages.error(request, str(refusal))
     people = packing.people_of(access.study)
-    context = {"access": access, "people": people.count(), "rare": exporting.rare_combinations(people)}
+    context = {"access": access, "people": memo.count(people), "rare": exporting.rare_combinations(people)}
     return render(request, "modeling/bundle.html", context)
 
 

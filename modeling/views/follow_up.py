@@ -1,24 +1,27 @@
 """The measures page's further tabs: correlations with a score, change across visits, and effects by site."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django import forms
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from features import tasks
+from features.extractor import MeasureSet
 from features.registry import MEASURE_SETS
 from modeling import follow_up, sample_values
 from modeling.figures import follow_up as figures
+from modeling.figures.base import thinned
 from modeling.recipe import person_level, sounds_like_controls
 from studies import access as rules
-from studies import visits
+from studies import memo, visits
 from studies.access import Right
 from studies.formats.values import fold
-from studies.models import Study, Visit
+from studies.models import Covariate, Sample, Study, Visit
 
 TABS = ("scores", "change", "sites")
 
@@ -50,49 +53,70 @@ class FollowUpForm(forms.Form):
         )
 
 
+class Question(NamedTuple):
+    study: Study
+    samples: QuerySet[Sample]
+    measures: MeasureSet
+    covariates: list[Covariate]
+    tab: str
+    groups: list[str]
+    against: str
+    score: str
+
+
 def index(request: HttpRequest, study: str, tab: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ROWS)
     access.require(tab in TABS)
     form = FollowUpForm(request.GET, access.study, tab)
     chosen, groups = MEASURE_SETS[form.chosen["set"]], form.groups or [""]
     samples = tasks.usable(access.study.pk, chosen.extractors).filter(participant__site__in=access.sites(Right.ROWS))
-    if tasks.prepare(samples, chosen.extractors):  # the first tab measures them, and shows the progress
+    against, score = form.chosen.get("against", ""), form.chosen.get("score", "")
+    asked = Question(access.study, samples, chosen, form.covariates, tab, groups, against, score)
+    try:
+        entries = _answer(asked)[1]
+    except sample_values.Unmeasured:  # the first tab measures them, and shows the progress
         return redirect(f"{reverse('measures', args=[study])}?set={chosen.key}")
-    values = sample_values.load(samples, chosen, form.covariates)
-    people = follow_up.first_visits(values, [*groups, *([form.chosen.get("against", "")] if tab == "sites" else ())])
-    entries: list[dict[str, Any]] = []
-    if len(people) and tab == "change":
-        order = {fold(label): label for label in visits.labels(access.study)}
-        named = Visit.objects.filter(participant__study=access.study).values_list("pk", "label")
-        course = follow_up.Course(
-            values, {pk: order.get(fold(label), "") for pk, label in named}, list(order.values()), groups
-        )
-        entries = course.changes()
-    elif len(people):
-        entries = (
-            follow_up.by_site(people, groups) if tab == "sites" else follow_up.with_score(people, form.chosen["score"])
-        )
-    for entry in entries:
-        entry["label"] = chosen.label(entry["measure"])
-    context = {
-        "access": access,
-        "form": form,
-        "tab": tab,
-        "page": Paginator(entries, 50).get_page(request.GET.get("page")),
-    }
+    page = Paginator(entries, 50).get_page(request.GET.get("page"))
+    context = {"access": access, "form": form, "tab": tab, "page": page}
     if entries:
-        shown = next((entry for entry in entries if entry["measure"] == request.GET.get("measure")), entries[0])
-        context |= {"groups": groups, "shown": shown, "found": sum(entry["q"] < 0.05 for entry in entries)}
-        if tab == "change":
-            terms = course.model(shown["column"], groups)
-            named_terms = [(name, term[0]) for name, term in terms.items()]
-            context |= {"terms": list(terms.items()), "visits": course.visits}
-            context["figure"] = terms and figures.forest(named_terms, "Effect, in the measure's units")
-        elif tab == "sites":
-            context["figure"] = figures.forest(shown["sites"], "Hedges' g", shown["estimate"])
-        else:
-            score, measures = form.chosen["score"], people.columns["values"]
-            x, y = people.age if score == "age" else people.covariates[score], measures.matrix[:, shown["column"]]  # type: ignore[union-attr]
-            known = np.isfinite(x + y)
-            context["figure"] = figures.scatter(score, shown["label"], x[known].tolist(), y[known].tolist())
+        context |= {"groups": groups, "found": sum(entry["q"] < 0.05 for entry in entries)}
+        context |= _one_measure(asked, request.GET.get("measure", ""))
     return render(request, "modeling/measures/follow_up.html", context)
+
+
+@memo.remembered(4)
+def _answer(asked: Question) -> tuple[Any, list[dict[str, Any]]]:
+    """The people, or their course over the visits; and an entry for each measure."""
+    values = sample_values.load(asked.samples, asked.measures, asked.covariates)
+    rows: Any = follow_up.first_visits(values, [*asked.groups, *([asked.against] if asked.tab == "sites" else ())])
+    if not len(rows):
+        return rows, []
+    if asked.tab == "change":
+        order = {fold(label): label for label in visits.labels(asked.study)}
+        named = Visit.objects.filter(participant__study=asked.study).values_list("pk", "label")
+        labels = {pk: order.get(fold(label), "") for pk, label in named}
+        rows = follow_up.Course(values, labels, list(order.values()), asked.groups)
+        entries = rows.changes()
+    elif asked.tab == "sites":
+        entries = follow_up.by_site(rows, asked.groups)
+    else:
+        entries = follow_up.with_score(rows, asked.score)
+    return rows, [entry | {"label": asked.measures.label(entry["measure"])} for entry in entries]
+
+
+@memo.remembered(64)
+def _one_measure(asked: Question, measure: str) -> dict[str, Any]:
+    rows, entries = _answer(asked)
+    shown = next((entry for entry in entries if entry["measure"] == measure), entries[0])
+    if asked.tab == "change":
+        terms = rows.model(shown["column"], asked.groups)
+        effects = [(name, term[0]) for name, term in terms.items()]
+        figure = terms and figures.forest(effects, "Effect, in the measure's units")
+        return {"shown": shown, "figure": figure, "terms": list(terms.items()), "visits": rows.visits}
+    if asked.tab == "sites":
+        return {"shown": shown, "figure": figures.forest(shown["sites"], "Hedges' g", shown["estimate"])}
+    x = rows.age if asked.score == "age" else rows.covariates[asked.score]
+    y = rows.columns["values"].matrix[:, shown["column"]]
+    drawn = thinned(known := np.flatnonzero(np.isfinite(x + y)))
+    figure = figures.scatter(asked.score, shown["label"], x[drawn].tolist(), y[drawn].tolist())
+    return {"shown": shown, "figure": figure, "drawn": len(drawn) if len(drawn) < len(known) else None}

@@ -12,7 +12,7 @@ from modeling import runs
 from modeling.models import Member
 from modeling.views.runs import visible
 from studies import access as rules
-from studies import sealing
+from studies import memo, sealing
 from studies.access import Access, Right
 
 
@@ -53,9 +53,9 @@ def holdout(request: HttpRequest, study: str) -> HttpResponse:
             return redirect("holdout", study)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    sealed = sealing.sealed(access.study)
+    sealed = memo.ids(sealing.sealed(access.study))
     seen = Member.objects.filter(participant__in=sealed, exclusion="").values("participant").distinct()
-    context = {"access": access, "form": form, "sealed": sealed.count(), "seen": seen.count()}
+    context = {"access": access, "form": form, "sealed": len(sealed), "seen": seen.count()}
     return render(request, "modeling/holdout.html", context | {"opened": access.study.seals.exclude(opened=None)})
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,12 +16,13 @@ from features import cache, measures, tasks
 from features.extractor import MeasureSet
 from jobs import pages, queue
 from jobs.models import Job
-from modeling import level_comparison, sample_values
+from modeling import group_differences
 from modeling.figures import measures as figures
+from modeling.group_differences import Question
 from modeling.level_comparison import FACETS, Level
 from modeling.measure_forms import MeasuresForm
 from modeling.representations.discourse import REFERENCE
-from modeling.sample_values import SampleValues
+from modeling.sample_values import Unmeasured
 from studies import access as rules
 from studies import exporting
 from studies.access import Access, Right
@@ -31,15 +32,17 @@ from studies.spreadsheets import download, write_csv
 
 
 @dataclass(frozen=True)
-class Question:
+class Choices:
     access: Access
     form: MeasuresForm
     masked: bool
     samples: QuerySet[Sample]
 
-    @property
-    def is_ready(self) -> bool:
-        return tasks.prepare(self.samples, self.form.measures.extractors) is None
+    @cached_property
+    def question(self) -> Question:
+        form = self.form
+        samples = self.samples.filter(story__name=form.only_story) if form.only_story else self.samples
+        return Question(samples, form.measures, form.covariates, form.facet, self.masked)
 
     @property
     def exportable(self) -> QuerySet[Sample]:
@@ -48,16 +51,17 @@ class Question:
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
-    asked = _question(request, study)
+    asked = _choices(request, study)
     access, chosen = asked.access, asked.form.measures
     context = {"access": access, "form": asked.form, "masked": asked.masked, "facet": FACETS[asked.form.facet].lower()}
     context["purposes"] = " and ".join(cache.purposes(chosen.extractors))
-    if asked.is_ready:
-        return render(request, "modeling/measures/index.html", context | _findings(request, asked))
-    job = _jobs(access, chosen).last()
-    if job is None or job.state == Job.State.DONE:
-        job = _start(access, chosen)
-    context |= {"job": job, "poll_url": reverse("measures_progress", args=[study, job.pk])}
+    try:
+        context |= _findings(request, asked)
+    except Unmeasured:
+        job = _jobs(access, chosen).last()
+        if job is None or job.state == Job.State.DONE:
+            job = _start(access, chosen)
+        context |= {"job": job, "poll_url": reverse("measures_progress", args=[study, job.pk])}
     return render(request, "modeling/measures/index.html", context)
 
 
@@ -68,22 +72,23 @@ def progress(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, study: str) -> HttpResponse:
-    asked = _question(request, study)
+    asked = _choices(request, study)
     if not _jobs(asked.access, asked.form.measures).filter(state__in=Job.ACTIVE).exists():
         _start(asked.access, asked.form.measures)
     return _back(request, study)
 
 
 def download_differences(request: HttpRequest, study: str) -> HttpResponse:
-    asked = _question(request, study)
-    if not asked.is_ready:
+    asked = _choices(request, study)
+    try:
+        reference, entries = _compare(asked, group_differences.cohort(asked.question).levels)
+    except Unmeasured:
         return _back(request, study)
-    _, _, reference, entries = _compare(asked)
     sides = [(side, part) for side in ("own", "reference") for part in ("people", "mean", "sd")]
     header = ["measure", "title", asked.form.facet, "reference", "adjusted_for"]
     header += [f"{side}_{part}".removeprefix("own_") for side, part in sides]
     rows = (
-        [entry["measure"], entry["label"], entry["level"], reference and reference.name]
+        [entry["measure"], entry["label"], entry["level"], reference]
         + ["; ".join(asked.form.adjustments), *(entry[side][part] for side, part in sides), entry["difference"]]
         + [None if entry["g"]["value"] is None else entry["g"][part] for part in ("value", "low", "high")]
         + [entry["p"], entry["q"]]
@@ -95,10 +100,10 @@ def download_differences(request: HttpRequest, study: str) -> HttpResponse:
 
 @require_POST
 def download_samples(request: HttpRequest, study: str) -> HttpResponse:
-    asked = _question(request, study)
+    asked = _choices(request, study)
     access, chosen = asked.access, asked.form.measures
     access.require(access.may(Right.ANALYSE) or access.may(Right.MANAGE))
-    if not asked.is_ready:
+    if tasks.prepare(asked.samples, chosen.extractors):
         return _back(request, study)
     table = measures.export(access.study, asked.exportable, chosen, access.user)
     if package := request.POST.get("package"):
@@ -111,12 +116,12 @@ def reference(request: HttpRequest, study: str) -> HttpResponse:
     return render(request, "modeling/measures/reference.html", context)
 
 
-def _question(request: HttpRequest, study: str) -> Question:
+def _choices(request: HttpRequest, study: str) -> Choices:
     access = rules.to(request.user, study)
     masked = not all(access.may(Right.ROWS, site.pk) for site in access.sites(Right.VIEW))
     form = MeasuresForm(request.GET, access.study, masked=masked)
     usable = tasks.usable(access.study.pk, form.measures.extractors)
-    return Question(access, form, masked, usable.filter(participant__site__in=access.sites(Right.VIEW)))
+    return Choices(access, form, masked, usable.filter(participant__site__in=access.sites(Right.VIEW)))
 
 
 def _jobs(access: Access, chosen: MeasureSet) -> QuerySet[Job]:
@@ -138,53 +143,45 @@ def _csv(name: str, rows: Iterator[list[Any]]) -> HttpResponse:
     return response
 
 
-def _compare(asked: Question) -> tuple[SampleValues, list[Level], Level | None, list[dict[str, Any]]]:
-    form = asked.form
-    samples = asked.samples.filter(story__name=form.only_story) if form.only_story else asked.samples
-    values = sample_values.load(samples, form.measures, form.covariates)
-    values = values.take(values.is_first_visit)
-    levels = level_comparison.levels(values.table, form.facet, masked=asked.masked)
+def _compare(asked: Choices, levels: list[Level]) -> tuple[str, list[dict[str, Any]]]:
+    """The reference level's name, and the differences from it."""
     if not levels:
-        return values, levels, None, []
-    base = form.reference(levels)
-    others = [level for level in levels if level is not base]
-    entries = level_comparison.compare(values.table, others, base, form.adjusted_for, masked=asked.masked)
-    return values, levels, base, [entry | {"label": form.measures.label(entry["measure"])} for entry in entries]
+        return "", []
+    base = asked.form.reference(levels).name
+    return base, group_differences.differences(asked.question, base, asked.form.adjusted_for)
 
 
-def _findings(request: HttpRequest, asked: Question) -> dict[str, Any]:
-    values, levels, base, entries = _compare(asked)
-    chosen = asked.form.measures
+def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
+    cohort, study = group_differences.cohort(asked.question), asked.access.study
+    base, entries = _compare(asked, cohort.levels)
     missing: dict[str, list[str]] = {}
-    for measure, reasons in values.reasons.items():
+    for measure, reasons in cohort.values.reasons.items():
         for reason, count in reasons.items():
-            missing.setdefault(f"{reason} ({count:,} sample{'s' * (count > 1)})", []).append(chosen.label(measure))
-    context: dict[str, Any] = {"any": len(values.table) > 0, "missing": {} if asked.masked else missing}
-    leaving = asked.access.study.participants.filter(pk__in=asked.exportable.values("participant"))
+            cause = f"{reason} ({count:,} sample{'s' * (count > 1)})"
+            missing.setdefault(cause, []).append(asked.form.measures.label(measure))
+    context: dict[str, Any] = {"any": len(cohort.values.table) > 0, "missing": {} if asked.masked else missing}
+    leaving = study.participants.filter(pk__in=asked.exportable.values("participant"))
     context["rarity"] = exporting.rarity_notice(leaving)
-    if base is None or not entries:
+    if not entries:
         return context
     # Groups keep their colours. Other facets start further along the palette, so that they are not taken for groups.
-    groups = dict(asked.access.study.groups.values_list("name", "position")) if asked.form.facet == "group" else {}
-    positions = {level.name: groups.get(level.name, -1 - number) for number, level in enumerate(levels)}
+    groups = dict(study.groups.values_list("name", "position")) if asked.form.facet == "group" else {}
+    positions = {level.name: groups.get(level.name, -1 - number) for number, level in enumerate(cohort.levels)}
     colours = {name: colour(position) for name, position in positions.items()}
     shown = next((entry for entry in entries if entry["measure"] == request.GET.get("measure")), entries[0])
-    spread = []
-    for level in levels:
-        if (known := np.isfinite(level.values[:, shown["column"]])).any():
-            codes = None if asked.masked else [values.codes[person] for person in level.people[known]]
-            spread.append((level.name, colours[level.name], level.values[known, shown["column"]], codes))
-    for entry in entries:
-        entry["position"] = positions[entry["level"]]
+    entries = [entry | {"position": positions[entry["level"]]} for entry in entries]
     return context | {
-        "base": base.name,
-        "base_position": positions[base.name],
+        "base": base,
+        "base_position": positions[base],
         "page": Paginator(entries, 50).get_page(request.GET.get("page")),
         "tests": sum(entry["q"] is not None for entry in entries),
         "found": sum(entry["found"] for entry in entries),
-        "people": None if asked.masked else len(np.unique(np.concatenate([level.people for level in levels]))),
-        "later_visits": bool(asked.samples.exclude(visit__label="").exists()),
+        "people": None if asked.masked else cohort.people,
+        "later_visits": cohort.has_later_visits,
+        "dots": cohort.is_drawn_as_dots(asked.question),
         "shown": shown,
-        "effects": figures.effects(entries, colours, base.name),
-        "distribution": figures.distribution(shown["label"] + " (%)" * chosen.counts, spread),
+        "effects": figures.effects(entries, colours, base),
+        "distribution": group_differences.distribution(
+            asked.question, shown["column"], shown["label"], list(colours.items())
+        ),
     }

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,7 +11,9 @@ from modeling.models import Prediction
 from modeling.views.review import directions
 from modeling.views.runs import own_run, visible
 from studies import access as rules
+from studies import memo
 from studies.access import Right
+from studies.models.people import owned_by
 
 
 @require_POST
@@ -48,9 +49,9 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     context = {"access": access, "prediction": prediction, "run": run, "summary": summary}
     if summary:
         classes = [] if run.recipe["target"] else presentation.classes_of(run)
-        scores = prediction.scores.filter(participant__in=access.participants(Right.ROWS))
-        scores = scores.filter(participant__in=snapshot.consenting(run)).select_related("participant")
-        page = Paginator(scores.order_by("participant__code"), 50).get_page(request.GET.get("page"))
+        people = snapshot.still_consenting(run, access.participants(Right.ROWS))
+        scores = prediction.scores.filter(owned_by(people, run.study_id)).select_related("participant")
+        page = memo.Pages(scores.order_by("participant__code"), 50).get_page(request.GET.get("page"))
         context |= {
             "page": page,
             "rows": [_row(score.participant.code, score.notes, classes) for score in page],

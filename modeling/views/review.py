@@ -20,12 +20,7 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
     classes = [] if run.recipe["target"] else presentation.classes_of(run)
     cell = {side: n for side in ("true", "placed") for n in range(len(classes)) if request.GET.get(side) == str(n)}
-    found = reviewing.verdicts(run, access.participants(Right.ROWS))
-    rows = [(pk, verdict) for pk, verdict in found.items() if cell.items() <= verdict.items()]
-    # The worst errors first.
-    rows.sort(
-        key=lambda r: r[1]["probabilities"][r[1]["true"]] if classes else -abs(r[1]["predicted"] - r[1]["observed"])
-    )
+    rows = reviewing.worst_first(run, access.participants(Right.ROWS), **cell)
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     known = access.participants(Right.ROWS).select_related("site").in_bulk([pk for pk, _ in page])
     shown = [{"participant": known[pk], **verdict, **_sides(verdict, classes)} for pk, verdict in page]

@@ -1,6 +1,7 @@
 """Each person's replayed timeline, for those who may see a run in full."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -15,6 +16,7 @@ from modeling.models import Run, Score
 from modeling.views.review import directions
 from modeling.views.runs import visible
 from studies import access as rules
+from studies import memo
 from studies.access import Access, Right
 from studies.models import Participant
 
@@ -30,7 +32,7 @@ def _replayed_run(request: HttpRequest, study: str, pk: int) -> tuple[Access, Ru
 
 def _replays(run: Run, people: QuerySet[Participant]) -> dict[tuple[int, int], Replays]:
     """By participant id and class, for those who still consent."""
-    scores = Score.objects.filter(fold__run=run, member__participant__in=snapshot.consenting(run).filter(pk__in=people))
+    scores = Score.objects.filter(member__in=snapshot.remaining(run, people))
     rows = scores.order_by("member__number", "fold__number").values_list(
         "member__participant", "member__label", "notes"
     )
@@ -41,19 +43,25 @@ def _replays(run: Run, people: QuerySet[Participant]) -> dict[tuple[int, int], R
     return found
 
 
-def index(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access, run = _replayed_run(request, study, pk)
-    rule, classes, people = run.summary["replay"]["rule"], presentation.classes_of(run), access.participants(Right.ROWS)
+@memo.remembered(4)
+def _by_outcome(run: Run, people: QuerySet[Participant]) -> dict[str, list[dict[str, Any]]]:
+    """The earliest alerts first. Everyone stands under ""."""
+    rule, classes = run.summary["replay"]["rule"], presentation.classes_of(run)
     decided = [(*who, deciding(replays, rule)) for who, replays in _replays(run, people).items()]
     rows = [
         {"id": participant, "class": classes[label], "alert": note["alerts"][rule], "writings": int(note["seen"][-1])}
         | {"outcome": OUTCOMES[label, bool(note["alerts"][rule])], "drivers": _towards_cases(note)[:4]}
         for participant, label, note in sorted(decided, key=lambda entry: moment(entry[2], rule))
     ]
-    chosen = request.GET.get("outcome")
-    tabs = [(name, sum(row["outcome"] == name for row in rows)) for name in OUTCOMES.values()]
-    kept = [row for row in rows if row["outcome"] == chosen or chosen not in OUTCOMES.values()]
-    page = Paginator(kept, 50).get_page(request.GET.get("page"))
+    return {"": rows} | {name: [row for row in rows if row["outcome"] == name] for name in OUTCOMES.values()}
+
+
+def index(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, run = _replayed_run(request, study, pk)
+    rule, people = run.summary["replay"]["rule"], access.participants(Right.ROWS)
+    rows, chosen = _by_outcome(run, people), request.GET.get("outcome", "")
+    tabs = [(name, len(rows[name])) for name in OUTCOMES.values()]
+    page = Paginator(rows.get(chosen, rows[""]), 50).get_page(request.GET.get("page"))
     known = people.select_related("site").in_bulk([row["id"] for row in page])
     shown = [row | {"participant": known[row["id"]]} for row in page]
     context = {"access": access, "run": run, "page": page, "rows": shown, "tabs": tabs, "chosen": chosen, "rule": rule}

@@ -58,6 +58,15 @@ class Participant(Imported):
         self.family, self.family_hash = family, keyed_hash("family", self.study_id, fold(family)) if family else ""
 
 
+def owned_by(people: models.QuerySet[Participant], study: Study | int) -> models.Q:
+    """For rows with a `participant`. Unlike `participant__in`, it does not list a whole study to find one row.
+
+    Asking by code, and not by the row's own foreign key, lets SQLite ask once a person when it does read them all.
+    """
+    same = people.filter(study=study, code=models.OuterRef("participant__code"))
+    return models.Q(models.Exists(same), participant__study=study)
+
+
 class Visit(Imported):
     """In a study without follow-up, each person has one, with no label."""
 

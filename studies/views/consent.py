@@ -16,18 +16,14 @@ FILTERS = ("site", "purpose", "state")
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
-    sites, found = list(access.sites(Right.MANAGE)), coverage.standings(access.participants(Right.MANAGE))
+    sites, people = list(access.sites(Right.MANAGE)), access.participants(Right.MANAGE)
     wanted = {name: request.GET[name] for name in FILTERS if name in request.GET}
-    if wanted:
-        listed = [each for each in found if all(str(getattr(each, name)) == value for name, value in wanted.items())]
-    else:
-        listed = sorted((each for each in found if each.pressing), key=lambda each: str(each.expires or ""))
-    page = Paginator(listed, 25).get_page(request.GET.get("page"))
+    page = Paginator(coverage.listed(people, **wanted), 25).get_page(request.GET.get("page"))
     names = {site.pk: site.name for site in sites}
     context = {
         "access": access,
         "purposes": list(Purpose),
-        "by_site": coverage.by_site(found, sites),
+        "by_site": coverage.by_site(people, sites),
         "filtered": bool(wanted),
         "page": page,
         "listed": [(each, names[each.site]) for each in page],

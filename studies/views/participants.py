@@ -1,6 +1,6 @@
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -22,7 +22,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     )
     people = access.participants(Right.ROWS).annotate(
         sample_count=Coalesce(Subquery(counted.values("n")), 0),
-        consents=Exists(consent.permitted(access.study, Purpose.ANALYSIS).filter(pk=OuterRef("pk"))),
+        consents=consent.holding(Purpose.ANALYSIS),
     )
     people = people.select_related("study", "site", "group").order_by("code")
     if request.method == "POST":  # a site's id is an identifier, so it is never part of a URL

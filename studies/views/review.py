@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,7 +13,7 @@ from jobs import pages
 from jobs.models import Job
 from jobs.refusal import Refusal
 from studies import access as rules
-from studies import reviewing
+from studies import memo, reviewing
 from studies.access import Access, Right
 from studies.forms.review import DecisionForm, MarkForm, ReviewForm, TermsForm
 from studies.lists import PAGE_SIZE
@@ -51,15 +50,15 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     waiting = reviewing.waiting(access)
     rows = waiting.select_related("story", "participant__site").defer("original", "redacted", "turns", "findings")
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = memo.Pages(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     samples = access.samples(Right.CONTRIBUTE)
     context = {
         "access": access,
         "page": page,
         "rows": [(sample, sorted({KINDS[span["kind"]] for span in sample.spans})) for sample in page],
-        "first": waiting.values_list("pk", flat=True).first(),
-        "flagged": waiting.filter(risk__gt=0).count(),
-        "approved": samples.filter(review=Sample.Review.APPROVED).count(),
+        "first": next(iter(memo.ids(waiting[:1])), None),
+        "flagged": memo.count(waiting.filter(risk__gt=0)),
+        "approved": memo.count(samples.filter(review=Sample.Review.APPROVED)),
     }
     return render(request, "studies/review/queue.html", context)
 
@@ -79,7 +78,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "kinds": KINDS.items(),
         "scopes": [each for each in Scope if each != Scope.STUDY or access.everywhere(Right.MANAGE)],
         "following": reviewing.following(access, sample),
-        "waiting": reviewing.waiting(access).count(),
+        "waiting": memo.count(reviewing.waiting(access)),
     }
     return render(request, "studies/review/sample.html", context)
 
@@ -111,7 +110,7 @@ def lists(request: HttpRequest, study: str) -> HttpResponse:
         "job": job,
         "always": [(term, KINDS[term.kind]) for term in terms if term.kind],
         "never": [(term, "") for term in terms if not term.kind],
-        "often": reviewing.often_replaced(access),
+        "often": reviewing.often_replaced(access.samples(Right.CONTRIBUTE)),
     }
     return render(request, "studies/review/lists.html", context)
 

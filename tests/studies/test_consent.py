@@ -127,5 +127,5 @@ def test_coverage_lists_what_is_missing_or_about_to_expire(study, person):
         ("analysis", "missing"),
         ("sharing", "expired"),
     ]
-    (north,) = coverage.by_site(found, [person.site])
+    (north,) = coverage.by_site(study.participants.all(), [person.site])
     assert (north["size"], [cell["held"] for cell in north["cells"]]) == (3, [2, 0, 0, 0])

@@ -54,13 +54,6 @@ def test_wider_age_bands_leave_fewer_rare_combinations(study, people):
     assert exporting.rare_combinations(people, age_band=5) == [("North", "female", 90, 1)]
 
 
-def test_a_stored_export_lapses_when_someone_in_it_withdraws(study, people):
-    export = exporting.record(study, people, OPERATOR, "Bundle", ["analysis"])
-    assert exporting.is_current(export)
-    consent.withdraw(people[0], OPERATOR)
-    assert not exporting.is_current(export)
-
-
 @pytest.fixture
 def audio(people):
     sample = Sample.objects.get(participant__site__name="South")

@@ -1,0 +1,72 @@
+import datetime
+
+import pytest
+from django.db import connection, transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.audit import OPERATOR
+from studies import consent, erasure, memo, revision, sealing
+from studies.models import ConsentEvent
+from tests import factories
+
+TABLE = "participant,site,group,text\n" + "".join(f"{n},{'NS'[n % 3 == 0]},Patient,Hello there.\n" for n in range(6))
+
+
+@pytest.fixture
+def people(study):
+    factories.upload(study, TABLE)
+    return list(study.participants.order_by("pk"))
+
+
+def test_a_result_is_worked_out_once_while_nothing_changes(study, people, django_assert_num_queries):
+    assert memo.count(consent.permitted(study)) == 6
+    with django_assert_num_queries(1):  # for the revision
+        assert memo.count(consent.permitted(study)) == 6
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda person: consent.withdraw(person, OPERATOR),
+        lambda person: erasure.erase(person, OPERATOR),
+        lambda person: sealing.seal(person.study, [person.pk], OPERATOR),
+        lambda person: person.consent_events.update(action="refused"),
+        lambda person: connection.cursor().execute(
+            f"DELETE FROM {ConsentEvent._meta.db_table} WHERE participant_id = %s", [person.pk]
+        ),
+    ],
+)
+def test_any_change_shows_at_once(study, people, change):
+    usable = consent.permitted(study).exclude(pk__in=sealing.sealed(study))
+    assert memo.count(usable) == 6
+    change(people[0])
+    assert memo.count(usable) == 5
+
+
+def test_what_was_seen_in_a_transaction_that_is_rolled_back_is_never_shown(study, people):
+    with transaction.atomic():
+        study.participants.filter(pk=people[0].pk).update(gender="other")
+        assert memo.distinct(study.participants.all(), "gender") == ["", "other"]
+        transaction.set_rollback(True)
+    study.participants.filter(pk=people[0].pk).update(gender="female")
+    assert memo.distinct(study.participants.all(), "gender") == ["", "female"]
+
+
+def test_consent_that_expires_overnight_is_not_remembered(study, people, monkeypatch):
+    today, held = timezone.localdate(), memo.remembered(1)(lambda: consent.permitted(study).count())
+    people[0].consent_events.update(expires=today)
+    assert held() == 6
+    before = revision.current()
+    monkeypatch.setattr(timezone, "localdate", lambda: today + datetime.timedelta(1))
+    assert (held(), revision.current()) == (5, before)
+
+
+def test_readers_with_other_rights_do_not_share_a_result(client, study, people):
+    users = [factories.member(study, "contributor", site=study.sites.get(name=name)) for name in "NS"]
+    shown = []
+    for user in users:
+        client.force_login(user)
+        page = client.get(reverse("participants", args=[study.slug])).text
+        shown.append(sum(person.code in page for person in people))
+    assert shown == [4, 2]
