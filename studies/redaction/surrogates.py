@@ -36,7 +36,8 @@ class Surrogates:
                 return _cased("BCDGHJKLMNPRT"[_below(13, self._rng(original))], original)
             return _cased(self._name(original, span.kind, span.role, language), original)
         if span.kind == "age":
-            return "90" if original[0].isdigit() else _cased(vocabulary.ordered(language, "great_ages")[0], original)
+            spoken = vocabulary.ordered(language, "great_ages")
+            return _cased(spoken[0], original) if spoken and not original[0].isdigit() else "90"
         if span.kind in _CONTACTS:
             stand_in = _CONTACTS[span.kind].format(self._number(original)) + "\n" * original.count("\n")
             return stand_in if "@" in original else stand_in.removeprefix("@")
@@ -84,7 +85,9 @@ class Surrogates:
                 return choices[_below(len(choices), rng)]
         if piece in ("twenty", "thirty"):
             return "twenty"
-        return piece if len(piece) < 4 else self._code_piece(piece, rng, language)
+        # Short words only join a date's parts; but where months are not listed, one may be a month: "Mai".
+        joins = len(piece) < (4 if language in vocabulary.DESCRIBED else 2)
+        return piece if joins else self._code_piece(piece, rng, language)
 
     def _address_piece(self, street_type: str, piece: str, rng: random.Random, language: str) -> str:
         if piece in (street_type, "º", "ª", "corner", "of") or piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES):

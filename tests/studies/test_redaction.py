@@ -12,7 +12,7 @@ from language import pipeline
 from studies.redaction import detect, vocabulary
 from studies.redaction.phrases import Phrases
 from studies.redaction.settle import Decision, Lists, Passage, decided, settle
-from studies.redaction.spans import apply
+from studies.redaction.spans import KINDS, Span, apply
 
 
 def settled(texts, language="en", always=(), never=(), decisions=(), **person):
@@ -149,6 +149,19 @@ def test_rejecting_one_name_changes_no_other_surrogate():
         "Susan",
         *redacted(text).split()[3:],
     ]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("language", "words"), [("en", "hundred eleven"), ("de", "vierundneunzig"), ("zh", "九十四")])
+def test_what_a_reviewer_marks_is_replaced_whatever_its_kind_and_language(language, words, kind):
+    (redaction,) = settle([Passage(words, language, decisions=[Decision(0, len(words), kind)])], Lists())
+    assert not set(apply(words, redaction.spans).split()) & set(words.split())
+
+
+def test_a_date_in_a_language_without_word_lists_keeps_no_short_month():
+    text = "3. Mai 1931"
+    (redaction,) = settle([Passage(text, "de", [Span(0, len(text), "date")])], Lists())
+    assert re.fullmatch(r"\d\d\. (?!Mai)\w+ 20\d\d", apply(text, redaction.spans))
 
 
 def test_a_new_decision_cuts_into_an_earlier_one():
