@@ -62,11 +62,12 @@ class RawCounts(TransformerMixin, BaseEstimator):
 
 
 class Proportions(RawCounts):
-    """Each count as a share of all the row's counts."""
+    """Each count as a share of all the row's counts. A row without any has no shares, and gets NaN."""
 
     def transform(self, table: Table) -> Floats:
         counts = self._counts(table)
-        return self._kept(counts).toarray() / np.maximum(counts.matrix.sum(axis=1, dtype=float), 1)[:, None]
+        with np.errstate(invalid="ignore"):
+            return self._kept(counts).toarray() / counts.matrix.sum(axis=1, dtype=float)[:, None]
 
 
 class TfIdf(RawCounts):

@@ -8,6 +8,7 @@ from scipy import stats
 
 from accounts.audit import OPERATOR
 from features.models import CachedValue
+from features.text.tags import TAGS
 from jobs import runner
 from jobs.refusal import Refusal
 from language import encoder
@@ -17,6 +18,9 @@ from modeling.evaluation.engine import evaluate
 from modeling.evaluation.means import Mean, holm, welch
 from modeling.evaluation.plan import Plan
 from modeling.methods.lexicon import DICTIONARY, LEXICON
+from modeling.representations.columns import Counts
+from modeling.representations.counts import Proportions
+from modeling.representations.table import Table
 from tests import factories
 from tests.modeling import cohorts
 
@@ -55,6 +59,12 @@ def test_a_language_without_built_in_categories_asks_for_a_dictionary():
     finnish = replace(cohort.samples, language=np.full(len(cohort.samples), "fi", dtype=object))
     with pytest.raises(Refusal, match=r"not Finnish. Upload a dictionary"):
         evaluate(plan, replace(cohort, samples=finnish))
+
+
+def test_someone_without_text_has_no_grammar_and_not_an_extreme_one():
+    rows = [{"NOUN": 50 + n, "VERB": 50 - n} for n in range(9)] + [None]
+    people = Table.of(range(10), columns={TAGS.key: Counts.of(rows)})
+    assert np.isnan(Proportions(TAGS).fit_transform(people)).all(axis=1).tolist() == [False] * 9 + [True]
 
 
 def test_the_end_of_a_long_text_counts_as_much_as_its_start():
