@@ -39,6 +39,8 @@ def drivers(model: Model, samples: Table) -> dict[int, list[dict[str, Any]]]:
             theirs, used = known, X
             if fitted.features.regress_out:
                 theirs, used = (_by_person(fitted, table, scaled=False) for table in (tuned.samples, part))
+            if representation.quotes:
+                theirs, used = (sparse.csr_array(_by_person(fitted, t, scaled=False)) for t in (tuned.samples, part))
             common = (
                 np.bincount(theirs.indices, minlength=len(mean)) >= SMALLEST_SHOWN if sparse.issparse(theirs) else None
             )

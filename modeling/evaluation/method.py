@@ -55,6 +55,7 @@ class Representation:
     build_counts: Callable[[Setup], Any] | None = None  # raw counts, for classifiers that take them
     across_languages: bool = False  # whether its features mean the same in each, once standardised within it
     readable: bool = True  # whether single features mean anything to a reader
+    quotes: bool = False  # whether its features, though dense, are named by participants' own words
     describe: Callable[[str], str] = str  # a feature's name for readers
 
     def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:

@@ -49,7 +49,7 @@ def _patterns(key: str, title: str, by_gender: bool) -> Representation:
     def build(setup: Setup) -> PatternRates:
         return PatternRates(Mining(**{name: setup.options[name] for name in Mining._fields}), by_gender)
 
-    return Representation(key, title, Row.PARTICIPANT, (SEQUENCE,), build)
+    return Representation(key, title, Row.PARTICIPANT, (SEQUENCE,), build, quotes=True)
 
 
 FOREST = Classifier("forest", "Random forest", lambda setup: RandomForest(128, 3, setup.seed))

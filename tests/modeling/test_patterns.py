@@ -136,6 +136,14 @@ def test_what_one_person_says_is_never_shown(summary):
     assert "zanzibar" not in repr(summary)
 
 
+def test_what_one_person_says_is_not_named_as_the_reason_for_a_score():
+    plan, cohort = Plan.of(PATTERNS, repeats=1, folds=3, classifiers="logistic"), planted()
+    folds = [score_fold(plan, cohort, fold, number) for number, fold in enumerate(make_folds(plan, cohort))]
+    named = sorted({each["name"] for fold in folds for notes in fold.people.values() for each in notes["drivers"]})
+    words = cohort.samples[SEQUENCE]
+    assert matching.Matcher.of(named, words.corpus).users(words).min() >= 5
+
+
 def test_the_mixed_model_needs_no_gender_to_score():
     cohort = planted()
     rates = PatternRates(Mining(), by_gender=True).fit(cohort.samples, cohort.y)
