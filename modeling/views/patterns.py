@@ -45,7 +45,7 @@ def detail(request: HttpRequest, study: str, pk: int, number: int) -> HttpRespon
     found = [(listed, entry) for listed in lists for entry in listed["patterns"] if entry["number"] == number]
     access.require(bool(found))
     listed, entry = found[0]
-    passages = contexts.find(run, access.quotable_samples(), entry["name"], listed["label"], listed["gender"])
+    passages = contexts.of_pattern(run, access.quotable_samples(), entry["name"], listed["label"], listed["gender"])
     context = {"classes": presentation.classes_of(run), "listed": listed, "entry": entry, "passages": passages}
     return render(request, "modeling/patterns/detail.html", context)
 

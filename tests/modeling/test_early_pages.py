@@ -83,12 +83,23 @@ def test_a_term_is_quoted_only_from_text_that_the_reader_may_see(client, run):
     Sample.objects.update(review=Sample.Review.APPROVED)
     assert quoted(reviewer) == []  # nobody has agreed to quotation
     found, texts = quoted(analyst), " ".join(sample.redacted for sample in Sample.objects.all())
-    assert {context.term.lower() for _, context in found} == {run.summary["top"][0]["name"]}
+    assert {context.match.lower() for _, context in found} == {run.summary["top"][0]["name"]}
     for kind, context in found:
-        sentence = context.before + context.term + context.after
+        sentence = context.before + context.match + context.after
         assert sentence in texts
         assert (kind == "personal") == sentence.startswith("I ")
     assert client.get(address("term_contexts", run, 999)).status_code == 404
+
+
+def test_a_term_is_quoted_only_from_samples_that_the_run_read(client, run):
+    Sample.objects.update(review=Sample.Review.APPROVED)
+    read, term = list(Sample.objects.values_list("pk", flat=True)), run.summary["top"][0]["name"]
+    factories.upload(run.study, [row | {"text": f"Later, {term} {n}."} for n, row in enumerate(posts())])
+    factories.run(run.study, method="personal", options={"representations": "dpp-expei"})
+    Sample.objects.exclude(pk__in=read).update(review=Sample.Review.APPROVED)
+    client.force_login(member(run.study, "analyst"))
+    page = client.get(address("term_contexts", run, 0)).text
+    assert ("<mark>" in page, "Later" in page) == (True, False)
 
 
 def test_samples_without_date_or_order_are_refused_before_anything_is_queued(study):
