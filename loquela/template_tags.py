@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
+from modeling.evaluation.designs import DESIGNS
 from studies.palette import colour
 
 register = template.Library()
@@ -44,6 +45,21 @@ def interval(estimate: dict[str, float] | None, digits: int = 2) -> str:
         return MISSING
     value, low, high = (number(estimate[key], digits) for key in ("value", "low", "high"))
     return format_html('{} <span class="muted">({} to {})</span>', value, low, high)
+
+
+@register.filter
+def percent_interval(estimate: dict[str, float] | None) -> str:
+    """A share and its interval: 81% (70% to 89%). Near the ends a decimal is kept, so 99.7% is not "100%"."""
+    if not estimate or estimate["value"] is None:
+        return MISSING
+    shares = [estimate[key] for key in ("value", "low", "high")]
+    digits = int(not 0.02 < shares[0] < 0.98)
+    return format_html('{} <span class="muted">({} to {})</span>', *(percent(share, digits) for share in shares))
+
+
+@register.filter
+def design_title(key: str) -> str:
+    return DESIGNS[key].title
 
 
 @register.filter(name="zip")

@@ -2,16 +2,19 @@
 
 from typing import Any
 
+from features.extractor import Source
 from language.catalogue import NAMES
 from modeling import presentation, runs
 from modeling.evaluation.plan import Plan
 from modeling.evaluation.verdict import listing, spoken
+from modeling.methods.combined import DISCOURSE, GRAMMAR, VOICE, WORD_CATEGORIES
 from modeling.models import Run
 from modeling.recipe import Recipe
 from studies import crosstab
 from studies.crosstab import ALL
 from studies.masking import SMALLEST_SHOWN
 
+_NORMED = (GRAMMAR, WORD_CATEGORIES, DISCOURSE, VOICE)
 _DESIGNS = {
     "participants": "{folds}-fold cross-validation, repeated {repeats} times",
     "leave-one-out": "leave-one-out cross-validation, with the same number of each class in every training fold",
@@ -24,13 +27,17 @@ _DESIGNS = {
 def methods(run: Run) -> dict[str, str]:
     """The sentences of a methods paragraph, by topic."""
     recipe, summary = Recipe.load(run.recipe), run.summary
-    plan, sites = recipe.plan(), run.sites.count()
+    plan, sites = recipe.plan(), len({cell["site"] for cell in summary["characteristics"]})
     options, chosen = plan.options, _chosen(plan)
     outcome = f"The outcome was {recipe.target}" if recipe.target else f"The classes were {listing(recipe.names[::-1])}"
     narrowed = [*map(str, recipe.conditions), *(f"gender {gender}" for gender in recipe.genders)]
     covariates = listing(["age", "gender", "site", *recipe.covariates])
     languages = listing([NAMES[code] for code in run.versions if code in NAMES])
     balancing = "SMOTE (Chawla et al., 2002)" if options["balance"] == "smote" else "class weights"
+    sources, tried = {extractor.source for extractor in plan.extractors}, runs.tried(run)
+    kinds = {candidate.classifier.key for candidate in plan.candidates}
+    joined = bool(plan.method.blend) and len(plan.candidates) > 1
+    normed = listing([c.representation.title for c in plan.candidates if c.representation in _NORMED])
     return {
         "participants": (
             f"We analysed {summary['samples']:,} samples from {summary['participants']:,} consenting participants "
@@ -40,13 +47,19 @@ def methods(run: Run) -> dict[str, str]:
             + "."
         ),
         "outcome": outcome + f', as recorded at the visit "{recipe.outcome_visit}"' * bool(recipe.outcome_visit) + ".",
-        "preparation": "Identifiers in texts were replaced by surrogates before analysis"
+        "preparation": "Recordings were measured acoustically, and no text was read."
+        if sources == {Source.RECORDING}
+        else "Identifiers in texts were replaced by surrogates before analysis"
         + f", and texts ({languages}) were processed with spaCy {run.versions['spacy']}" * bool(languages)
         + ".",
-        "predictors": f"The method was {plan.method.title.lower()} ({plan.method.citation}), "
-        f"with {chosen['representations']}.",
+        "predictors": f'The method was "{plan.method.title}" [{plan.method.citation}], '
+        f"with these representations: {chosen['representations']}."
+        + f" What age and gender predict within the training classes was removed from {normed}."
+        * bool(normed and not recipe.target),
         "model": (
-            f"Models were {chosen['classifiers']}. Every learned step, tuning and any choice among candidates took "
+            f"The models were of {'one kind' if len(kinds) == 1 else 'these kinds'}: {chosen['classifiers']}. "
+            + "One was fitted to each representation, and their scores were joined by non-negative weights. " * joined
+            + f"Every learned step, tuning and {'the weighting' if joined else 'any choice among candidates'} took "
             f"place inside the training fold, on {options['inner_folds']} inner folds of participants"
             + f"; {covariates} were regressed out there" * options["adjust"]
             + f"; each {options['separate']} had its own model" * (options["separate"] != "none")
@@ -68,7 +81,8 @@ def methods(run: Run) -> dict[str, str]:
         "intervals are over participants, and allow for the variance that cross-validation adds.",
         "shortcuts": f"The method was compared with the amount of text, and with {covariates}, alone.",
         "software": f"We used Loquela {run.versions['loquela']} and scikit-learn {run.versions['scikit-learn']}, with "
-        f"seed {options['seed']}. This is one of {runs.tried(run)} run(s) made on this question.",
+        f"seed {options['seed']}. This is {f'one of {tried} runs' if tried > 1 else 'the only run'} made on this "
+        "question.",
     }
 
 
@@ -114,7 +128,7 @@ def checklist(run: Run) -> list[tuple[int, str, str]]:
         "Outcome": said["outcome"],
         "Predictors": said["predictors"],
         "Sample size": "",
-        "Missing data": f"{said['missing']} Exclusions are in the participant flow.",
+        "Missing data": f"{said['missing']} Exclusions are under “Who was analysed”.",
         "Analytical methods": f"{said['model']} {said['validation']} {said['measures']}",
         "Class imbalance": said["imbalance"] or "Not applicable to a numeric outcome.",
         "Fairness": f"Performance is given by {facets}." if facets else "",
@@ -125,7 +139,7 @@ def checklist(run: Run) -> list[tuple[int, str, str]]:
         "Ethical approval": "",
         "Open science: funding, interests, protocol, registration, data and code": "",
         "Patient and public involvement": "",
-        "Participants": "See the participant flow and the table of characteristics.",
+        "Participants": "See “Who was analysed” and “Characteristics by group and site”.",
         "Model development": f"{summary['participants']:,} participants; {summary['folds']} training folds.",
         "Model specification": f"The recipe and seed determine every model. {said['software']}",
         "Model performance": f"{figures}.",

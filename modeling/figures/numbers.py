@@ -1,10 +1,11 @@
 """The figures of a numeric target."""
 
+from collections.abc import Container
 from typing import Any
 
 from modeling.evaluation.auc import Estimate
 from modeling.figures import base
-from modeling.figures.base import ACCENT, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
+from modeling.figures.base import ACCENT, GREY, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
 
 
 def predicted_against_observed(name: str, bins: list[dict[str, Any]], points: list[tuple[float, float]]) -> Figure:
@@ -22,9 +23,9 @@ def predicted_against_observed(name: str, bins: list[dict[str, Any]], points: li
     return figure(traces, axis(f"Predicted {plain(name)}"), axis(f"Observed {plain(name)}"), 340, shapes=[line])
 
 
-def explained(named: list[tuple[str, Estimate]]) -> Figure:
-    """One row each; the first stands out."""
-    traces = [base.dots([each], [row], MUTED if row else ACCENT) for row, (_, each) in enumerate(named)]
+def explained(named: list[tuple[str, Estimate]], grey: Container[str] = ()) -> Figure:
+    """One row each. Those named in `grey` are there for comparison."""
+    traces = [base.dots([each], [row], GREY if name in grey else ACCENT) for row, (name, each) in enumerate(named)]
     lowest = max(min(-0.1, *(each["low"] for _, each in named)), -1)
     x = axis("R², with its 95% interval", range=[lowest - 0.02, 1.02])
     return figure(traces, x, rows_axis([name for name, _ in named]), 64 + 28 * len(named), shapes=[upright(0)])

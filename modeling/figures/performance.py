@@ -1,10 +1,11 @@
 """The figures that every result has."""
 
+from collections.abc import Container
 from typing import Any
 
 from modeling.evaluation.auc import Estimate
 from modeling.figures import base
-from modeling.figures.base import ACCENT, INK, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
+from modeling.figures.base import ACCENT, GREY, INK, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
 
 Classes = list[dict[str, Any]]
 _UNIT = {"range": [-0.02, 1.02], "dtick": 0.25}
@@ -17,6 +18,7 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
     heat = {
         "type": "heatmap",
         "z": rates,
+        "meta": {"counts": matrix},  # what its CSV holds
         "x": places,
         "y": places,
         "zmin": 0,
@@ -105,13 +107,10 @@ def _auc_axis(estimates: list[Estimate]) -> dict[str, Any]:
     return axis("AUC, with its 95% interval", range=[min(0.4, *(each["low"] for each in estimates)) - 0.02, 1.02])
 
 
-def aucs(named: list[tuple[str, Estimate]], stressed: int = 0) -> Figure:
-    """One row each; the first `stressed` stand out."""
+def aucs(named: list[tuple[str, Estimate]], grey: Container[str] = ()) -> Figure:
+    """One row each. Those named in `grey` are there for comparison."""
     known = [(name, each) for name, each in named if each["value"] is not None]
-    traces = [
-        base.dots([each], [row], ACCENT if row < stressed or not stressed else MUTED)
-        for row, (_, each) in enumerate(known)
-    ]
+    traces = [base.dots([each], [row], GREY if name in grey else ACCENT) for row, (name, each) in enumerate(known)]
     x, y = _auc_axis([each for _, each in known] or [{"low": 0.5}]), rows_axis([name for name, _ in known])
     return figure(traces, x, y, 64 + 28 * len(known), shapes=[upright(0.5)])
 
@@ -124,6 +123,12 @@ def candidates(entries: list[dict[str, Any]], headline: Estimate) -> Figure:
         base.dots([headline], [0], INK)
         | {"showlegend": False, "marker": {"color": INK, "size": 11, "symbol": "diamond"}}
     ]
+    if len(classifiers) == 1 or len(representations) == 1:  # names beside the rows are easier to read than a legend
+        names = representations if len(classifiers) == 1 else classifiers
+        scores = [entry["auc"] for entry in entries]
+        traces.append(base.dots(scores, list(range(1, len(scores) + 1)), ACCENT))
+        x, y = _auc_axis([headline, *scores]), rows_axis(["The result", *names])
+        return figure(traces, x, y, 92 + 28 * len(names), shapes=[upright(0.5)])
     for number, representation in enumerate(representations):
         own = [entry for entry in entries if entry["representation"] == representation]
         places = base.dodged(len(classifiers) + 1, len(representations), number)

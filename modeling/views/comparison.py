@@ -8,9 +8,14 @@ from jobs.refusal import Refusal
 from modeling import runs
 from modeling.figures import numbers, performance
 from modeling.methods.registry import METHODS
+from modeling.models import Run
 from modeling.recipe import Recipe
 from modeling.views.runs import visible
 from studies import access as rules
+
+
+def _method(run: Run) -> str:
+    return METHODS[run.recipe["method"]].title
 
 
 def compare(request: HttpRequest, study: str) -> HttpResponse:
@@ -25,7 +30,7 @@ def compare(request: HttpRequest, study: str) -> HttpResponse:
         except Refusal as refusal:
             context["refusal"] = str(refusal)
         else:
-            named = [(f"Run {first.pk}", found["first"]), (f"Run {second.pk}", found["second"])]
+            named = [(f"{run.pk}. {_method(run)}", found[key]) for run, key in ((first, "first"), (second, "second"))]
             metric, draw = (
                 Recipe.load(first.recipe).metric,
                 numbers.explained if first.recipe["target"] else performance.aucs,

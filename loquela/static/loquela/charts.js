@@ -45,7 +45,7 @@
       const point = (x, y, ...rest) => rows.push([trace.name, named(layout.xaxis, x), named(layout.yaxis, y), ...rest]);
       const [bars, along] = trace.error_x ? [trace.error_x, trace.x] : [trace.error_y, trace.y];
       const ends = (n) => (bars?.array ? [along[n] - (bars.arrayminus ?? bars.array)[n], along[n] + bars.array[n]] : []);
-      if (trace.z) trace.z.forEach((line, y) => line.forEach((value, x) => point(trace.x?.[x] ?? x, trace.y?.[y] ?? y, value)));
+      if (trace.z) (trace.meta?.counts ?? trace.z).forEach((line, y) => line.forEach((value, x) => point(trace.x?.[x] ?? x, trace.y?.[y] ?? y, value)));
       else (trace.x ?? trace.y ?? []).forEach((_, n) => point(trace.x?.[n], trace.y?.[n], null, ...ends(n)));
     }
     return rows.map((row) => row.map(cell).join(",")).join("\r\n");
