@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.harness import CORPORA, read_table
 from features.extractor import Material
-from features.text.personal import FIRST_PERSON, PERSONAL_TERMS, term_of
-from features.text.words import WORDS
+from features.text.personal import FIRST_PERSON, PERSONAL_TERMS
+from features.text.words import WORDS, folded
 from language import pipeline
 from language.annotation import Tokens
 from modeling.evaluation.designs import make_folds
@@ -74,7 +74,7 @@ def script(fitted: Fitted, timelines: Iterable[list[Any]], read: Callable[[list[
 
 def sentences_of(texts: list[str]) -> Sentences:
     (tokens,) = pipeline.tokenise(["\n".join(texts)], "en")
-    terms = list(map(term_of, tokens.words))
+    terms = list(map(folded, tokens.words))
     return [terms[each.start : each.stop] for each in tokens.sentences()]
 
 

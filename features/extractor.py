@@ -21,7 +21,6 @@ class Source(Enum):
 class Shape(Enum):
     COUNTS = auto()  # {name: count}; sparse, and additive over samples
     MEASURES = auto()  # {name: number, or a string that says why there is none}
-    OBSERVATIONS = auto()  # {name: one number for each observation in the sample}
     SEQUENCE = auto()  # words in their order, as one string with a space between them
     VECTOR = auto()  # an array of the same length for every sample, or an empty one
     ITEMS = auto()  # any plain value

@@ -18,7 +18,7 @@ from features.speech.utterance import Utterance, Voice
 from studies.formats.records import Turn
 
 FITTED_ON = 40  # seconds of speech, from all over the recording
-LEAST_VOICING = 0.1  # seconds in a sentence; a cough or a door has less
+LEAST_SENTENCE_VOICING = 0.1  # seconds; a cough or a door has less
 
 
 def analyse(open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), channel: str = "mix") -> Acoustics:
@@ -63,7 +63,7 @@ def _measure(audio: Audio, surveyed: Survey, turns: Sequence[Turn], found: Acous
             for span, excerpt in zip(spans, audio.excerpts(spans), strict=True):
                 utterance = Utterance(excerpt, voice)
                 pitch = utterance.pitch
-                if pitch.stretches and pitch.voiced.sum() * STEP >= LEAST_VOICING:
+                if pitch.stretches and pitch.voiced.sum() * STEP >= LEAST_SENTENCE_VOICING:
                     rows[len(found["spans"])] = utterance.features()
                     found["spans"].append(span)
                     voiced[round(span[0] / STEP) + pitch.centres[pitch.voiced] // HOP] = True

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from features.speech import prediction
+from features.speech import linear_prediction
 from features.speech.praat import Pitch
 from features.speech.signals import HOP, RATE, Floats, Integers, band, runs
 
@@ -18,8 +18,8 @@ def polarity_evidence(signal: Floats) -> float:
 
     The residual is skewed towards the closures, and a rough flow derivative away from them.
     """
-    rough = prediction.residual(signal, fitted_to=band(signal, ROUGH_CUT))
-    return len(signal) * (_skewness(prediction.residual(signal, signal)) - _skewness(rough))
+    rough = linear_prediction.residual(signal, fitted_to=band(signal, ROUGH_CUT))
+    return len(signal) * (_skewness(linear_prediction.residual(signal, signal)) - _skewness(rough))
 
 
 def _skewness(values: Floats) -> float:
@@ -29,7 +29,7 @@ def _skewness(values: Floats) -> float:
 
 def closures(signal: Floats, pitch: Pitch) -> Integers:
     """Sample numbers. The signal is high-passed and has its true polarity."""
-    residual = prediction.residual(signal, signal)
+    residual = linear_prediction.residual(signal, signal)
     cycles = [_cycles(signal, pitch, start, end) for start, end in runs(pitch.voiced, 2 * EDGE + 1).tolist()]
     starts, periods = np.concatenate([np.empty((2, 0), np.intp), *cycles], axis=1)
     if not len(starts):

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
+from features.speech.linear_prediction import LEAK, TRACT_ORDER, compiled, inverse_filter
 from features.speech.praat import Pitch
-from features.speech.prediction import LEAK, TRACT_ORDER, compiled, inverse_filter
 from features.speech.signals import FRAME, HOP, RATE, Floats, Integers, decibels
 
 OPENING, CLOSING = 0.15, 0.8  # of the flow's rise, and of its fall

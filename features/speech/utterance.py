@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from features.speech import closures, glottis, praat, prediction, prosody, teager
+from features.speech import closures, glottis, linear_prediction, praat, prosody, teager
 from features.speech.signals import Floats, Integers, band, decibels, frame_power
 from features.speech.statistics import padded, statistics
 
@@ -63,7 +63,7 @@ class Utterance:
 
     @cached_property
     def inverse_filtered(self) -> tuple[Floats, Floats]:
-        return prediction.tracts(self.signal, self.pitch.centres[self.pitch.voiced])
+        return linear_prediction.tracts(self.signal, self.pitch.centres[self.pitch.voiced])
 
     @cached_property
     def pulses(self) -> Floats:

@@ -15,6 +15,7 @@ from functools import cache
 from itertools import pairwise
 
 from features.extractor import Extractor, Material, Shape, Source
+from features.text.words import folded
 from language.annotation import Parse, Tokens
 
 KINDS = "pqr"
@@ -36,10 +37,6 @@ FIRST_PERSON = {language: frozenset(words.split()) for language, words in _WORDS
 _ALSO_THIRD_PERSON = frozenset({"Tense=Imp", "Tense=Pqp", "Mood=Cnd", "Mood=Sub", "Mood=Imp", "VerbForm=Inf"})
 _ALSO_THIRD_PERSON_ENDINGS = {"es": ("a", "ó"), "pt": ("a", "disse", "quis", "soube", "trouxe", "coube", "houve")}
 _SPANISH_CLITIC = re.compile(r"me(l[aeo]s?)?$")
-
-
-def term_of(word: str) -> str:
-    return word.lower().replace("’", "'")
 
 
 def sentences(annotation: Tokens, text: str) -> Iterator[tuple[range, bool]]:
@@ -80,7 +77,7 @@ def _features(morphology: str) -> frozenset[str]:
 
 def term_counts(sample: Material) -> dict[str, int]:
     annotation = sample.tokens if PERSONAL_TERMS.source_in(sample.language) is Source.TOKENS else sample.parse
-    terms, names = list(map(term_of, annotation.words)), []
+    terms, names = list(map(folded, annotation.words)), []
     for tokens, personal in sentences(annotation, sample.text):
         kind, seen = "p " if personal else "q ", set()
         names.append(kind)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.extractor import Material
+from features.text.words import folded
 from language.annotation import Parse
 
 CONTENT_CLASSES = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "ADV"})
@@ -18,10 +19,6 @@ LONGEST_UNIFORM_SENTENCE = 40
 _FULL_STOP = re.compile(r"[.!?…。！？]+")
 _BARE_WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 _JOINS_MAIN_CLAUSES = frozenset({"conj", "parataxis", "cj", "cd"})  # the last two are the German pipeline's
-
-
-def lowered(text: str) -> str:
-    return text.lower().replace("’", "'")
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Transcript:
         """Parsed anew without punctuation, capitals or line breaks. A sentence is a main clause with its dependants."""
         from language import pipeline
 
-        bare = " ".join(_BARE_WORD.findall(lowered(sample.text)))
+        bare = " ".join(_BARE_WORD.findall(folded(sample.text)))
         (parse,) = pipeline.parse([bare], sample.language)
         tokens, clause = word_tokens(parse), _main_clauses(parse)
         starts: dict[int, int] = {}
@@ -67,7 +64,7 @@ class Transcript:
 
     @cached_property
     def words(self) -> list[str]:
-        return [lowered(self.parse.words[token]) for token in self.tokens]
+        return [folded(self.parse.words[token]) for token in self.tokens]
 
     @cached_property
     def classes(self) -> list[str]:

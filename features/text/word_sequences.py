@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from features.extractor import Extractor, Material, Shape, Source
-from features.text.transcript import lowered
+from features.text.words import folded
 
 START = "^"  # stands for the two words before the first
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"  # in these scripts each character counts as a word
@@ -16,7 +16,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[^\W_]+)*")
 
 
 def plain_words(text: str) -> list[str]:
-    return _WORD.findall(lowered(text))
+    return _WORD.findall(folded(text))
 
 
 def trigram_counts(sample: Material) -> dict[str, int]:

@@ -10,8 +10,9 @@ from features.extractor import Extractor, Material, Shape, Source
 from language.passages import fingerprints
 
 
-def folded(token: str) -> str:
-    return token.lower().replace("’", "'")
+def folded(text: str) -> str:
+    """In lower case, and with one kind of apostrophe."""
+    return text.lower().replace("’", "'")
 
 
 @lru_cache(maxsize=100_000)

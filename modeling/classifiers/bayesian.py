@@ -3,23 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modeling.evaluation.method import Classifier
-from modeling.representations.columns import Floats, Integers
+from modeling.representations.columns import Floats, Integers, dense
 from modeling.representations.scaling import Standardise
 
 LEAST_VARIANCE = 1e-3  # of a feature's variance over all classes
 LEAST_COMPONENT_VARIANCE = 0.05  # a component can otherwise collapse onto one speaker
 LEAST_SHRINKAGE = 0.05
-
-
-def dense(X: Any) -> Any:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 class _Bayesian(ClassifierMixin, BaseEstimator):

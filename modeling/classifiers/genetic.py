@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from modeling.classifiers.bayesian import dense
-from modeling.representations.columns import Floats
+from modeling.representations.columns import Floats, dense
 from modeling.representations.scaling import Standardise
 
 

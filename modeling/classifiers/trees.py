@@ -70,10 +70,6 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
-    @property
-    def feature_importances_(self) -> Floats:
-        return np.mean([tree.compute_feature_importances() for tree in self.trees_], axis=0)
-
 
 class AdaBoost(ClassifierMixin, BaseEstimator):
     """SAMME over stumps. Where no stump beats chance, it scores everyone alike."""

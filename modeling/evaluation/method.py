@@ -28,7 +28,7 @@ class Setup:
 class Row(Enum):
     SAMPLE = auto()
     PARTICIPANT = auto()
-    OBSERVATION = auto()
+    OBSERVATION = auto()  # such a representation makes its own `rows`
 
 
 Needs = tuple[Extractor, ...] | Callable[[Mapping[str, Any]], tuple[Extractor, ...]]
@@ -60,8 +60,6 @@ class Representation:
 
     def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:
         table = samples.only(needed(self.needs, options))
-        if self.row is Row.OBSERVATION:
-            return table.by_observation()
         return table.by_person() if self.row is Row.PARTICIPANT else table
 
 

@@ -24,11 +24,11 @@ def shown_genders(gender: Names, y: Integers) -> list[str]:
 def _summarise(findings: Findings) -> dict[str, Any] | None:
     plan, cohort, held = findings.plan, findings.cohort, findings.held
     gender, y, unit = cohort.people.gender[held.scored], cohort.y[held.scored], cohort.people.unit[held.scored]
-    genders = shown_genders(gender, y)
+    if len(genders := shown_genders(gender, y)) < 2:
+        return None
     parts = [*(cohort.people.gender == name for name in genders), np.ones(len(cohort.y), dtype=bool)]
-    rows = []
+    rows, several = [], len(plan.candidates) > 1
     for candidate in plan.candidates:
-        several = len(plan.candidates) > 1
         decided = held.decisions(*(("candidate_decisions", candidate.key) if several else ("decision",)))
         blocks = held.blocks(*(("candidate_margins", candidate.key) if several else ("margins",)))
         cells = []
@@ -39,7 +39,7 @@ def _summarise(findings: Findings) -> dict[str, Any] | None:
             cells.append({"f1": rates["f1"], "precision": rates["precision"], "auc": auc.interval(ranked)})
         title = f"{candidate.representation.title}, {candidate.classifier.title.lower()}"
         rows.append({"key": candidate.key, "title": title, "cells": cells})
-    return {"genders": genders, "rows": rows, "separate": plan.separate == "gender"} if len(genders) > 1 else None
+    return {"genders": genders, "rows": rows, "separate": plan.separate == "gender"}
 
 
 BY_GENDER = Evidence("by_gender", _summarise)

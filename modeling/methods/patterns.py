@@ -5,7 +5,7 @@ from modeling.classifiers import standard
 from modeling.classifiers.trees import RandomForest
 from modeling.evaluation.method import Classifier, Method, Representation, Row, Setup
 from modeling.evaluation.options import Option
-from modeling.methods import encoder, follow_up, lexicon, tfidf
+from modeling.methods import encoder, lexicon, tfidf, word_use
 from modeling.methods.by_gender import BY_GENDER
 from modeling.methods.top_patterns import TOP_PATTERNS
 from modeling.representations.patterns import Mining, PatternRates
@@ -67,8 +67,8 @@ PATTERNS = Method(
         encoder.EMBEDDING,
     ),
     classifiers=(FOREST, standard.LOGISTIC),
-    evidence=(TOP_PATTERNS, BY_GENDER, follow_up.FOLLOW_UP),
-    options=(*MINING, follow_up.TENSE, lexicon.DICTIONARY, encoder.MODEL),
+    evidence=(TOP_PATTERNS, BY_GENDER, word_use.WORD_USE),
+    options=(*MINING, word_use.TENSE, lexicon.DICTIONARY, encoder.MODEL),
     defaults={"representations": ("gendered",), "classifiers": ("forest",)},
     two_classes_only=True,
 )

@@ -1,9 +1,9 @@
 """Every method. Forms, commands and the reference are derived from this."""
 
 from jobs.refusal import Refusal
-from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.method import Method
 from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, speech, tfidf
+from modeling.methods.numeric import for_numbers
 
 METHODS: dict[str, Method] = {
     method.key: method

@@ -1,9 +1,9 @@
 """One extractor's values for many rows."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,28 @@ from modeling.representations.sequences import Sequences
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
+T = TypeVar("T")
 
 
 def objects(values: Iterable[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, dtype=object)
+
+
+def dense(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def once_a_cohort(build: Callable[[NDArray[np.object_]], T]) -> Callable[[NDArray[np.object_]], T]:
+    """Remembers what was built from the latest column names. Every fold of a run has the very same array."""
+    latest: tuple[NDArray[np.object_], T] | None = None
+
+    def remembered(names: NDArray[np.object_]) -> T:
+        nonlocal latest
+        if (found := latest) is None or found[0] is not names:
+            latest = found = (names, build(names))
+        return found[1]
+
+    return remembered
 
 
 @dataclass(frozen=True)
@@ -106,28 +124,10 @@ class Items:
         return type(self)(objects(list(self.values[rows]) for rows in np.split(members.indices, members.indptr[1:-1])))
 
 
-@dataclass(frozen=True)
-class Observations(Items):
-    """Each row holds {name: a number for each observation}."""
-
-    def spread(self) -> tuple[Integers, Measures]:
-        """One row an observation: the row that each came from, and its values."""
-        names = sorted({name for row in self.values for name in row or ()})
-        sizes = [len(next(iter(row.values()))) if row else 0 for row in self.values]
-        blocks = [
-            np.column_stack([row.get(name, np.full(size, np.nan)) for name in names])
-            for row, size in zip(self.values, sizes, strict=True)
-            if size
-        ]
-        matrix = np.vstack(blocks).astype(float) if blocks else np.empty((0, len(names)))
-        return np.repeat(np.arange(len(sizes)), sizes), Measures(matrix, objects(names))
-
-
 Column = Counts | Measures | Items | Sequences
 COLUMN_OF: dict[Shape, Any] = {
     Shape.COUNTS: Counts,
     Shape.MEASURES: Measures,
-    Shape.OBSERVATIONS: Observations,
     Shape.SEQUENCE: Sequences,
     Shape.VECTOR: Vectors,
     Shape.ITEMS: Items,

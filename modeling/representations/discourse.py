@@ -13,6 +13,7 @@ from features.text.surface import PAPER
 from features.text.word_sequences import PLAIN_WORDS, TRIGRAMS
 from modeling.evaluation.method import Setup
 from modeling.representations.columns import Floats, objects
+from modeling.representations.measured import Measured
 from modeling.representations.ngrams import NgramModel
 from modeling.representations.reference_corpus import ReferenceCorpus
 from modeling.representations.scaling import Standardise
@@ -74,26 +75,6 @@ def near_cases(options: Mapping[str, Any]) -> list[str]:
     return [name.strip() for name in options["near_cases"].split(",") if name.strip()]
 
 
-class Named(TransformerMixin, BaseEstimator):
-    """These measures of an extractor, in this order."""
-
-    def __init__(self, extractor: Extractor, names: list[str]) -> None:
-        self.extractor, self.names = extractor, names
-
-    def fit(self, table: Table, y: Any = None) -> Self:
-        return self
-
-    def transform(self, table: Table) -> Floats:
-        measures = table[self.extractor]
-        place = {name: column for column, name in enumerate(measures.names)}
-        return np.column_stack((measures.matrix, np.full(len(table), np.nan)))[
-            :, [place.get(n, -1) for n in self.names]
-        ]
-
-    def get_feature_names_out(self, input_features: Any = None) -> list[str]:
-        return self.names
-
-
 class Likelihoods(TransformerMixin, BaseEstimator):
     """Under the reference corpus's model; or else under that of the training rows outside the row's own unit."""
 
@@ -124,7 +105,7 @@ class DiscourseFeatures(TransformerMixin, BaseEstimator):
     def fit_transform(self, table: Table, y: Any) -> Floats:
         options, reference = self.setup.options, self.setup.resources.get("reference")
         names = [measure.key for family in FAMILIES if family.key in options["features"] for measure in family.measures]
-        self.steps_: list[Any] = [Named(measured_by(options), names)]
+        self.steps_: list[Any] = [Measured(measured_by(options), names)]
         self.near_: Near | None = None
         if self.learned and "statistical" in options["features"]:
             self.steps_.append(Likelihoods(reference, options["smoothing"]))

@@ -2,12 +2,11 @@ from collections import Counter
 
 from scipy import sparse
 
-from modeling.representations.columns import Counts
+from modeling.representations.columns import Counts, once_a_cohort
 from modeling.representations.counts import TfIdf
 from modeling.representations.table import Names, Table
 
 LENGTHS = (3, 4, 5)
-_last: list[tuple[Names, Counts]] = []  # every fold of a run has the same words
 
 
 class Fragments(TfIdf):
@@ -15,10 +14,13 @@ class Fragments(TfIdf):
 
     def _counts(self, table: Table) -> Counts:
         words = table[self.extractor]
-        if not _last or _last[0][0] is not words.names:
-            _last[:] = [(words.names, Counts.of(map(_fragments, words.names)))]
-        within = _last[0][1]
+        within = _fragments_of(words.names)
         return Counts(sparse.csr_array(words.matrix @ within.matrix), within.names)
+
+
+@once_a_cohort
+def _fragments_of(words: Names) -> Counts:
+    return Counts.of(map(_fragments, words))
 
 
 def _fragments(word: str) -> dict[str, int]:

@@ -4,19 +4,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.extractor import Extractor
-from modeling.representations.columns import Floats
+from modeling.representations.columns import Floats, objects
 from modeling.representations.table import Names, Table
 
 
 class Measured(TransformerMixin, BaseEstimator):
-    """An extractor's measures as they are: those that some training row has. Missing values stay NaN."""
+    """An extractor's measures as they are: the named ones, or else those that some training row has."""
 
-    def __init__(self, extractor: Extractor) -> None:
-        self.extractor = extractor
+    def __init__(self, extractor: Extractor, names: list[str] | None = None) -> None:
+        self.extractor, self.names = extractor, names
 
     def fit(self, table: Table, y: Any = None) -> Self:
         measures = table[self.extractor]
-        self.names_ = measures.names[np.isfinite(measures.matrix).any(axis=0)]
+        known = measures.names[np.isfinite(measures.matrix).any(axis=0)]
+        self.names_ = known if self.names is None else objects(self.names)
         return self
 
     def transform(self, table: Table) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.text.word_sequences import START
-from modeling.representations.columns import Counts, Floats, Integers
+from modeling.representations.columns import Counts, Floats, Integers, once_a_cohort
 from modeling.representations.table import Names
 
 # Below the unigrams lies an even chance for each word of a nominal vocabulary, which weighs as much as this many words.
@@ -37,20 +37,13 @@ def _part_keys(first: Keys, second: Keys, word: Keys) -> Iterator[Keys]:
 class Index:
     """Where the parts of each of a cohort's trigrams are tallied. It holds no counts, so all folds share it."""
 
-    _latest: "Index | None" = None
-
     def __init__(self, names: Names) -> None:
         words = _hashes(word for name in names for word in name.split(" ")).reshape(-1, 3)
-        self.names = names
         self.keys, places = np.unique(np.column_stack(list(_part_keys(*words.T))), return_inverse=True)
         self.parts = places.reshape(-1, 6).astype(np.int32)
 
-    @classmethod
-    def of(cls, names: Names) -> "Index":
-        latest = cls._latest
-        if latest is None or latest.names is not names:
-            latest = cls._latest = cls(names)
-        return latest
+
+_index_of = once_a_cohort(Index)
 
 
 class NgramModel:
@@ -62,7 +55,7 @@ class NgramModel:
     def of_counts(cls, trigrams: Counts) -> Self:
         from modeling.representations.ngram_kernel import tally
 
-        index = Index.of(trigrams.names)
+        index = _index_of(trigrams.names)
         totals = np.zeros(len(index.keys))
         tally(totals, index.parts, *_entries(trigrams), 1.0)
         return cls(index.keys, totals)
@@ -86,7 +79,7 @@ class NgramModel:
         """
         from modeling.representations.ngram_kernel import score_rows
 
-        index, ends = Index.of(trigrams.names), trigrams.matrix.indptr.astype(np.intp)
+        index, ends = _index_of(trigrams.names), trigrams.matrix.indptr.astype(np.intp)
         unit = np.full(len(ends) - 1, -1, dtype=np.intp) if without is None else without
         priors = np.array([UNIGRAM_PRIOR, prior, prior], dtype=float)
         return score_rows(self._totals(index), index.parts, ends, *_entries(trigrams), unit, priors, 1 / VOCABULARY)

@@ -11,28 +11,18 @@ from scipy.special import entr
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.text.personal import KINDS, PERSONAL_TERMS
-from modeling.representations.columns import Counts, Floats, Integers, objects
+from modeling.representations.columns import Counts, Floats, Integers, objects, once_a_cohort
 from modeling.representations.table import Names, Table
 
 
 class Layout:
     """Which term each of a cohort's columns counts. The first term is the empty one, which counts sentences."""
 
-    _latest: "Layout | None" = None
-
     def __init__(self, names: Names) -> None:
         self.names, self.terms = names, objects(sorted({"", *(name[2:] for name in names)}))
         self.numbers = {term: number for number, term in enumerate(self.terms)}
         self.term = np.array([self.numbers[name[2:]] for name in names], dtype=np.int32)
         self.kind = np.array([KINDS.index(name[0]) for name in names], dtype=np.int32)
-
-    @classmethod
-    def of(cls, counts: Counts) -> "Layout":
-        """Every fold of a run has the same names, which are read once."""
-        latest = cls._latest
-        if latest is None or latest.names is not counts.names:
-            cls._latest = latest = cls(counts.names)
-        return latest
 
     def find(self, terms: Iterable[str]) -> Integers:
         """-1 for a term that nobody here uses."""
@@ -48,6 +38,9 @@ class Layout:
         targets = np.concatenate(((first + self.kind)[by_sentence], first[kept] + 2, np.full(len(words), 2, np.int32)))
         shape = (len(self.names), 3 * len(chosen) + 3)
         return sparse.csr_array((np.ones(len(sources), dtype=np.float32), (sources, targets)), shape=shape)
+
+
+_layout_of = once_a_cohort(Layout)
 
 
 @dataclass(frozen=True)
@@ -71,7 +64,7 @@ class Usage:
 
     @classmethod
     def of_every_term(cls, counts: Counts) -> tuple[Names, Self]:
-        layout = Layout.of(counts)
+        layout = _layout_of(counts.names)
         return layout.terms[1:], cls.of(counts.matrix @ layout.tallier(np.arange(1, len(layout.terms))))
 
     def spread(self, by_document: Any) -> Any:
@@ -147,7 +140,7 @@ class PersonalTerms(TransformerMixin, BaseEstimator):
         eligible = np.flatnonzero(users >= self.min_people)
         best = eligible[np.argsort(-merit[eligible].round(12), kind="stable")[: self.terms]]
         listed = {word for code in set(table.language) for word in stop_words(code)} if self.stop_words else set()
-        stops = Layout.of(table[PERSONAL_TERMS]).find(listed) - 1
+        stops = _layout_of(table[PERSONAL_TERMS].names).find(listed) - 1
         stops = stops[stops >= 0]
         self.selected_, self.names_ = names[best], names[np.union1d(best, stops[users[stops] > 0])]
         self._source: Names | None = None
@@ -159,7 +152,7 @@ class PersonalTerms(TransformerMixin, BaseEstimator):
         """All that `weigh` needs, and additive over samples. Terms are found by name, so any cohort can be read."""
         counts = table[PERSONAL_TERMS]
         if counts.names is not self._source:
-            layout = Layout.of(counts)
+            layout = _layout_of(counts.names)
             self._tallier, self._source = layout.tallier(layout.find(self.names_)), counts.names
         tallies = counts.matrix @ self._tallier
         tallies.sort_indices()

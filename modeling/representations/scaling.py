@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from modeling.representations.columns import Floats
+from modeling.representations.columns import Floats, dense
 from modeling.representations.table import Table
 
 
@@ -100,4 +99,4 @@ class RegressOut(BaseEstimator):
         return self
 
     def transform(self, X: Any, table: Table) -> Floats:
-        return (X.toarray() if sparse.issparse(X) else X) - self.descriptors_.transform(table) @ self.slopes_
+        return dense(X) - self.descriptors_.transform(table) @ self.slopes_

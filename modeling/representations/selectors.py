@@ -8,9 +8,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import validate_data
 
-from modeling.classifiers.bayesian import dense
 from modeling.classifiers.genetic import GeneticClassifier
-from modeling.representations.columns import Floats, Integers, Measures
+from modeling.representations.columns import Floats, Integers, Measures, dense
 from modeling.representations.table import membership
 
 LEAST_KNOWN = 0.7  # of each class; a feature that is missing more often would measure the recordings

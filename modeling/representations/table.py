@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from features.extractor import Extractor
-from modeling.representations.columns import Column, Floats, Integers, Measures, Observations
+from modeling.representations.columns import Column, Floats, Integers
 
 Names = NDArray[np.object_]
 
@@ -79,14 +79,6 @@ class Table:
         return replace(
             self.only().take(first), words=members @ self.words, samples=members @ self.samples, columns=columns
         )
-
-    def by_observation(self) -> Self:
-        """One row an observation, whose values become a `Measures` column under the same key."""
-        spread = {key: column.spread() for key, column in self.columns.items() if isinstance(column, Observations)}
-        rows = next(iter(spread.values()))[0]
-        observed: dict[str, Measures] = {key: measures for key, (_, measures) in spread.items()}
-        table = self.take(rows)
-        return replace(table, columns=table.columns | observed)
 
 
 def membership(owner: Integers, owners: int) -> sparse.csr_array:

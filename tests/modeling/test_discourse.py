@@ -17,11 +17,11 @@ from features.text.discourse import DISCOURSE_MEASURES
 from features.text.word_sequences import PLAIN_WORDS, TRIGRAMS, plain_words
 from jobs.refusal import Refusal
 from modeling.classifiers.discriminant import Fisher, LeftOut, stepwise
-from modeling.classifiers.regressors import for_numbers
 from modeling.evaluation.engine import evaluate
 from modeling.evaluation.plan import Plan
 from modeling.evaluation.rates import Rates
 from modeling.methods.discourse import DISCOURSE
+from modeling.methods.numeric import for_numbers
 from modeling.representations import lsa
 from modeling.representations.columns import Counts
 from modeling.representations.discourse import Likelihoods

@@ -10,11 +10,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from jobs.refusal import Refusal
-from modeling.classifiers.regressors import RIDGE, for_numbers
+from modeling.classifiers.regressors import RIDGE
 from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.engine import evaluate, fit_fold
 from modeling.evaluation.plan import Plan
+from modeling.methods.numeric import for_numbers
 from tests.modeling.cohorts import labels, numeric, numeric_method
 
 CLASSES = numeric_method(LOGISTIC)

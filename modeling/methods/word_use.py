@@ -73,4 +73,4 @@ def _in_language(people: Table, y: Integers, code: str) -> dict[str, Any]:
     return {"name": NAMES[code], "markers": markers, "tenses": tenses, "genders": largest, "listed": bool(dictionary)}
 
 
-FOLLOW_UP = Evidence("follow_up", _summarise, needs=_needs)
+WORD_USE = Evidence("follow_up", _summarise, needs=_needs)
