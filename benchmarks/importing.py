@@ -1,28 +1,19 @@
 """Reading and storing synthetic posts and CHAT files, up to where redaction starts, by the command and by the page.
 
-python -m benchmarks.importing [--posts 10000 100000] [--chat 100 1000] [--ways command page script]
+python -m benchmarks.importing [--posts 100000 1000000] [--chat 1000 10000] [--ways command page script]
 """
 
 import argparse
 import csv
-import json
-import os
 import random
-import re
-import shutil
-import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 
-import psutil
-import requests
-
-from benchmarks.harness import ROOT, Timing, installation, timed
+from benchmarks.harness import Timing, installation, timed
+from benchmarks.served import Visitor, Watch, running
 from loquela.example import narratives, people
 
 POSTS_EACH, UTTERANCES_EACH = 100, 100
@@ -73,92 +64,27 @@ def write_chat(folder: Path, count: int) -> Path:
     return folder / "chat"
 
 
-class Watch:
-    """A running command and its children."""
-
-    def __init__(self, process: subprocess.Popen, home: str) -> None:
-        self.process, self.home = process, home
-        self.restart()
-
-    def restart(self) -> None:
-        self.began, self.peak = time.perf_counter(), 0.0
-        self.spent: dict[int, float] = {}
-        self._look()
-        self.before = sum(self.spent.values())
-
-    def until(self, query: str) -> None:
-        with closing(sqlite3.connect(Path(self.home, "loquela.sqlite3"), timeout=60)) as database:
-            while not database.execute(query).fetchall():
-                if self.process.poll() is not None:
-                    raise SystemExit("The command ended before its samples were stored.")
-                self._look()
-                time.sleep(0.05)
-        self._look()
-
-    def stored(self, expected: int) -> Timing:
-        self.until("SELECT 1 FROM studies_import WHERE stored")
-        timing = Timing("", time.perf_counter() - self.began, sum(self.spent.values()) - self.before, self.peak)
-        with closing(sqlite3.connect(Path(self.home, "loquela.sqlite3"), timeout=60)) as database:
-            if (count := database.execute("SELECT COUNT(*) FROM studies_sample").fetchone()[0]) != expected:
-                raise SystemExit(f"{count} samples were stored, not {expected}.")
-        return timing
-
-    def family(self) -> list[psutil.Process]:
-        root = psutil.Process(self.process.pid)
-        return [root, *root.children(recursive=True)]
-
-    def _look(self) -> None:
-        with suppress(psutil.Error):
-            for each in self.family():
-                self.spent[each.pid] = sum(each.cpu_times()[:2])
-                self.peak = max(self.peak, each.memory_info().rss / 1e6)
-
-
-@contextmanager
-def running(*arguments: object) -> Iterator[Watch]:
-    with tempfile.TemporaryDirectory() as home:
-        shutil.copytree(Path(os.environ["LOQUELA_HOME"]), home, dirs_exist_ok=True)
-        command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-        with subprocess.Popen(command, env=os.environ | {"LOQUELA_HOME": home}, **pipes) as process:
-            watch = Watch(process, home)
-            try:
-                yield watch
-            finally:  # redaction is not part of this
-                with suppress(psutil.Error):
-                    for each in watch.family():
-                        each.kill()
+def stored(watch: Watch, expected: int) -> Timing:
+    watch.until("SELECT 1 FROM studies_import WHERE stored")
+    timing = watch.timing()
+    if (count := watch.ask("SELECT COUNT(*) FROM studies_sample")[0][0]) != expected:
+        raise SystemExit(f"{count} samples were stored, not {expected}.")
+    return timing
 
 
 def by_command(kind: str, path: Path, count: int) -> Timing:
-    with running("ingest", "study", path, "--language", "en", "--consent", "analysis") as watch:
-        return watch.stored(count)
+    arguments = ("ingest", "study", path, "--language", "en", "--consent", "analysis")
+    with installation() as loquela, running(loquela.home, *arguments) as watch:
+        return stored(watch, count)
 
 
 def by_page(kind: str, path: Path, count: int) -> Timing:
     """From sending the files to a running server, through the preview and its confirmation."""
-    with running("serve", "--port", "0") as watch, requests.Session() as browser:
-        browser.trust_env = False
-        link = next(found[0] for line in watch.process.stdout if (found := re.search(r"http://\S+/link/\S+", line)))
-        site = "/".join(link.split("/")[:3])
-        browser.get(link)
-
-        def post(url: str, data: dict, **more: object) -> requests.Response:
-            response = browser.post(url, data | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}, **more)
-            response.raise_for_status()
-            return response
-
-        post(f"{site}/studies/new/", {"name": "Study", "language": "en"})
-        watch.until("SELECT 1 FROM jobs_workerpresence")
-        files = sorted(path.rglob("*.cha")) if path.is_dir() else [path]
-        paths = json.dumps([file.relative_to(path.parent).as_posix() for file in files])
-        uploads = [("uploads", (file.name, file.read_bytes())) for file in files]
+    with installation() as loquela, running(loquela.home, "serve", "--port", "0") as watch:
+        visitor = Visitor(watch)
         watch.restart()
-        page = post(f"{site}/studies/study/imports/", {"paths": paths, "consent": "analysis"}, files=uploads).url
-        watch.until("SELECT 1 FROM jobs_job WHERE finished IS NOT NULL")
-        preview = re.search(r'name="preview" value="(\d+)"', browser.get(page).text)[1]
-        post(page, {"preview": preview, "consent": "analysis", "confirm": ""})
-        return watch.stored(count)
+        visitor.upload(path, ["analysis"])
+        return stored(watch, count)
 
 
 def by_script(kind: str, path: Path, count: int) -> Timing:
@@ -187,13 +113,10 @@ def compare(arguments: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--posts", type=int, nargs="*", default=[10_000, 100_000])
-    parser.add_argument("--chat", type=int, nargs="*", default=[100, 1000])
+    parser.add_argument("--posts", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--chat", type=int, nargs="*", default=[1000, 10_000])
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
-    arguments = parser.parse_args()
-    with installation() as empty:
-        os.environ["LOQUELA_HOME"] = empty.home  # each measurement starts from a copy
-        compare(arguments)
+    compare(parser.parse_args())
 
 
 if __name__ == "__main__":
