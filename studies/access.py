@@ -10,6 +10,7 @@ from django.http import Http404
 from accounts import audit
 from accounts.models import AuditEvent, User
 from studies import consent, sealing, trail
+from studies.exporting import OLDEST
 from studies.models import Erasure, Import, Membership, Participant, Purpose, Role, Sample, Site, Study
 from studies.models.people import owned_by
 
@@ -76,6 +77,13 @@ class Access:
         if self.everywhere(Right.CONTRIBUTE):
             return people
         return people.filter(self._at(Right.CONTRIBUTE, "site") | consent.holding(Purpose.ANALYSIS))
+
+    def age(self, participant: Participant) -> str:
+        """Beyond the participant's site, an age over 89 is an identifier."""
+        if participant.age is None:
+            return ""
+        hidden = participant.age >= OLDEST and not self.may(Right.CONTRIBUTE, participant.site_id)
+        return f"{OLDEST} or more" if hidden else f"{round(participant.age, 1):g}"
 
     def samples(self, right: Right) -> QuerySet[Sample]:
         return self._samples_of(self.participants(right))

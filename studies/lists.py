@@ -67,7 +67,13 @@ class GroupColumn(tables.Column):
 _FIGURE = {"cell": {"class": "figure"}}
 
 
-class ParticipantTable(tables.Table):
+class ScopedTable(tables.Table):
+    def __init__(self, rows: QuerySet, access: Access) -> None:
+        super().__init__(rows, default="–")
+        self.access = access
+
+
+class ParticipantTable(ScopedTable):
     code = tables.Column("Participant", linkify=True, attrs={"a": {"class": "code"}})
     site = tables.Column(order_by="site__name")
     group = GroupColumn(order_by="group__name")
@@ -76,14 +82,14 @@ class ParticipantTable(tables.Table):
     sample_count = tables.Column("Samples", attrs=_FIGURE)
     consents = tables.Column("Consent to analysis")
 
-    def render_age(self, value: float) -> str:
-        return f"{value:.3g}"
+    def render_age(self, record: Participant) -> str:
+        return self.access.age(record)
 
     def render_consents(self, value: bool) -> str:
         return "Yes" if value else format_html('<span class="tag warn">{}</span>', "No")
 
 
-class SampleTable(tables.Table):
+class SampleTable(ScopedTable):
     id = tables.Column("Sample", linkify=True)
     participant = tables.Column(linkify=True, order_by="participant__code", attrs={"a": {"class": "code"}})
     site = tables.Column(accessor="participant__site", order_by="participant__site__name")
@@ -97,7 +103,7 @@ def listing(
     request: HttpRequest, access: Access, rows: QuerySet, filter_class: type[ScopedFilter], table_class: type
 ) -> dict[str, Any]:
     chosen = filter_class(request.GET, rows, access)
-    table = table_class(chosen.qs, default="–")
+    table = table_class(chosen.qs, access)
     tables.RequestConfig(request, paginate=False).configure(table)
     page = memo.Pages(table.data.data, PAGE_SIZE).get_page(request.GET.get("page"))
     return {"access": access, "filter": chosen, "table": table, "page": page, "rows": BoundRows(page, table)}

@@ -6,9 +6,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from modeling import cohorts, presentation, reviewing
+from modeling import cohorts, presentation, reviewing, snapshot
 from modeling.views.runs import visible
 from studies import access as rules
+from studies import exporting
 from studies.access import Right
 
 LONGEST_COMMENT = 5000
@@ -25,6 +26,8 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     known = access.participants(Right.ROWS).select_related("site").in_bulk([pk for pk, _ in page])
     shown = [{"participant": known[pk], **verdict, **_sides(verdict, classes)} for pk, verdict in page]
     context = {"access": access, "run": run, "page": page, "rows": shown, "cell": _sides(cell, classes)}
+    leaving = snapshot.remaining(run, access.participants(Right.ROWS)).values("participant")
+    context["rarity"] = exporting.rarity_notice(access.study.participants.filter(pk__in=leaving))
     return render(request, "modeling/review/people.html", context)
 
 

@@ -46,6 +46,7 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         "access": access,
         "participant": participant,
         "identified": identified,
+        "age": access.age(participant),
         "visits": timeline(participant),
         "covariates": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in participant.covariates.items()],
         "samples": samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk"),

@@ -33,6 +33,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     context = {
         "access": access,
         "sample": sample,
+        "identified": own,
         "readable": access.readable_samples().filter(pk=pk).exists(),
         "pieces": list(pieces(sample.original, [Span(**span) for span in sample.spans])) if own else None,
     }

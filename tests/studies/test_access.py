@@ -7,7 +7,8 @@ from django.urls import reverse
 from accounts.models import AuditEvent
 from jobs import runner
 from jobs.models import Job
-from studies import consent, crosstab, founding
+from studies import access as rules
+from studies import consent, crosstab, founding, sealing
 from studies.models import Participant, Sample
 from tests import factories
 from tests.factories import member
@@ -59,6 +60,26 @@ def test_an_analyst_reads_text_only_once_it_is_approved_and_never_sees_the_sites
     assert "SOUTH-82" not in client.get(url("participant", south.participant.code)).text
     consent.withdraw(south.participant, None)
     assert client.get(url("sample", south.pk)).status_code == 404
+
+
+@pytest.mark.parametrize(("role", "identified"), [("analyst", False), ("contributor", True)])
+def test_dates_and_ages_over_89_stay_at_the_site(client, study, role, identified):
+    factories.upload(study, "participant,age,date,text\nA,97,2019-03-25,A walrus sang.\n")
+    sample = Sample.objects.get()
+    client.force_login(member(study, role))
+    people, person, told = (
+        client.get(address).text
+        for address in (url("participants"), sample.participant.get_absolute_url(), sample.get_absolute_url())
+    )
+    assert [">97<" in people, ">97<" in person, "Mar 2019" in person, "Mar 2019" in told] == [identified] * 4
+    assert ("90 or more" in person) != identified
+
+
+def test_nobody_under_a_closed_seal_is_quoted(study, south):
+    access = rules.to(member(study, "administrator"), study.slug)
+    assert south in access.quotable_samples()
+    sealing.seal(study, [south.participant_id], None)
+    assert south not in access.quotable_samples()
 
 
 def test_a_reviewer_sees_no_rows(client, study, south):
