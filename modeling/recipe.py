@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from jobs.refusal import Refusal
+from modeling import encoders
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method, StudyData
 from modeling.evaluation.plan import Plan
@@ -115,8 +116,8 @@ def sounds_like_controls(group: str) -> bool:
 
 
 def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
-    """With the defaults that suit the study's data."""
-    method = registry.get(key, numeric=numeric)
+    """With the defaults that suit the study's data, and only the encoders that the operator offers."""
+    method = encoders.restricted(registry.get(key, numeric=numeric))
     if method.supported is None:
         return method
     people = consent.permitted(study)

@@ -4,7 +4,7 @@ from ninja import Body, Router
 
 from jobs.refusal import Refusal
 from loquela.api.schemas import Number, Progress, Slug, progress
-from modeling import results, runs
+from modeling import encoders, results, runs
 from modeling.asking import Question, recipe_for
 from modeling.methods.registry import METHODS
 from modeling.models import Run
@@ -31,7 +31,7 @@ def list_methods(request: Any) -> Any:
         {name: getattr(method, name) for name in ("key", "title", "description", "citation")}
         | {"predicts_scores": bool(method.for_numbers)}
         | {"settings": {o.name: {"default": o.default, "choices": list(o.choices)} for o in method.all_options()}}
-        for method in METHODS.values()
+        for method in map(encoders.restricted, METHODS.values())
     ]
 
 

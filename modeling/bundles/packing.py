@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from accounts.audit import Actor
 from jobs.refusal import EXPLAINED, Refusal
-from modeling import cohorts, selection, snapshot
+from modeling import cohorts, encoders, selection, snapshot
 from modeling.asking import question_of
 from modeling.bundles.format import Bundle, SharedPerson, SharedRun, SharedSample, SharedVisit
 from modeling.models import Run, Score
@@ -103,6 +103,7 @@ def _runs(study: Study, shared: set[int]) -> list[SharedRun]:
         except EXPLAINED:
             continue
         if today == rows and not snapshot.departed(run):
-            question = replace(question_of(study, recipe), settings=recipe.options | {"cohort": "all"})
+            settings = encoders.without_unused(recipe.options) | {"cohort": "all"}
+            question = replace(question_of(study, recipe), settings=settings)
             found.append(SharedRun(question=question, folds=folds_of(run), score=run.auc, versions=run.versions))
     return found

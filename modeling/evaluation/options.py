@@ -50,9 +50,9 @@ class Option:
         return number
 
     def _choice(self, name: str) -> str:
-        if name.lower() not in self.choices:
+        if (choice := name if name in self.choices else name.lower()) not in self.choices:
             raise Refusal(f'"{name}" is not a choice for {self.name}. Use one of: {", ".join(self.choices)}.')
-        return name.lower()
+        return choice
 
 
 EARLY_RULES = {"c1": "C1: first positive", "c2": "C2: second positive"}

@@ -14,12 +14,7 @@ from modeling.evaluation.options import Option
 from modeling.methods.by_gender import BY_GENDER
 from modeling.representations.measured import Measured
 
-MODEL = Option(
-    "encoder",
-    "Encoder",
-    encoder.DEFAULT,
-    "The hub name of a model with ONNX weights, or the full path of its folder on the server. Texts stay here.",
-)
+MODEL = Option("encoder", "Encoder", encoder.DEFAULT, "Whoever runs this server can add others. Texts stay here.")
 
 
 def extractor(options: Mapping[str, Any]) -> Extractor:

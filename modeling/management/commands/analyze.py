@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from modeling.asking import Question, recipe_for
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.methods import registry
+from modeling.methods.encoder import MODEL
+from modeling.recipe import Recipe
 from studies import founding
 from studies.models import Study
 
@@ -47,7 +49,7 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = founding.get_study(options["study"])
-        run = runs.start(study, recipe_for(study, _question(study, options), study.sites.all()), OPERATOR)
+        run = runs.start(study, _recipe(study, _question(study, options)), OPERATOR)
         self.wait(run.job, ["modeling.tasks"])
         run.refresh_from_db()
         for key in options["checks"]:
@@ -57,6 +59,13 @@ class Command(InstallationCommand):
         self.stdout.write(
             json.dumps(results.as_json(run), allow_nan=False) if options["json"] else results.as_text(run)
         )
+
+
+def _recipe(study: Study, question: Question) -> Recipe:
+    """The operator may name any encoder, and not only those offered to analysts."""
+    named = question.settings.pop(MODEL.name, "")
+    recipe = recipe_for(study, question, study.sites.all())
+    return replace(recipe, options=recipe.options | {MODEL.name: named}) if named else recipe
 
 
 def _question(study: Study, options: dict[str, Any]) -> Question:
