@@ -14,6 +14,7 @@ from modeling.views import (
     result,
     review,
     runs,
+    sample_language,
     terms,
     timelines,
 )
@@ -26,7 +27,7 @@ urlpatterns = [
     path("measures/differences.csv", measures.download_differences, name="download_differences"),
     path("measures/samples.csv", measures.download_samples, name="download_measures"),
     path("measures/reference/", measures.reference, name="measure_reference"),
-    path("samples/<int:pk>/language/", discourse.sample_language, name="sample_language"),
+    path("samples/<int:pk>/language/", sample_language.panel, name="sample_language"),
     path("runs/", runs.index, name="runs"),
     path("runs/latest/", runs.latest, name="latest_runs"),
     path("runs/new/", runs.new, name="new_run"),

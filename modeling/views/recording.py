@@ -11,9 +11,9 @@ from features import cache, tasks
 from features.speech.families import SENTENCE_FEATURES
 from features.speech.faults import FAULTS, lost_families
 from features.speech.measures import ACOUSTICS, CHANNELS, Acoustics
-from jobs import liveness, queue
-from jobs.models import Job
+from jobs import liveness
 from modeling.figures import recording as figures
+from modeling.views.measuring import job_for
 from studies import access as rules
 from studies.access import Right
 from studies.models import Sample
@@ -49,7 +49,7 @@ def panel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     if not bases:
         context["withheld"] = True
     elif (found := next(cache.values(bases, ACOUSTICS[channel]))) is None:
-        job = _measuring(access.study.pk, pk, channel, polling="waiting" in request.GET)
+        job = job_for(request, access.study.pk, pk, [ACOUSTICS[channel]])
         context |= {"job": job, "no_worker": not liveness.any_worker()}
     else:
         audit.record(access.user, "recording.view", access.study.pk, sample)
@@ -59,15 +59,6 @@ def panel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
             number = int(asked) if asked.isdecimal() and len(asked) < 9 and int(asked) < len(found["spans"]) else 0
             context |= _drawn(sample, found, channel, number, 1 if audible else THINNED)
     return render(request, "modeling/recording.html", context)
-
-
-def _measuring(study_id: int, sample_id: int, channel: str, *, polling: bool) -> Job:
-    """A failed job is shown to whoever waited for it, and tried again when the page is next opened."""
-    lock = f"recording:{sample_id}:{channel}"
-    job = Job.objects.filter(study_id=study_id, lock=lock).order_by("pk").last()
-    if job and (job.active or polling):
-        return job
-    return queue.enqueue("extract", study_id, lock=lock, samples=[sample_id], extractors=[ACOUSTICS[channel].key])
 
 
 def _described(sample: Sample, found: Acoustics) -> dict[str, Any]:
