@@ -26,17 +26,17 @@ def merged(counts: Counts, into: Callable[[str], str]) -> Counts:
 
 
 class RawCounts(TransformerMixin, BaseEstimator):
-    """The counts of whatever `min_people` or more training participants use."""
+    """The counts of whatever `min_people` or more training participants use; of fewer people, what all use."""
 
     def __init__(self, extractor: Extractor, merge: Callable[[str], str] | None = None, min_people: int = 2) -> None:
         self.extractor, self.merge, self.min_people = extractor, merge, min_people
 
     def fit(self, table: Table, y: Any = None) -> Self:
-        counts = self._counts(table)
-        self.names_ = counts.names[users(counts, table.person) >= self.min_people]
+        counts, fewest = self._counts(table), min(self.min_people, len(np.unique(table.person)))
+        self.names_ = counts.names[users(counts, table.person) >= fewest]
         self._source: Names | None = None
         if not len(self.names_):
-            raise ValueError(f"nothing is used by {self.min_people} or more training participants")
+            raise ValueError(f"nothing is used by {fewest} or more training participants")
         return self
 
     def transform(self, table: Table) -> Any:

@@ -17,6 +17,7 @@ from modeling import resources, runs
 from modeling.evaluation.engine import evaluate
 from modeling.evaluation.means import Mean, holm, welch
 from modeling.evaluation.plan import Plan
+from modeling.methods.combined import COMBINED
 from modeling.methods.lexicon import DICTIONARY, LEXICON
 from modeling.representations.columns import Counts
 from modeling.representations.counts import Proportions
@@ -65,6 +66,11 @@ def test_someone_without_text_has_no_grammar_and_not_an_extreme_one():
     rows = [{"NOUN": 50 + n, "VERB": 50 - n} for n in range(9)] + [None]
     people = Table.of(range(10), columns={TAGS.key: Counts.of(rows)})
     assert np.isnan(Proportions(TAGS).fit_transform(people)).all(axis=1).tolist() == [False] * 9 + [True]
+
+
+def test_a_pilot_of_eight_can_run_the_combined_method():
+    plan = Plan.of(COMBINED, repeats=1, folds=4)
+    assert evaluate(plan, cohorts.speakers(plan, np.arange(8) % 2))["scored"] == 8
 
 
 def test_the_end_of_a_long_text_counts_as_much_as_its_start():
