@@ -4,6 +4,7 @@ from typing import Any
 
 from language.catalogue import NAMES
 from modeling import early_results, snapshot
+from modeling.bundles import unpacking
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
@@ -50,6 +51,7 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
     return {
         "summary": summary,
         "metrics": metrics(summary),
+        "bundled": unpacking.agreement(run),
         "flow": _flow(summary, masked),
         "panels": panels,
         "early": early_results.panel(summary, classes),

@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from features import cache
 from features.extractor import Extractor, Source
 from jobs.refusal import Refusal
+from modeling.bundles.facts import Facts, shareable
 from modeling.cohorts import SampleRow, cohort_of, link, sample_rows
 from modeling.evaluation.balance import matched
 from modeling.evaluation.designs import FEWEST_TO_TRAIN
@@ -18,9 +19,8 @@ from modeling.recipe import Recipe
 from modeling.window import Window
 from studies import consent, sealing, visits
 from studies.formats.values import fold
-from studies.models import Participant, Purpose, Sample, Study, Visit
+from studies.models import Participant, Sample, Study, Visit
 
-SHARING = (Purpose.ANALYSIS, Purpose.SHARING)
 ANOTHER_GROUP = "In another group"
 
 
@@ -56,12 +56,6 @@ def included(members: Iterable[Member]) -> list[Member]:
     return [member for member in members if not member.exclusion]
 
 
-def shareable(study: Study) -> QuerySet[Sample]:
-    """What a bundle may hold."""
-    approved = Sample.objects.published().filter(review=Sample.Review.APPROVED).exclude(digest="")
-    return approved.filter(participant__in=consent.permitted(study, *SHARING))
-
-
 class Selector:
     """Reads what a recipe needs to know about these people, in a fixed number of queries."""
 
@@ -77,8 +71,10 @@ class Selector:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
-        self.families = Counter(consent.permitted(study).exclude(family_hash="").values_list("family_hash", flat=True))
-        pool = shareable(study) if recipe.options.get("cohort") == "bundle" else Sample.objects.published()
+        self.bundle = _bundle(study, recipe, extractors) if recipe.options.get("cohort") == "bundle" else None
+        kin = self.bundle.people if self.bundle else consent.permitted(study)
+        self.families = Counter(kin.exclude(family_hash="").values_list("family_hash", flat=True))
+        pool = shareable(study) if self.bundle else Sample.objects.published()
         self.samples = _samples(pool.filter(participant__in=people), recipe, extractors)
         self.window = Window(study, recipe)
         if recipe.like_run:
@@ -91,6 +87,8 @@ class Selector:
         for purpose, allowed in self.consenting.items():
             _require(person.pk in allowed, f"No consent for {purpose}")
         _require(person.pk not in self.sealed, "In the sealed holdout")
+        if self.bundle:
+            self.bundle.reduce(person, self.visits[person.pk])
         timeline = visits.in_order(self.visits[person.pk])
         read = _named(timeline, recipe.visit) if recipe.visit else next(iter(timeline), None)
         _require(read, f'No visit "{recipe.visit}"' if recipe.visit else "No sample that this analysis can use")
@@ -153,6 +151,14 @@ class Selector:
         assert group
         _require(group.pk in self.labels, ANOTHER_GROUP)
         return self.labels[group.pk], {"group": group.name, "target": None, "before": before}
+
+
+def _bundle(study: Study, recipe: Recipe, extractors: list[Extractor]) -> Facts:
+    if any(extractor.source is Source.RECORDING for extractor in extractors):
+        raise Refusal("A bundle holds no recordings, so a run on its cohort cannot use the voice.")
+    if recipe.options.get("window"):
+        raise Refusal("A bundle holds no calendar dates, so a run on its cohort cannot have a window.")
+    return Facts(study)
 
 
 def _require(condition: object, otherwise: str) -> None:

@@ -47,8 +47,8 @@ class SharedPerson(BaseModel):
 class SharedRun(BaseModel):
     question: Question
     folds: list[list[str]]  # the codes that each fold held out
-    score: dict[str, float]  # its AUC or R²
-    versions: dict[str, str]
+    score: Annotated[dict[Literal["value", "low", "high"], FiniteFloat], Field(min_length=3)]  # its AUC or R²
+    versions: dict[Name, Name]
 
 
 class Bundle(BaseModel):

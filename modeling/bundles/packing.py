@@ -1,34 +1,32 @@
 import gzip
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from accounts.audit import Actor
 from jobs.refusal import EXPLAINED, Refusal
 from modeling import cohorts, encoders, selection, snapshot
-from modeling.asking import question_of
+from modeling.asking import Question, question_of, recipe_for
+from modeling.bundles.facts import SHARING, Facts, capped, people_of, shareable
 from modeling.bundles.format import Bundle, SharedPerson, SharedRun, SharedSample, SharedVisit
-from modeling.models import Run, Score
-from modeling.recipe import Recipe, person_level
-from studies import exporting, sealing
+from modeling.models import Member, Run, Score
+from modeling.recipe import Recipe
+from studies import exporting, visits
 from studies.formats.records import Turn
-from studies.models import Participant, Sample, Study, Visit
-
-
-def people_of(study: Study) -> QuerySet[Participant]:
-    sharing = study.participants.filter(pk__in=selection.shareable(study).values("participant"))
-    return sharing.exclude(pk__in=sealing.sealed(study))
+from studies.formats.values import fold
+from studies.models import Sample, Study, Visit
 
 
 def pack(study: Study, by: Actor) -> bytes:
     people = people_of(study)
-    samples = selection.shareable(study).filter(participant__in=people)
     if not people.exists():
         raise Refusal("Nobody has both consent to sharing and a text whose redaction is approved.")
-    exporting.record(study, people, by, "Study bundle", selection.SHARING)
-    covariates: list[Any] = person_level(study.covariates)
+    exporting.record(study, people, by, "Study bundle", SHARING)
+    facts = Facts(study)
     bundle = Bundle(
         format=1,
         name=study.name,
@@ -37,11 +35,24 @@ def pack(study: Study, by: Actor) -> bytes:
         sites={site.name: site.language for site in study.sites.all()},
         groups=[group.name for group in study.groups.all()],
         stories={story.name: story.prompt for story in study.stories.all()},
-        covariates={each.name: (each.numeric, each.level) for each in covariates},
-        people=_people(people, samples, [each.name for each in covariates]),
-        runs=_runs(study, set(samples.values_list("pk", flat=True))),
+        covariates={each.name: (each.numeric, each.level) for each in facts.covariates},
+        people=_people(facts, shareable(study).filter(participant__in=people)),
+        runs=[
+            SharedRun(question=_question(run, "all"), folds=folds_of(run), score=run.auc, versions=run.versions)
+            for run, obstacle in runs_of(study, facts)
+            if not obstacle
+        ],
     )
     return gzip.compress(bundle.model_dump_json().encode(), 6)
+
+
+def runs_of(study: Study, facts: Facts | None = None) -> Iterator[tuple[Run, str]]:
+    """Each finished run, and why the bundle could not reproduce it: "" for those that it holds."""
+    facts = facts or Facts(study)
+    labels, reordered = {fold(row["visit"]) for row in facts.visits.values()}, _reordered(facts)
+    for run in study.runs.filter(auc__isnull=False).defer("summary").order_by("pk"):
+        others = snapshot.members_of(run).exclude(participant__in=facts.people).exists()
+        yield run, "It includes people whom the bundle lacks." if others else _obstacle(run, labels, reordered)
 
 
 def folds_of(run: Run) -> list[list[str]]:
@@ -52,13 +63,11 @@ def folds_of(run: Run) -> list[list[str]]:
     return list(folds.values())
 
 
-def _people(people: QuerySet[Participant], samples: QuerySet[Sample], names: list[str]) -> list[SharedPerson]:
-    def values(row: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name in names if (value := row.get(f"{name} (covariate)", row.get(name))) is not None}
-
+def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
     told, transcribers = defaultdict(list), {"": ""}
     days, texts = {row["sample"]: row["day"] for row in exporting.samples(samples)}, dict(exporting.texts(samples))
-    for sample in samples.select_related("story").defer("original", "spans").order_by("date", "order", "pk"):
+    in_time = samples.order_by(F("date").asc(nulls_last=True), F("order").asc(nulls_last=True), "pk")
+    for sample in in_time.select_related("story").defer("original", "spans"):
         told[sample.visit_id].append(
             SharedSample(
                 story=sample.story.name if sample.story else None,
@@ -70,40 +79,67 @@ def _people(people: QuerySet[Participant], samples: QuerySet[Sample], names: lis
                 turns=[replace(Turn(**turn), speaker="") for turn in sample.turns],
             )
         )
-    visits = defaultdict(list)
-    stored = Visit.objects.published().filter(participant__in=people).order_by("participant__code", "date", "pk")
-    for visit, row in zip(stored, exporting.visits(people, names), strict=True):
-        facts = {"label": row["visit"], "day": row["day"], "group": row["group"], "assessed": visit.assessed}
-        visits[visit.participant_id].append(SharedVisit(**facts, covariates=values(row), samples=told[visit.pk]))
-    described = {row["participant"]: row for row in exporting.participants(people, covariates=names)}
+    seen = defaultdict(list)
+    for visit, row in facts.visits.items():
+        known = {"label": row["visit"], "day": row["day"], "group": row["group"], "assessed": visit.assessed}
+        seen[visit.participant_id].append(SharedVisit(**known, covariates=facts.values(row), samples=told[visit.pk]))
     return [
         SharedPerson(
-            **{name: described[code][name] for name in ("site", "group", "gender", "split")},
+            **{name: facts.described[code][name] for name in ("site", "group", "gender", "split")},
             code=code,
-            age=None if age is None else min(age, exporting.OLDEST),  # children's months matter to a rerun
-            family=str(described[code]["family"] or ""),
-            covariates=values(described[code]),
-            visits=visits[pk],
+            age=capped(age),
+            family=str(facts.described[code]["family"] or ""),
+            covariates=facts.values(facts.described[code]),
+            visits=seen[pk],
         )
-        for pk, code, age in people.order_by("pk").values_list("pk", "code", "age")
+        for pk, code, age in facts.people.order_by("pk").values_list("pk", "code", "age")
     ]
 
 
-def _runs(study: Study, shared: set[int]) -> list[SharedRun]:
-    """Those that would read the same samples today, all of them in the bundle, and that need no uploaded file."""
-    found = []
-    for run in study.runs.filter(auc__isnull=False).defer("summary").order_by("pk"):
-        recipe = Recipe.load(run.recipe)
-        files = [option for option in recipe.plan().method.all_options() if option.parse_file]
-        rows = cohorts.sample_rows(list(snapshot.members_of(run)))
-        if recipe.seal or any(recipe.options[each.name] for each in files) or not {row.id for row in rows} <= shared:
-            continue
-        try:
-            today = cohorts.sample_rows(selection.included(selection.select(study, recipe)))
-        except EXPLAINED:
-            continue
-        if today == rows and not snapshot.departed(run):
-            settings = encoders.without_unused(recipe.options) | {"cohort": "all"}
-            question = replace(question_of(study, recipe), settings=settings)
-            found.append(SharedRun(question=question, folds=folds_of(run), score=run.auc, versions=run.versions))
-    return found
+def _question(run: Run, cohort: str) -> Question:
+    recipe = Recipe.load(run.recipe)
+    settings = encoders.without_unused(recipe.options) | {"cohort": cohort}
+    return replace(question_of(run.study, recipe), settings=settings)
+
+
+def _obstacle(run: Run, labels: set[str], reordered: set[int]) -> str:
+    recipe, stored = Recipe.load(run.recipe), list(snapshot.members_of(run))
+    if run.auc["value"] is None:
+        return "It has no score."
+    if recipe.seal:
+        return "It opened a sealed holdout."
+    if any(option.parse_file and recipe.options[option.name] for option in recipe.plan().method.all_options()):
+        return "It needs an uploaded file."
+    renamed = any(label and fold(label) not in labels for label in (recipe.visit, recipe.outcome_visit))
+    if renamed or any(member.participant_id in reordered for member in stored):
+        return "It depends on visits that the bundle lacks, or that it renames because their names hold dates."
+    try:
+        asked = recipe_for(run.study, _question(run, "bundle"), run.study.sites.all())
+        today = selection.included(selection.select(run.study, asked))
+    except EXPLAINED as refusal:
+        return str(refusal)
+    if len(stored) == run.size and list(map(_given, stored)) == list(map(_given, today)):
+        return ""
+    if recipe.options.get("cohort") == "bundle":
+        return "Its people or their data have changed since."
+    return "It was made on other texts or details than the bundle holds."
+
+
+def _given(member: Member) -> Any:
+    """All that the engine is told about a person."""
+    return member.participant_id, member.label, member.details | {"samples": cohorts.sample_rows([member])}
+
+
+def _reordered(facts: Facts) -> set[int]:
+    """Those whose visits would stand in another order under the bundle's labels."""
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for number, (visit, row) in enumerate(facts.visits.items()):
+        day = None if row["day"] is None else date.min + timedelta(row["day"])
+        ours[visit.participant_id].append(visit)
+        theirs[visit.participant_id].append(Visit(pk=number, label=row["visit"], date=day))
+    stored = list(facts.visits)
+    return {
+        person
+        for person in ours
+        if visits.in_order(ours[person]) != [stored[visit.pk] for visit in visits.in_order(theirs[person])]
+    }

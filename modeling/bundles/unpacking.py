@@ -13,7 +13,7 @@ from jobs.refusal import Refusal
 from language.catalogue import code_of
 from modeling import runs
 from modeling.asking import recipe_for
-from modeling.bundles.format import LARGEST, Bundle
+from modeling.bundles.format import LARGEST, Bundle, SharedRun
 from modeling.models import Run
 from studies import founding, planner
 from studies.models import ConsentEvent, Participant, Purpose, Sample, Study, Visit
@@ -38,10 +38,25 @@ def unpack(bundle: Bundle, by: Actor) -> tuple[Study, list[Run]]:
             study = founding.create_study(bundle.name, code_of(bundle.language), by, synthetic=bundle.synthetic)
             _fill(study, bundle, by)
             audit.record(by, "bundle.import", study.pk, study, participants=len(bundle.people))
-            recipes = [recipe_for(study, each.question, study.sites.all()) for each in bundle.runs]
-            return study, [runs.start(study, recipe, by) for recipe in recipes]
+            return study, [_repeat(study, shared, by) for shared in bundle.runs]
     except (KeyError, IntegrityError) as error:
         raise Refusal("The bundle is damaged: it repeats a name, or uses one that it does not define.") from error
+
+
+def agreement(run: Run) -> dict[str, Any] | None:
+    """How a finished run compares with the one in a bundle that it repeats, if it repeats one."""
+    if not (shared := run.job.params.get("bundle")):
+        return None
+    same = all(run.auc[key] is not None and abs(run.auc[key] - value) < 1e-9 for key, value in shared["score"].items())
+    others = [f"{name} {version}" for name, version in shared["versions"].items() if run.versions.get(name) != version]
+    return {"same": same, "score": shared["score"], "other_versions": others}
+
+
+def _repeat(study: Study, shared: SharedRun, by: Actor) -> Run:
+    run = runs.start(study, recipe_for(study, shared.question, study.sites.all()), by)
+    run.job.params["bundle"] = shared.model_dump(include={"score", "versions"})
+    run.job.save(update_fields=["params"])
+    return run
 
 
 def _fill(study: Study, bundle: Bundle, by: Actor) -> None:
@@ -62,9 +77,10 @@ def _fill(study: Study, bundle: Bundle, by: Actor) -> None:
             facts = seen.model_dump(include={"label", "assessed", "covariates"})
             date = None if seen.day is None else (DAY_ZERO + timedelta(seen.day)).date()
             visits.append(visit := Visit(participant=participant, date=date, group=groups[seen.group], **facts))
-            for told in seen.samples:
+            for place, told in enumerate(seen.samples):
                 sample = Sample(participant=participant, visit=visit, story=stories[told.story], order=told.order)
-                sample.date = None if told.day is None else DAY_ZERO + timedelta(told.day)
+                # The time of day stayed behind, so the place in the list keeps one day's samples in order.
+                sample.date = None if told.day is None else DAY_ZERO + timedelta(told.day, milliseconds=place)
                 sample.language, sample.transcriber = code_of(told.language), told.transcriber
                 sample.original, sample.turns = told.text, [asdict(turn) for turn in told.turns]
                 sample.set_redacted(told.text)

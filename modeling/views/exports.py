@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from jobs.refusal import EXPLAINED
 from modeling import score_tables
-from modeling.bundles import packing, unpacking
+from modeling.bundles import facts, packing, unpacking
 from modeling.views.runs import own_run
 from studies import access as rules
 from studies import exporting, memo, spreadsheets
@@ -35,8 +35,10 @@ def bundle(request: HttpRequest, study: str) -> HttpResponse:
             return HttpResponse(packing.pack(access.study, access.user), "application/gzip", headers=headers)
         except EXPLAINED as refusal:
             messages.error(request, str(refusal))
-    people = packing.people_of(access.study)
+    people = facts.people_of(access.study)
     context = {"access": access, "people": memo.count(people), "rare": exporting.rare_combinations(people)}
+    if "runs" in request.GET:  # on request, since it selects every run's cohort again
+        context["runs"] = list(packing.runs_of(access.study))
     return render(request, "modeling/bundle.html", context)
 
 

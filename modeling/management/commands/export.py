@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
-from modeling.bundles import packing
+from modeling.bundles import facts, packing
 from studies import exporting, founding
 
 
@@ -17,7 +17,9 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = founding.get_study(options["study"])
-        if notice := exporting.rarity_notice(packing.people_of(study)):
+        if notice := exporting.rarity_notice(facts.people_of(study)):
             self.stderr.write(notice, style_func=str)
         options["to"].write_bytes(packing.pack(study, OPERATOR))
-        self.stdout.write(f"Wrote {options['to']}, with {packing.people_of(study).count():,} participants.")
+        self.stdout.write(f"Wrote {options['to']}, with {facts.people_of(study).count():,} participants.")
+        for run, obstacle in packing.runs_of(study):
+            self.stdout.write(f"Run {run.pk} stays behind. {obstacle}" if obstacle else f"Run {run.pk} is in it.")

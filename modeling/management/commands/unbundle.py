@@ -18,13 +18,14 @@ class Command(InstallationCommand):
             bundle = unpacking.read(file)
         study, runs = unpacking.unpack(bundle, OPERATOR)
         self.stdout.write(f"Made the study {study.slug}, with {len(bundle.people):,} participants.")
+        self.stdout.write(f"To see it in the browser: loquela member {study.slug} EMAIL")
         for run, shared in zip(runs, bundle.runs, strict=True):
             self.wait(run.job, ["modeling.tasks"])
             run.refresh_from_db()
             folds = "the same folds" if packing.folds_of(run) == shared.folds else "OTHER folds"
             score = (
                 "the same score"
-                if run.auc == shared.score
+                if (unpacking.agreement(run) or {}).get("same")
                 else f"{run.auc['value']:.4f}, NOT {shared.score['value']:.4f}"
             )
             self.stdout.write(f"{run.title}: {folds}, {score}.")
