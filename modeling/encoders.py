@@ -11,7 +11,7 @@ from modeling.methods.encoder import EMBEDDING, MODEL
 
 def restricted(method: Method) -> Method:
     """With the operator's encoders as the only choices, and the first as the default."""
-    names = settings.ENCODERS or [MODEL.default]
+    names = settings.ENCODERS or [str(MODEL.default)]
     offered = replace(MODEL, default=names[0], choices={name: name for name in names})
     return replace(method, options=tuple(offered if option is MODEL else option for option in method.options))
 

@@ -53,7 +53,7 @@ def _held_out(run: Run, people: QuerySet[Participant]) -> tuple[list[Any], list[
         for member in members.only("number", "details", "run", "participant__code")
     }
     scores: Any = Score.objects.filter(member__in=members, fold__role__repeat=0, fold__role__scored=True)
-    rows = {}
+    rows: dict[int, dict[str, Any]] = {}
     for number, notes in scores.order_by("-fold__number").values_list("member__number", "notes"):
         seen = notes["evidence"]["discourse"]
         rows[number] = known[number] | {
