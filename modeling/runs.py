@@ -18,6 +18,8 @@ from modeling.evaluation.options import NARROWING
 from modeling.evaluation.plan import Cohort
 from modeling.evaluation.regression import Fit
 from modeling.methods import registry
+from modeling.methods.combined import COMBINED
+from modeling.methods.encoder import EMBEDDING, ENCODER
 from modeling.models import Run
 from modeling.recipe import Recipe, method_for
 from studies import memo, sealing
@@ -65,6 +67,8 @@ def start_all(study: Study, recipe: Recipe, by: Actor) -> tuple[str, list[str]]:
     preview(study, recipe)
     for key, method in registry.METHODS.items():
         try:
+            if key != recipe.method and key == ENCODER.key and not _encoder_suits(study):
+                raise Refusal("It needs the optional encoder to be installed, and texts in English.")
             own = (
                 recipe.options
                 if key == recipe.method
@@ -74,6 +78,10 @@ def start_all(study: Study, recipe: Recipe, by: Actor) -> tuple[str, list[str]]:
         except Refusal as refusal:
             left_out.append(f"{method.title} was left out. {refusal}")
     return series, left_out
+
+
+def _encoder_suits(study: Study) -> bool:
+    return EMBEDDING.key in method_for(study, COMBINED.key).defaults["representations"]
 
 
 def cancel(run: Run, by: Actor) -> None:

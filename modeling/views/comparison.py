@@ -3,7 +3,6 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from jobs import pages
 from jobs.refusal import Refusal
 from modeling import runs
 from modeling.figures import numbers, performance
@@ -45,17 +44,25 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
     access = rules.to(request.user, study)
     found = list(visible(access).filter(series=key).defer("summary").reverse())
     access.require(bool(found))
-    if request.headers.get("HX-Request"):
-        return pages.poll(request, next((run.job for run in found if run.job.active), found[0].job))
-    finished = sorted((run for run in found if run.auc), key=lambda run: -run.auc["value"])
-    recipe = Recipe.load(found[0].recipe)
-    named = [(METHODS[run.recipe["method"]].title, run.auc) for run in finished]
+    finished = sorted((run for run in found if run.auc and run.auc["value"] is not None), key=lambda r: -r.auc["value"])
+    recipe, waiting = Recipe.load(found[0].recipe), sum(run.job.active for run in found)
+    usual = max(finished, key=lambda run: sum(other.checksum == run.checksum for other in finished), default=None)
+    paired = [run for run in finished if usual and run.checksum == usual.checksum]
+    apart = [_method(run) for run in finished if run not in paired]
+    draw = numbers.explained if recipe.target else performance.aucs
+    whole = visible(access, in_full=True).filter(series=key).exists()  # others see only those that were shared
     context = {
         "access": access,
-        "runs": found,
         "question": recipe.title.partition(": ")[2],
-        "active": next((run.job for run in found if run.job.active), None),
-        "figure": named and (numbers.explained if recipe.target else performance.aucs)(named),
-        "apart": len({run.checksum for run in finished}) > 1,
+        "metric": recipe.metric,
+        "rows": [(run, _method(run), run in paired) for run in finished + [r for r in found if r not in finished]],
+        "ended": len(found) - waiting,
+        "waiting": waiting,
+        "best": paired[0] if paired else None,
+        "best_method": _method(paired[0]) if paired else "",
+        "paired": len(paired),
+        "apart": apart,
+        "left_out": [each.title for each in METHODS.values() if whole and each.title not in map(_method, found)],
+        "figure": finished and not waiting and draw([(_method(run), run.auc) for run in finished], apart),
     }
     return render(request, "modeling/series.html", context)

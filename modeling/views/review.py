@@ -39,7 +39,8 @@ def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
     access.require(bool(verdict))
     classes = [] if run.recipe["target"] else presentation.classes_of(run)
     drivers = reviewing.drivers_of(run, participant)
-    used = [row.id for row in cohorts.sample_rows([run.members.get(participant=participant)])][:MOST_SAMPLES]
+    rows = cohorts.sample_rows([run.members.get(participant=participant)])
+    used = [row.id for row in rows if row.text][:MOST_SAMPLES]
     readable = access.readable_samples().filter(pk__in=used).exclude(digest="").select_related("story").order_by("pk")
     context = {
         "access": access,

@@ -1,0 +1,106 @@
+"""Every method on one question, and the combined method where there are recordings."""
+
+import html
+import random
+import re
+
+import pytest
+from django.urls import reverse
+
+from accounts.audit import OPERATOR
+from jobs import runner
+from language import encoder
+from loquela.example import people, recordings
+from loquela.example.study import table
+from modeling import runs
+from studies import consent
+from studies.importing.options import Options
+from studies.importing.start import start
+from tests import factories
+from tests.factories import member
+
+
+@pytest.fixture(autouse=True)
+def no_encoder(monkeypatch):
+    """As in a plain installation. The encoder would also have to be downloaded."""
+    monkeypatch.setattr(encoder, "installed", lambda: False)
+
+
+@pytest.fixture
+def voiced(study):
+    """Synthetic: the narrators also read aloud, and one refuses the analysis of their voice."""
+    cast = people.cast(random.Random(1), 8)
+    files = [("told.csv", table(factories.narrative_rows(8))), ("read.csv", table(recordings.rows(cast)))]
+    options = Options(consent=["analysis", "voice"], may_add_names=True)
+    start(study, None, [*files, *recordings.files(cast, 1)], options, OPERATOR)
+    runner.work()
+    consent.record(study.participants.order_by("pk").first(), "refused", ["voice"], OPERATOR)
+    return study
+
+
+def submit(client, study, *buttons, predict="", **changes):
+    """The analysis form as it opens, with few folds."""
+    address = reverse("new_run", args=[study.slug]) + f"?predict={predict}"
+    form = client.get(address).context["form"]
+    given = {field.name: field.value() for field in form if field.value() not in (None, "")} | {
+        "set_folds": 3,
+        "set_repeats": 1,
+    }
+    return client.post(address, given | changes | dict.fromkeys(buttons, ""), follow=True)
+
+
+def compared(client, study, **choices):
+    """The page of the comparison as it first appears, and once all its runs have ended."""
+    client.force_login(member(study, "analyst"))
+    first = submit(client, study, "all_methods", **choices)
+    runner.work()
+    assert [run.job.error for run in study.runs.all() if run.auc is None] == []
+    return first, client.get(first.request["PATH_INFO"])
+
+
+def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, study):
+    factories.upload(study, factories.narrative_rows(6))
+    first, last = compared(client, study, predict="score", target="schooling")
+    assert ("0 of 5 methods have finished" in first.text, "Voice and prosody was left out" in first.text) == (
+        True,
+        True,
+    )
+    assert len({run.checksum for run in study.runs.all()}) == 1
+    assert last.context["left_out"] == [
+        "Personal phrases",
+        "Phrase patterns",
+        "Voice and prosody",
+        "Pretrained encoder",
+    ]
+    drawn = [trace["x"][0] for trace in last.context["figure"]["data"]]
+    assert drawn == sorted((run.auc["value"] for run in study.runs.all()), reverse=True)
+    links = re.findall(r'href="([^"]+)">Compare with', last.text)
+    assert len(links) == 4
+    assert "minus the second's" in client.get(html.unescape(links[0])).text
+
+    runs.share(study.runs.first(), True, OPERATOR)
+    client.force_login(member(study, "reviewer"))
+    shared = client.get(first.request["PATH_INFO"]).context
+    assert (len(shared["rows"]), shared["left_out"]) == (1, [])
+
+
+@pytest.mark.slow
+def test_methods_that_hear_fewer_people_are_set_apart(client, voiced):
+    page = compared(client, voiced)[1]
+    assert sorted(page.context["apart"]) == ["Combined", "Voice and prosody"]
+    assert (page.context["paired"], page.context["left_out"]) == (6, ["Pretrained encoder"])
+
+
+def test_combined_hears_the_voices_of_those_who_consent(client, voiced):
+    client.force_login(member(voiced, "analyst"))
+    submit(client, voiced)
+    runner.work()
+    run = voiced.runs.get()
+    assert (run.summary["exclusions"], run.summary["samples"]) == ({"No consent for voice": 1}, 23 * 4)
+    assert {part["name"]: part["score"] for part in run.summary["evidence"]["blend"]["parts"]}["Voice"] > 0
+    report = client.get(reverse("report", args=["pilot", run.pk])).text
+    assert "Discourse measures and Voice" in report
+    assert "joined by non-negative weights" in report
+    code = run.members.filter(exclusion="").first().participant.code
+    person = client.get(reverse("run_person", args=["pilot", run.pk, code]))
+    assert person.context["withheld"] == 3  # the recording has no text that awaits approval
