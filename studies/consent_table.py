@@ -14,7 +14,8 @@ from accounts.audit import Actor
 from jobs.refusal import Refusal
 from studies import consent
 from studies.consent import Action
-from studies.formats import columns, dates, grids, values
+from studies.formats import columns, dates, grids, values, workbooks
+from studies.formats.limits import LONGEST_NAME, TooMuch
 from studies.formats.records import Problem, Unreadable
 from studies.formats.sources import Source
 from studies.formats.values import fold
@@ -23,20 +24,20 @@ from studies.models.people import id_hash
 
 HEADERS = {
     "participant": ("code",),
-    "date": ("consent date", "signed"),
-    "decision": ("decision", "action", "status", "consent"),
+    "date": ("consent date", "date of consent", "date signed", "signed"),
+    "decision": ("decision", "action", "consent status", "status", "consent", "consentimiento", "consentimento"),
     "purposes": ("purposes", "purpose"),
-    "form": ("form",),
+    "form": ("form", "consent form"),
     "version": ("version", "form version"),
-    "expires": ("expires", "expiry"),
+    "expires": ("expires", "expiry", "expiry date", "expiration date", "valid until"),
     "proxy": ("proxy", "by proxy"),
-    **{purpose: (purpose,) for purpose in Purpose.values},
+    **{purpose: (purpose, f"{purpose} consent", f"consent {purpose}") for purpose in Purpose.values},
 }
 YES, NO = ("yes", "y", "true", "1", "si", "sim"), ("no", "n", "false", "0", "nao")
 DECISIONS = {
-    **dict.fromkeys(("given", "granted", *YES), Action.GIVEN),
+    **dict.fromkeys(("given", "granted", "consented", *YES), Action.GIVEN),
     **dict.fromkeys(("refused", "declined", *NO), Action.REFUSED),
-    **dict.fromkeys(("withdrawn", "revoked"), Action.WITHDRAWN),
+    **dict.fromkeys(("withdrawn", "withdrew", "withdrawal", "revoked", "retirado"), Action.WITHDRAWN),
 }
 ROWS_AT_ONCE = 100
 Cells = dict[str, str]
@@ -55,7 +56,7 @@ def record(
     """Valid rows are recorded, and the others listed. What is already known is not recorded again."""
     try:
         rows = _read(name, file)
-    except Unreadable as error:
+    except (Unreadable, TooMuch) as error:
         return Report(problems=[Problem(name, None, str(error))])
     typed = (cells.get(key, "") for _, cells in rows for key in ("date", "expires"))
     recorder = _Recorder(study, people, date_order or dates.order_of(typed), by)
@@ -71,26 +72,42 @@ def record(
 
 
 def _columns(headers: list[str]) -> dict[str, int]:
-    folded = [fold(header) for header in headers]
+    keys = list(map(columns.key, headers))
     usual = {columns.role_of(header): at for at, header in reversed(list(enumerate(headers)))}
-    own = {key: folded.index(name) for key, names in HEADERS.items() for name in names[::-1] if name in folded}
-    return own | {key: usual[key] for key in ("participant", "site", "date") if key in usual}
+    known = {key: [columns.key(name) for name in names] for key, names in HEADERS.items()}
+    own = {key: keys.index(name) for key, names in known.items() for name in names[::-1] if name in keys}
+    # Beside the date of a visit, the date of consent is meant.
+    return own | {key: usual[key] for key in ("participant", "site", *{"date"} - own.keys()) if key in usual}
 
 
 def _read(name: str, file: IO[bytes]) -> list[tuple[int, Cells]]:
     content = file.read()
-    grid = grids.of(Source(name, len(content), lambda: io.BytesIO(content)), lambda cells: len(_columns(cells)))[0]
-    found, body = _columns(grid.headers), []
+    source = Source(name, len(content), lambda: io.BytesIO(content))
+    sheets = [(grid, _columns(grid.headers)) for grid in grids.of(source, _fit, workbooks.Room())]
+    usable = [each for each in sheets if "participant" in each[1] and each[1].keys() & {"decision", *Purpose.values}]
+    if not usable:
+        raise Unreadable('the table needs a column "participant", and a column "decision" or one for each purpose.')
+    if len(usable) > 1:
+        raise Unreadable("several sheets hold decisions. Put them on one, or send each as a file of its own.")
+    (grid, found), body = usable[0], []
     for line, cells in grid.rows():
         if not isinstance(cells, list):  # a withdrawal must not be passed over
             raise Unreadable(f"row {line} cannot be read: {cells}")
         body.append((line, cells))
-    if "participant" not in found or not found.keys() & {"decision", *Purpose.values}:
-        raise Unreadable('the table needs a column "participant", and a column "decision" or one for each purpose.')
-    held = [(line, {key: cells[at] for key, at in found.items() if at < len(cells)}) for line, cells in body]
-    return [
-        (line, {k: v for k, v in row.items() if k == "participant" or not values.is_missing(v)}) for line, row in held
-    ]
+    return [(line, _cells(cells, found)) for line, cells in body if any(map(str.isalnum, "".join(cells)))]
+
+
+def _fit(cells: list[str]) -> int:
+    return len(_columns(cells))
+
+
+def _cells(row: list[str], found: dict[str, int]) -> Cells:
+    typed = {key: values.whole(values.name(row[at][:LONGEST_NAME])) for key, at in found.items() if at < len(row)}
+    return {key: value for key, value in typed.items() if key == "participant" or not values.is_missing(value)}
+
+
+def _word(typed: str) -> str:
+    return fold(typed).rstrip(".")
 
 
 class _Recorder:
@@ -105,10 +122,10 @@ class _Recorder:
         decided, date = _decisions(cells, form), self._date(cells.get("date"))
         if date is None and Action.GIVEN in decided:
             raise Unreadable("consent that was given needs its date. Fill in the date column.")
-        if fold(cells.get("proxy", "no")) not in YES + NO:
+        if _word(cells.get("proxy", "no")) not in YES + NO:
             raise Unreadable("the proxy column takes yes or no.")
         details: dict[str, Any] = {"date": date, "form": form, "expires": self._date(cells.get("expires"))}
-        details["by_proxy"] = fold(cells.get("proxy", "no")) in YES
+        details["by_proxy"] = _word(cells.get("proxy", "no")) in YES
         known = participant.consent_events.filter(date=date, attested=False) if date else consent.standing()
         repeated = set(known.filter(participant=participant).values_list("action", "purpose"))
         notice = ""
@@ -127,6 +144,9 @@ class _Recorder:
         sites = [pk for name, pk in self.sites.items() if name == fold(cells.get("site", name))]
         named = Q(code=who.upper()) | Q(local_id_hash__in=[id_hash(site, who) for site in sites])
         found = list(self.people.filter(named, site__in=sites)[:2])
+        if not found:  # a spreadsheet turns 007 into 7
+            padded = [id_hash(site, other) for site in sites for other in values.paddings(who)]
+            found = list(self.people.filter(local_id_hash__in=padded)[:2])
         if len(found) > 1:
             raise Unreadable("several sites use this id. Add a site column, or give the participant's code.")
         if not found:
@@ -139,7 +159,7 @@ class _Recorder:
         fitting = [
             form
             for form in self.forms
-            if fold(cells.get("form", form.name)) == fold(form.name)
+            if _word(cells.get("form", form.name)) == _word(form.name)
             and cells.get("version", str(form.version)).lstrip("vV") == str(form.version)
         ]
         if len(fitting) != 1:
@@ -155,9 +175,9 @@ def _decisions(cells: Cells, form: ConsentForm | None) -> dict[str, list[str]]:
     """The purposes under each decision. A purpose's own column overrides the row's decision."""
 
     def decision(key: str) -> str:
-        if fold(cells[key]) not in DECISIONS:
+        if _word(cells[key]) not in DECISIONS:
             raise Unreadable(f"the {key} column takes given (or yes), refused (or no) or withdrawn.")
-        return DECISIONS[fold(cells[key])]
+        return DECISIONS[_word(cells[key])]
 
     chosen = {purpose: decision(purpose) for purpose in Purpose.values if purpose in cells}
     if "decision" in cells:

@@ -6,6 +6,7 @@ from itertools import count
 from typing import IO, Any
 
 from accounts import cipher
+from studies.formats.seekable import Seekable
 
 CHUNK = 256 * 1024
 
@@ -45,34 +46,19 @@ class Encrypting(io.RawIOBase):
         return len(part)
 
 
-class Decrypting(io.RawIOBase):
+class Decrypting(Seekable):
     def __init__(self, stored: IO[bytes], path: str, size: int) -> None:
-        self._stored, self._path, self._size = stored, path, size
-        self._position = 0
+        super().__init__(size)
+        self._stored, self._path = stored, path
         self._number, self._chunk = -1, b""
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
-            return 0
-        number, offset = divmod(self._position, CHUNK)
+    def fetch(self, position: int, most: int) -> bytes:
+        number, offset = divmod(position, CHUNK)
         if number != self._number:
             self._stored.seek(number * (CHUNK + cipher.OVERHEAD))
             self._chunk = cipher.decrypt(self._stored.read(CHUNK + cipher.OVERHEAD), _context(self._path, number))
             self._number = number
-        part = self._chunk[offset : offset + len(buffer)]
-        buffer[: len(part)] = part
-        self._position += len(part)
-        return len(part)
+        return self._chunk[offset : offset + most]
 
     def close(self) -> None:
         self._stored.close()

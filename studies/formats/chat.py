@@ -15,6 +15,7 @@ _PLAIN = re.compile(r"(?:(?![xyw]{2})[a-zA-Zà-ÿ'-]++,? |, )*+[.?!]")  # no mar
 _PAUSE = re.compile(r"\([\d:.]*\.[\d:.]*\)|#+")
 # Prosody, overlap and voice quality, which are written inside words; and a stuttered start between two arrows.
 _NOT_LETTERS = re.compile(r"↫[^↫]*↫|[⌈⌉⌊⌋]\d?|[\x01\x02]|[():^~ˈˌ↑↓↻≠∙∾⁑Ἡ∆∇⁎°▁▔☺♋⁇∬Ϋ∮§◉⤇⤆⇗↗→↘⇘≈≋∞≡‹›〔〕“”\"]")
+_NO_MARKS = dict.fromkeys(MARKS, 0)
 _UNINTELLIGIBLE = {"xxx", "yyy", "www", "xx", "yy"}
 _RETRACINGS = {
     "[/]": "repetitions",
@@ -69,9 +70,9 @@ def _header(transcript: Transcript, header: str, value: str) -> None:
 
 
 def _utterance(speaker: str, tier: str, story: str) -> Line:
-    times = _TIMES.findall(tier) if "\x15" in tier else []
+    times = _TIMES.findall(tier, tier.find("\x15")) if "\x15" in tier else []
     start, end = (int(times[0][0]) / 1000, int(times[-1][1]) / 1000) if times else (None, None)
-    marks = dict.fromkeys(MARKS, 0)
+    marks = _NO_MARKS.copy()
     tier = _BULLET.sub(" ", tier).strip()
     if _PLAIN.fullmatch(tier):
         return Line(speaker, sentence([tier]), start, end, marks, story)

@@ -10,16 +10,20 @@ from studies.formats.values import fold
 _SYNONYMS = {
     "participant": "participant, participant id, participant code, participant number, subject, subject id, subj, "
     "subj id, patient id, patient, participante, id participante, sujeto, sujeito, paciente, record id, study id, "
+    "participant no, participant num, participant nr, subject number, subject no, subject code, patient number, "
+    "patient no, patient code, ptid, id del participante, id do participante, id paciente, id sujeto, "
+    "codigo del participante, codigo do participante, respondent id, case id, id number, "
     "person id, child id, speaker id, user id, author id, author, user, username, usuario, autor, pid, id, "
     "identificador, codigo, code",
     "text": "text, transcript, transcription, texto, transcripcion, transcricao, utterance, post, body, selftext, "
     "tweet, message, content, narrative, response, enunciado, relato, respuesta, resposta",
     "audio": "audio, recording, audio file, audio path, wav, grabacion, gravacao",
-    "group": "group, diagnosis, dx, diagnostic group, grupo, diagnostico, label, class, condition, phq8 binary, "
-    "phq binary",
-    "site": "site, redcap data access group, data access group, centre, center, centro, sede, sitio",
-    "gender": "gender, sex, genero, sexo",
-    "age": "age, age years, age in years, edad, idade, ca",
+    "group": "group, diagnosis, dx, diagnostic group, study group, group name, clinical group, clinical diagnosis, "
+    "grupo, diagnostico, label, class, condition, phq8 binary, phq binary",
+    "site": "site, site name, study site, site id, redcap data access group, data access group, centre, center, "
+    "centro, sede, sitio",
+    "gender": "gender, sex, genero, sexo, gender m f, sex m f, sex at birth, biological sex, ptgender",
+    "age": "age, age years, age in years, age yrs, age at baseline, age at testing, age at test, edad, idade, ca",
     "birth": "birth date, date of birth, dob, birthday, birth, born, fecha de nacimiento, fecha nacimiento, "
     "nacimiento, data de nascimento, data nascimento, nascimento",
     "family": "family, family id, familia",
@@ -35,6 +39,7 @@ _SYNONYMS = {
     "start": "start time, start, onset, inicio",
     "end": "stop time, end time, end, stop, offset, fin, fim",
 }
+FILE_HEADERS = {"file", "filename", "filepath", "path", "transcriptfile", "textfile", "archivo", "arquivo", "fichero"}
 FIELDS = tuple(_SYNONYMS)
 IDENTIFIER, COVARIATE, IGNORE = "identifier", "covariate", "ignore"
 ROLES = (*FIELDS, IDENTIFIER, COVARIATE, IGNORE)
@@ -44,7 +49,8 @@ _IDENTIFYING = re.compile(
     r"fathers?|caregiver|contact|screen|examiner|interviewer)?name(?:first|last)?|nombres?(?:completo)?|apellidos?|"
     r"nome(?:completo)?|sobrenome|initials|e?mail(?:address)?|correo(?:electronico)?|(?:tele|cell|mobile)?phone"
     r"(?:number|no)?|telefon[oe]|celular|(?:home|street|ip)?address|direccion|domicilio|endereco|zip(?:code)?|"
-    r"post(?:al)?code|mrn|medicalrecord(?:number)?|ssn|nhs(?:number|no)|dni|cpf|curp|redcapsurveyidentifier)\d*"
+    r"post(?:al)?code|mrn|medicalrecord(?:number)?|ssn|nhs(?:number|no)|dni|cpf|curp|"
+    r"(?:redcap)?surveyidentifier)\d*"
 )
 _REMARKS = re.compile(r"(?:comments?|notes?|remarks?|comentarios?|notas?|observaciones|observacoes|filename)\d*")
 

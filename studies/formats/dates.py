@@ -13,6 +13,7 @@ from studies.formats.values import fold
 NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([/. -])(\d{1,2})\2(\d{4}|\d{2})(?![\d:])")
 _SERIAL = re.compile(r"\d{5}(?:\.\d+)?")  # days, as spreadsheets count them
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")
+_YEARS = range(1880, 2201)
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 
 
@@ -43,6 +44,17 @@ def order_of(typed: Iterable[str]) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
+def standard(value: str) -> datetime | None:
+    """If it is written year-month-day, as most exports do."""
+    if value[4:5] != "-" or value[7:8] != "-":
+        return None
+    try:
+        parsed = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return parsed if parsed.year in _YEARS else None
+
+
 def read(value: str, order: str) -> datetime:
     numeric = NUMERIC.search(value)
     needed = _only_order(numeric) if numeric else ""
@@ -56,7 +68,7 @@ def read(value: str, order: str) -> datetime:
         )
     try:
         parsed = _parse(value, day_first=bool(numeric) and (order or needed) == "dmy")
-        if parsed and 1880 <= parsed.year <= 2200 and parsed.timestamp() is not None:
+        if parsed and parsed.year in _YEARS and parsed.timestamp() is not None:
             return parsed
     except (ValueError, ArithmeticError):
         pass
@@ -76,11 +88,8 @@ def _only_order(numeric: re.Match[str]) -> str:
 
 
 def _parse(value: str, *, day_first: bool) -> datetime | None:
-    if value[4:5] == "-" == value[7:8]:
-        try:
-            return datetime.fromisoformat(value)
-        except ValueError:
-            pass
+    if parsed := standard(value):
+        return parsed
     if _SERIAL.fullmatch(value):
         return datetime(1899, 12, 30) + timedelta(seconds=round(float(value) * 86_400))
     if epoch := _EPOCH.fullmatch(value):

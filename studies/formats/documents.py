@@ -1,23 +1,37 @@
 """Plain text and Word, with `Speaker:` turns or without."""
 
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
 
-from studies.formats import columns, limits, markup, speakers, values
-from studies.formats.records import Unreadable
-from studies.formats.sources import DAMAGED_ZIP, Source
+from studies.formats import columns, speakers, values, word
+from studies.formats.sources import Source
 from studies.formats.transcript import Line, Transcript, without_remarks
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
+_NAME = r"[^\W\d_][\w .,'’()/#-]{0,60}?"
 _LEADING_TIME = re.compile(rf"[\[(]?({_CLOCK})[\])]?\s+(?:- )?")
-_LABEL = re.compile(rf"\*{{0,2}}([^\W\d_][\w .,'’()/#-]{{0,60}}?)\s{{0,3}}(?:[\[(]{_CLOCK}[\])])?:(?!//|\d\d\b)\**")
-_NAME_AND_TIME = re.compile(rf"([^\W\d_][\w .,'’-]{{0,60}}?)\s{{2,8}}({_CLOCK})")  # Teams and Otter: the words follow
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_BREAKS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
+_LINE_NUMBER = re.compile(r"\d{1,4}[.)]?\s+")
+_LABEL = re.compile(rf"\*{{0,2}}({_NAME})\s{{0,3}}(?:[\[(]{_CLOCK}[\])])?[:：](?!//|\d\d(?:\b|[AaPp][Mm]))\**")
+# The words follow on the next lines: Teams and Otter, Zoom's captions, and Word's own transcription.
+_SPEAKER_LINES = [
+    re.compile(rf"(?P<name>{_NAME})\s{{2,8}}(?P<time>{_CLOCK})"),
+    re.compile(rf"\[(?P<name>{_NAME})\] (?P<time>{_CLOCK})"),
+]
+_TIME_AND_NAME = [
+    re.compile(rf"(?P<time>{_CLOCK})\s+(?P<name>{_NAME})"),
+    re.compile(rf"(?P<name>{_NAME})\s(?P<time>{_CLOCK})"),
+]
+_CUE = re.compile(r"(\d+:\d+:\d+[.,]\d+) --> [\d:.,]+")  # older Teams: the name follows, and then the words
+# Ways to set off a speaker without a colon. They count only where one of the speakers is a role.
+_WITHOUT_COLON = [
+    re.compile(rf"({_NAME}) *\t\s*(.*)"),
+    re.compile(rf"({_NAME}) [-–—] (.*)"),
+    re.compile(rf"\[({_NAME})\]:?\s*(.*)"),
+    re.compile(rf"({_NAME})()"),
+]
+_OF_THE_SOFTWARE = re.compile(r".{1,80} (?:started|stopped) transcription|Transcribed by https?://\S+")
+_Timed = tuple[float | None, str]
 
 
 def read_text(source: Source) -> Transcript:
@@ -25,15 +39,13 @@ def read_text(source: Source) -> Transcript:
 
 
 def read_word(source: Source) -> Transcript:
-    """The body with its tracked changes accepted. Page headers, footnotes and comments are other parts of the file."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.bytes())) as package, package.open("word/document.xml") as part:
-            content = part.read(limits.TRANSCRIPT_BYTES + 1)
-    except (*DAMAGED_ZIP, KeyError, OSError):
-        raise Unreadable("the Word file is damaged or protected. Save it again as .docx, without a password.") from None
-    if len(content) > limits.TRANSCRIPT_BYTES:
-        raise Unreadable(f"a Word file may unpack to {limits.in_words(limits.TRANSCRIPT_BYTES)} at most. Split it.")
-    return _transcript("\n".join(_paragraphs(markup.parse(content))))
+    paragraphs = list(word.paragraphs(source))
+    # A heading may give the diagnosis away, unless it is a line of the header or names the speaker.
+    kept = [text for text, is_heading in paragraphs if not is_heading or ":" in text or speakers.is_role(text)]
+    transcript = _transcript("\n".join(kept))
+    if len(kept) < len(paragraphs):
+        transcript.notices.append("its titles and headings were left out.")
+    return transcript
 
 
 def labelled(line: str) -> tuple[str, str] | None:
@@ -41,10 +53,13 @@ def labelled(line: str) -> tuple[str, str] | None:
     if not (found := _LABEL.match(line)):
         return None
     label = found[1].strip()
-    words = label.split()
-    is_name = len(words) <= 5 and (len(words) == 1 or not words[-1][0].islower())
     known = speakers.is_role(label) or columns.role_of(label) != columns.COVARIATE
-    return (label, line[found.end() :].strip()) if is_name or known else None
+    return (label, line[found.end() :].strip()) if _is_name(label) or known else None
+
+
+def _is_name(label: str) -> bool:
+    words = label.split()
+    return len(words) <= 5 and (len(words) == 1 or not words[-1][0].islower())
 
 
 def is_dialogue(lines: list[str]) -> bool:
@@ -57,8 +72,8 @@ def is_dialogue(lines: list[str]) -> bool:
 
 def _transcript(text: str) -> Transcript:
     transcript = Transcript()
-    timed = [_timed(line) for line in map(str.strip, text.split("\n")) if line]
-    timed = _below_header(timed, transcript)
+    lines = [line for line in map(str.strip, text.split("\n")) if line and not _OF_THE_SOFTWARE.fullmatch(line)]
+    timed = _below_header(_with_colons(list(_with_times(lines))), transcript)
     if not is_dialogue([line for _, line in timed]):
         transcript.lines = [Line("", line) for _, line in timed]
         return transcript
@@ -76,47 +91,77 @@ def _transcript(text: str) -> Transcript:
     return transcript
 
 
-def _timed(line: str) -> tuple[float | None, str]:
-    if found := _NAME_AND_TIME.fullmatch(line):
-        return values.seconds(found[2]), f"{found[1]}:"
+def _with_times(lines: list[str]) -> Iterator[_Timed]:
+    cue: float | None = None
+    for line in lines:
+        if found := _CUE.fullmatch(line):
+            cue = values.seconds(found[1])
+        elif cue is None:
+            yield _timed(line)
+        else:
+            yield cue, f"{line}:" if _is_name(line) and line[-1] not in ".?!:" else line
+            cue = None
+
+
+def _timed(line: str) -> _Timed:
+    for form in (*_SPEAKER_LINES, *_TIME_AND_NAME) if len(line) < 90 else ():
+        found = form.fullmatch(line)
+        if found and (form in _SPEAKER_LINES or speakers.is_role(found["name"])):
+            return values.seconds(found["time"]), f"{found['name']}:"
+    if (found := _LINE_NUMBER.match(line)) and labelled(_timed_words(line[found.end() :])[1]):
+        line = line[found.end() :]
+    return _timed_words(line)
+
+
+def _timed_words(line: str) -> _Timed:
     if (found := _LEADING_TIME.match(line)) and (line[0] in "[(" or labelled(line[found.end() :])):
         return values.seconds(found[1]), line[found.end() :]
     return None, line
 
 
-def _below_header(lines: list[tuple[float | None, str]], transcript: Transcript) -> list[tuple[float | None, str]]:
+def _with_colons(lines: list[_Timed]) -> list[_Timed]:
+    with_colon = sum(speakers.is_role(turn[0]) for _, line in lines if (turn := labelled(line)))
+    for form in _WITHOUT_COLON:
+        found = [form.fullmatch(line) for _, line in lines]
+        labels = Counter(each[1] for each in found if each and _is_name(each[1]) and each[1][-1] not in ".,")
+        # Only a tab is plain enough for single letters, or for names beside two roles: "I - I went", "[Laughs]".
+        tabbed = form is _WITHOUT_COLON[0]
+        roles = {label for label in labels if speakers.is_role(label) and (tabbed or len(label) > 1)}
+        names = {label for label, count in labels.items() if count > 1 and label[0].isupper()}
+        cast = roles | names if tabbed or len(roles) == 1 else roles
+        if roles and len(cast) > 1 and sum(labels[label] for label in cast) > with_colon:
+            return [
+                (start, f"{each[1]}: {each[2]}" if each and each[1] in cast else line)
+                for (start, line), each in zip(lines, found, strict=True)
+            ]
+    return lines
+
+
+def _below_header(lines: list[_Timed], transcript: Transcript) -> list[_Timed]:
     """Lines such as "Diagnosis: AD" at the top are facts, as is a title or any other `Key: value` among them."""
-    end = 0
+    keys = Counter(line.partition(":")[0].strip() for _, line in lines)
+    end = strays = 0
+    names: list[str] = []
     for index, (_, line) in enumerate(lines[:40]):
         header, colon, value = (part.strip() for part in line.partition(":"))
         role = columns.role_of(header) if colon and value else columns.COVARIATE
         is_id = role == "participant" and " " not in value and any(map(str.isdigit, value))
+        terse = 0 < len(value.split()) <= 4 and value[-1] not in ".?!,"
         if colon and speakers.is_role(header) and not is_id:
-            if index == end and len(value.split()) <= 3 and value.istitle() and value[-1] not in ".?!,":
-                continue  # "Interviewer: Ana Ruiz", if more of the header follows
-            break
-        brief = len(value.split()) <= 10 or role == columns.IGNORE
-        if role not in (columns.COVARIATE, "text", "speaker") and columns.key(header) and brief:
+            if not (terse and value.istitle()):
+                break
+            names.append(value)  # "Interviewer: Ana Ruiz", if it is a full name or more of the header follows
+            if " " in value and (end or len(names) > 1):
+                end, transcript.names = index + 1, list(names)
+        elif (
+            role not in (columns.COVARIATE, "text", "speaker")
+            and columns.key(header)
+            and (len(value.split()) <= 10 or role == columns.IGNORE)
+        ):
             transcript.tell(header, value)
-            end = index + 1
-        elif index - end > 1 or len(line) > 80 or (not colon and line[-1] in ".?!"):
+            end, strays, transcript.names = index + 1, 0, list(names)
+        elif terse and keys[header] == 1:
+            end += end == index > 0
+        elif (strays := strays + 1) > 2 or len(line) > 80 or (not colon and line[-1] in ".?!"):
             break
     return lines[end:]
-
-
-def _paragraphs(element: Element) -> Iterator[str]:
-    for child in element:
-        if child.tag == f"{_W}p":
-            yield _run_text(child)
-        elif child.tag == f"{_W}tr":  # a row of speaker and words
-            cells = [" ".join(_paragraphs(cell)).strip() for cell in child.iterfind(f"{_W}tc")]
-            filled = [cell for cell in cells if cell and not re.fullmatch(rf"\d+|{_CLOCK}", cell)]
-            if not all(columns.role_of(cell) in ("speaker", "text", "start", "end") for cell in filled):
-                yield f"{filled[0].rstrip(':')}: {' '.join(filled[1:])}" if filled[1:] else filled[0]
-        else:
-            yield from _paragraphs(child)
-
-
-def _run_text(paragraph: Element) -> str:
-    parts = (part for run in paragraph.iter(f"{_W}r") for part in run)
-    return "".join((part.text or "") if part.tag == f"{_W}t" else _BREAKS.get(part.tag, "") for part in parts)

@@ -12,7 +12,8 @@ from studies.formats.values import fold
 
 CODED = ("group", "gender", "site", "visit", "story", "split")  # the preview lists their values
 _PARSERS: dict[str, Callable[[str], Any]] = {
-    "group": lambda name: name.rstrip(".") if name.count(".") == 1 else name,
+    "group": values.without_period,
+    "visit": values.without_period,
     "gender": values.gender,
     "order": values.order,
     "split": values.split,
@@ -29,11 +30,14 @@ class Fields:
         self.date_order = mapping.date_order or date_order
         self._codes = codes or {}
         self._meanings: dict[str, dict[str, str]] = {}
+        self._recodes_dates = bool(mapping.meanings("date"))
         self.read = lru_cache(maxsize=2048)(self._read)
 
     def assign(self, record: Record, role: str, raw: str, header: str = "") -> None:
         if role == "participant":
             record.participant = self.read(role, raw)
+        elif role == "date" and (moment := dates.standard(raw)) and not self._recodes_dates:
+            record.date = moment  # each post has its own, so the cache cannot help
         elif role == columns.IGNORE or values.is_missing(raw):
             return
         elif role == columns.IDENTIFIER:
@@ -56,9 +60,7 @@ class Fields:
         return said.get(fold(raw), said.get(fold(decoded), decoded))
 
     def _read(self, name: str, raw: str) -> Any:
-        raw = values.name(raw)
-        if raw.endswith(".0") and raw[:-2].isdecimal():  # a whole number that passed through a column of floats
-            raw = raw[:-2]
+        raw = values.whole(values.name(raw))
         meant, value = self._meaning(name, raw), None
         if name == "participant":
             return "" if values.is_missing(meant) else meant

@@ -1,10 +1,7 @@
 """Delimited text, a workbook's sheets or JSON Lines as numbered rows of text."""
 
 import csv
-import io
 import json
-import re
-import zipfile
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,21 +9,17 @@ from functools import partial
 from itertools import dropwhile, islice
 from typing import IO, Any
 
-from python_calamine import CalamineWorkbook
-
-from studies.formats import limits, values
+from studies.formats import limits, workbooks
 from studies.formats.records import Unreadable
-from studies.formats.sources import DAMAGED_ZIP, Source
+from studies.formats.sources import Source
 
 Row = tuple[int, list[str] | Unreadable]
 Rows = Callable[[], Iterator[Row]]
 Fit = Callable[[list[str]], int]  # how many of a row's cells are known as headers
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 JSON = {".jsonl", ".ndjson", ".json"}
-SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOKS, *JSON}
+SUFFIXES = {".csv", ".tsv", ".tab", *workbooks.SUFFIXES, *JSON}
 ROWS_ABOVE_HEADER = 30
 _LONGEST_ROW = 4 * limits.LONGEST_TEXT
-_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 csv.field_size_limit(2**31 - 1)
 
@@ -44,11 +37,11 @@ class Grid:
         return (row for row in dropwhile(lambda row: row[0] <= self.line, self.all_rows()) if row[1] != self.headers)
 
 
-def of(source: Source, fit: Fit) -> list[Grid]:
+def of(source: Source, fit: Fit, room: workbooks.Room) -> list[Grid]:
     if source.suffix in JSON:
         found = [_objects(source)]
-    elif source.suffix in WORKBOOKS:
-        sheets = _sheets(source)
+    elif workbooks.is_one(source):
+        sheets = workbooks.sheets(source, room)
         names = [f"{source.name} [{name}]" if len(sheets) > 1 else source.name for name in sheets]
         found = [_headed(name, {"": rows}, fit) for name, rows in zip(names, sheets.values(), strict=True)]
     else:
@@ -130,58 +123,6 @@ def _delimited(source: Source, separator: str) -> Iterator[Row]:
                 yield number, stripped
 
 
-def _sheets(source: Source) -> dict[str, Rows]:
-    content = io.BytesIO(source.bytes(limits.WORKBOOK_BYTES))
-    damaged = Unreadable("the workbook is damaged or protected. Save it again, without a password.")
-    try:
-        if zipfile.is_zipfile(content):
-            _measure(zipfile.ZipFile(content))
-    except (*DAMAGED_ZIP, OSError):
-        raise damaged from None
-    content.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(content)
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException:  # a panic in calamine's Rust is no Exception
-        raise damaged from None
-
-    def rows(sheet: Any) -> Iterator[Row]:
-        for number, cells in enumerate(sheet.iter_rows(), start=1):
-            if any(texts := [_cell_text(cell) for cell in cells]):
-                yield number, texts
-
-    return {name: partial(rows, sheet) for name, sheet in sheets.items() if sheet.start is not None}
-
-
-def _measure(book: zipfile.ZipFile) -> None:
-    """A sheet is held as a full rectangle, so one stray cell in a far corner would take all the memory."""
-    if sum(info.file_size for info in book.infolist()) > limits.WORKBOOK_BYTES:
-        raise Unreadable(f"a workbook may unpack to {limits.in_words(limits.WORKBOOK_BYTES)} at most. Save it as CSV.")
-    for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
-        letters, height = set(), 0
-        with book.open(name) as sheet:
-            while block := sheet.read(1 << 20) + sheet.readline(200):
-                if cells := _CELL.findall(block):
-                    letters |= {column for column, _ in cells}
-                    height = max(height, int(cells[-1][1]))
-        width = max((sum((c - 64) * 26**n for n, c in enumerate(reversed(each))) for each in letters), default=0)
-        if width * height > limits.WORKBOOK_CELLS:
-            raise Unreadable(
-                f"a sheet may span {limits.WORKBOOK_CELLS:,} cells at most. Delete stray cells, or save it as CSV."
-            )
-
-
-def _cell_text(cell: object) -> str:
-    """Spreadsheets keep the id 8 as 8.0."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    if isinstance(cell, float):
-        return f"{cell}0" if values.undecided_mark(str(cell)) else str(cell)  # not to be taken for thousands
-    return str(cell).replace("\r\n", "\n").strip()
-
-
 def _objects(source: Source) -> Grid | None:
     """One object a line, or one list of objects. Their keys are the header."""
     source.within(limits.TABLE_BYTES)
@@ -222,4 +163,4 @@ def _json(text: str) -> Any:
 def _json_text(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value).strip()
-    return "" if value is None else _cell_text(value)
+    return "" if value is None else workbooks.cell_text(value)

@@ -1,8 +1,8 @@
 """What a file's path says: `{group}/**/{participant}_{story}`."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from studies.formats import values
 from studies.formats.records import Unreadable
@@ -58,14 +58,14 @@ def bare(stem: str) -> str:
 
 
 def guess(paths: Sequence[str], ids: set[str], *, with_group: bool) -> str:
-    """The layout that these paths show. `ids` are those of a participants table, in lower case."""
+    """The layout that these paths show. `ids` are those of a participants table, as `values.loose_id` has them."""
     split = [path.split("/") for path in dict.fromkeys(paths)]
     stems = [parts[-1] for parts in split]
     parents = [parts[-2] for parts in split if len(parts) > 1]
     in_folders = len(parents) == len(split) > 0
 
     def known(names: Sequence[str]) -> bool:
-        return 2 * sum(name.casefold() in ids for name in names) > len(names)
+        return 2 * sum(values.loose_id(name) in ids for name in names) > len(names)
 
     name, depth = "{participant}", 1
     if not known(stems):
@@ -77,16 +77,34 @@ def guess(paths: Sequence[str], ids: set[str], *, with_group: bool) -> str:
             name, depth = f"{{participant}}/{_second_field(stems)}", 2
         else:
             name = next(filter(None, (_in_two(stems, mark, ids) for mark in "_- .")), name)
-    tops = Counter(parts[0] for parts in split if len(parts) > depth)
-    top = ""
-    if tops.total() == len(split) and len(tops) > 1:
-        if all(map(values.split_in, tops)):
-            top = "{split}/"
-        elif all(map(_VISIT.fullmatch, tops)):
-            top = "{visit}/"
-        elif with_group and len(tops) <= 12 and not all(any(map(str.isdigit, folder)) for folder in tops):
-            top = "{group}/"
+    top = _upper_folders([parts[:-depth] for parts in split], with_group)
     return f"{top}**/{name}" if top or depth > 1 else name
+
+
+def guess_folders(paths: Sequence[str]) -> str:
+    """For files whose names say nothing that is not known."""
+    top = _upper_folders([path.split("/")[:-1] for path in paths], with_group=True)
+    return f"{top}**/{{participant}}" if top else "{participant}"
+
+
+def _upper_folders(folders: list[list[str]], with_group: bool) -> str:
+    """Level by level, until one shows nothing. What lies within a group's folder is a split, a visit or skipped."""
+    fields: list[str] = []
+    for level in islice(map(set, zip(*folders, strict=False)), 6):
+        numbered = all(any(map(str.isdigit, folder)) for folder in level)
+        if len(level) == 1:
+            field = "*"
+        elif all(map(values.split_in, level)):
+            field = "{split}"
+        elif all(map(_VISIT.fullmatch, level)):
+            field = "{visit}"
+        else:
+            field = "{group}" if with_group and len(level) <= 12 and not numbered else ""
+        if not field or (field != "*" and field in fields):
+            break
+        fields.append(field)
+    pattern = "/".join(fields).rstrip("*/")
+    return pattern and f"{pattern}/"
 
 
 def _in_two(stems: list[str], mark: str, ids: set[str]) -> str:
@@ -94,7 +112,7 @@ def _in_two(stems: list[str], mark: str, ids: set[str]) -> str:
     if not stems or not all(mark in stem.strip(mark) for stem in stems):
         return ""
     firsts, _, seconds = zip(*(stem.partition(mark) for stem in stems), strict=True)
-    listed = 2 * sum(first.casefold() in ids for first in firsts) > len(firsts)
+    listed = 2 * sum(values.loose_id(first) in ids for first in firsts) > len(firsts)
     worded = all(any(map(str.isdigit, first)) for first in firsts) and all(second[:1].isalpha() for second in seconds)
     repeated = len(set(seconds)) < len(stems) or len(set(firsts)) < len(stems)
     return f"{{participant}}{mark}{_second_field(seconds)}" if listed or (worded and repeated) else ""

@@ -1,12 +1,14 @@
 """Tables: one row a sample, a turn, or a participant's visit."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from studies.formats import columns, dates, redcap, values
+from studies.formats import columns, dates, layouts, recordings, redcap, values
 from studies.formats.columns import COVARIATE, IDENTIFIER, IGNORE
 from studies.formats.fields import Fields
 from studies.formats.grids import Grid
@@ -19,6 +21,7 @@ from studies.formats.values import fold
 __all__ = ["LONGEST_TEXT", "Table"]
 LONGEST_CATEGORY = 100  # characters; a longer value is prose, which may name people and is not redacted
 _OF_A_TURN = ("speaker", "start", "end")
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "media", "promedio"}
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 
 
@@ -36,7 +39,15 @@ class _Profile:
 
 
 class Table:
-    def __init__(self, grid: Grid, mapping: Mapping, dictionary: redcap.Dictionary | None = None) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        mapping: Mapping,
+        dictionary: redcap.Dictionary | None,
+        suffixes: Collection[str],
+        flagged: bool,
+    ) -> None:
+        """`suffixes` are those of transcripts. A `flagged` table was said to describe participants."""
         self.grid, self.name, self.mapping, self.dictionary = grid, grid.name, mapping, dictionary
         self.headers = [
             " ".join(header.encode(errors="replace").decode().replace("\0", "").split())[:LONGEST_NAME]
@@ -47,6 +58,10 @@ class Table:
         implied = {h: role for h, role in implied.items() if role not in columns.FIELDS or not self._given(role)}
         self.roles = columns.roles(self.headers, implied | mapping.columns)
         self.chosen = set(map(fold, mapping.columns))
+        self.file_column = self._find_files(suffixes)
+        if flagged and not self.is_redcap and "text" in self.roles and not self._given("text"):
+            self.roles[self.roles.index("text")] = COVARIATE
+        self._columns = {role: column for column, role in enumerate(self.roles)}
         self.has_samples = "text" in self.roles or "audio" in self.roles
         # Without ids, a table with speakers or times is one file's transcript.
         self.is_transcript = "text" in self.roles and "participant" not in self.roles and self._has(*_OF_A_TURN)
@@ -56,6 +71,10 @@ class Table:
     def kind(self) -> str:
         holds = "turns" if self.has_turns else "samples" if self.has_samples else "participants"
         return "REDCap export" if self.is_redcap else f"Table of {holds}"
+
+    @property
+    def names_people(self) -> bool:
+        return "participant" in self.roles or self.file_column is not None
 
     @property
     def has_prose(self) -> bool:
@@ -80,11 +99,14 @@ class Table:
         fields = Fields(self.mapping, understood, profile.date_order, self._codes())
         used = [(c, role, self.headers[c]) for c, role in enumerate(roles) if role not in (IGNORE, *_OF_A_TURN)]
         gathering: dict[tuple[str, ...], Transcript] = {}
-        empty = True
+        rows = 0
         for line, cells in self.grid.rows():
-            empty = False
+            rows += 1
             try:
                 cells = self._padded(cells)
+                if self._is_aside(cells, first=rows == 1):
+                    yield Problem(self.name, line, "this row seems to hold units or totals, and was left out.", True)
+                    continue
                 record = self._record(line, cells, used, fields)
                 if self.has_turns:
                     self._gather(gathering, record, cells)
@@ -95,8 +117,39 @@ class Table:
             if gathering and isinstance(cells, list) and profile.last_rows.get(key := self._sample_key(cells)) == line:
                 yield from filter(None, [gathering.pop(key, None)])
         yield from gathering.values()
-        if empty:
+        if not rows:
             raise Unreadable("there is no row below the header. Export the table again.", self.grid.line)
+
+    def _find_files(self, suffixes: Collection[str]) -> int | None:
+        """The column that names transcripts, whatever its header promises. One that names recordings is the audio."""
+        keys = list(map(columns.key, self.headers))
+        for column, role in enumerate(self.roles):
+            if role != "text" and (
+                "text" in self.roles or keys[column] not in columns.FILE_HEADERS or self._chose(column)
+            ):
+                continue
+            rows = (cells for _, cells in islice(self.grid.rows(), 20) if isinstance(cells, list))
+            cells = [cell for row in rows for cell in row[column : column + 1] if not values.is_missing(cell)]
+            found = {posixpath.splitext(cell)[1].lower() if len(cell.split()) < 8 else "" for cell in cells}
+            if found and found <= set(suffixes):
+                self.roles = [IGNORE if c == column or r == "audio" else r for c, r in enumerate(self.roles)]
+                return column
+            if role != "text" and found and found <= recordings.SUFFIXES and "audio" not in self.roles:
+                self.roles[column] = "audio"
+            elif role != "text" and not self._has("participant", "audio"):
+                self.roles[column] = "participant"
+        return None
+
+    def _is_aside(self, cells: list[str], *, first: bool) -> bool:
+        """Units below the header, or totals below the data."""
+        if self._cell(cells, "text") or any(self._cell(cells, role) for role in ("audio", "group", "gender")):
+            return False
+        if who := self._cell(cells, "participant"):
+            return fold(who).rstrip(":") in _SUMMARIES or not (any(map(str.isalnum, who)) or values.is_missing(who))
+        return first and "participant" in self.roles and not any(map(str.isdigit, "".join(cells)))
+
+    def _chose(self, column: int) -> bool:
+        return fold(self.headers[column]) in self.chosen
 
     def _given(self, role: str) -> bool:
         return any(self.mapping.columns[header] == role for header in self.mapping.columns if header in self.headers)
@@ -105,10 +158,10 @@ class Table:
         return any(role in self.roles for role in roles)
 
     def _cell(self, cells: list[str], role: str) -> str:
-        return cells[column] if role in self.roles and (column := self.roles.index(role)) < len(cells) else ""
+        return cells[column] if (column := self._columns.get(role, len(cells))) < len(cells) else ""
 
     def _role(self, column: int) -> str:
-        if fold(self.headers[column]) in self.chosen:
+        if self._chose(column):
             return self.roles[column]
         profile = self._profile
         return IGNORE if column in profile.prose else IDENTIFIER if column in profile.addresses else self.roles[column]
@@ -117,15 +170,12 @@ class Table:
         header = self.headers[column]
         if not header:
             return any(values.number(value) is None for value in self._profile.examples[column])  # else a row counter
-        return fold(header) not in self.chosen and header not in self._quiet
-
-    @cached_property
-    def _quiet(self) -> set[str]:
-        """REDCap's own bookkeeping."""
-        return set(redcap.roles(self.headers, None)) if self.is_redcap else set()
+        return not (
+            self._chose(column) or column == self.file_column or (self.is_redcap and redcap.is_bookkeeping(header))
+        )
 
     def _check_header(self) -> None:
-        if "participant" not in self.roles and not self.is_transcript:
+        if not self.names_people and not self.is_transcript:
             raise Unreadable(
                 'there is no "participant" column. Name it in the mapping (--column participant=HEADER).',
                 self.grid.line,
@@ -148,7 +198,7 @@ class Table:
         for line, cells in self.grid.rows():
             if not isinstance(cells, list):
                 continue
-            for column in [c for c in wanting if c < len(cells) and cells[c]]:
+            for column in [c for c in wanting if c < len(cells) and cells[c]] if wanting else ():
                 examples = profile.examples.setdefault(column, [])
                 examples += {quoted(cells[column])[1:-1]} - set(examples)
                 if len(examples) == 3 or line > 200:
@@ -157,7 +207,7 @@ class Table:
                 if column >= len(cells) or not (cell := cells[column]):
                     continue
                 if role in ("date", "birth"):
-                    orders.add(dates.order_of([cell]))
+                    orders.add("" if dates.standard(cell) else dates.order_of([cell]))
                 elif role == "gender":
                     profile.genders |= {cell.casefold()} & {"h", "v", "f"}
                 elif len(cell) > LONGEST_CATEGORY and role == COVARIATE:
@@ -176,7 +226,7 @@ class Table:
     def _codes(self) -> dict[str, Any]:
         choices = self.dictionary.choices if self.dictionary else {}
         named = ((h if role == COVARIATE else role, h) for h, role in zip(self.headers, self.roles, strict=True))
-        codes = {name: choices[header] for name, header in named if header in choices}
+        codes = {name: choices[fold(header)] for name, header in named if fold(header) in choices}
         if self._profile.genders and "f" not in self._profile.genders:  # hombre or varón, and mujer
             codes.setdefault("gender", {"m": "female"})
         return codes
@@ -184,7 +234,9 @@ class Table:
     def _padded(self, cells: list[str] | Unreadable) -> list[str]:
         if isinstance(cells, Unreadable):
             raise cells
-        if len(cells) > len(self.headers) and any(cells[len(self.headers) :]):
+        if len(cells) == len(self.headers):
+            return cells
+        if any(cells[len(self.headers) :]):
             raise Unreadable("it has more cells than the header. Put quotes around text that holds the separator.")
         return cells + [""] * (len(self.headers) - len(cells))
 
@@ -197,6 +249,11 @@ class Table:
                 setattr(record, role, "" if cell in ("NA", "N/A", "#N/A", "NaN", "NULL") else values.text(cell))
             else:
                 fields.assign(record, role, self._number(record, cell, header) if role == COVARIATE else cell, header)
+        if self.file_column is not None and not values.is_missing(file := cells[self.file_column]):
+            record.transcript = values.text(file)
+            if "participant" not in self.roles:
+                stem = posixpath.splitext(posixpath.basename(file.replace("\\", "/")))[0]
+                fields.assign(record, "participant", layouts.bare(stem))
         if not record.participant and not self.is_transcript:
             raise Unreadable("the participant is missing. Fill it in, or remove the row.")
         return record
@@ -217,7 +274,7 @@ class Table:
 
     def _checked(self, record: Record, cells: list[str]) -> Record:
         if self.is_redcap:  # its rows are events and forms, of which only some hold a text
-            row = dict(zip(self.headers, cells, strict=False))
+            row = dict(zip(map(redcap.own_name, self.headers), cells, strict=False))
             if (instance := row.get(redcap.INSTANCE, "")) and not values.is_missing(instance):
                 form = row.get(redcap.INSTRUMENT, "")
                 if record.is_sample and form:

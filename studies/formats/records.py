@@ -1,5 +1,6 @@
 """What every reader yields."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -43,6 +44,7 @@ class Record:
     participant: str = ""
     text: str = ""
     audio: str = ""  # the name of another of the import's files
+    transcript: str = ""  # the file that a row of a participants table names, as typed
     turns: list[Turn] = field(default_factory=list)
     group: str = ""
     site: str = ""
@@ -70,6 +72,9 @@ class Record:
         return Problem(self.file, self.line, message, notice)
 
 
+Item = Record | Problem
+
+
 class Unreadable(Exception):
     """A value or a file cannot be read. The message gives the cause and the remedy."""
 
@@ -79,6 +84,16 @@ class Unreadable(Exception):
 
     def problem(self, file: str, line: int | None = None) -> Problem:
         return Problem(file, self.line or line, str(self), question=self.question)
+
+
+def guarded(file: str, items: Iterator[Item]) -> Iterator[Item]:
+    """A fault ends this file's items with a problem, and costs no other file."""
+    try:
+        yield from items
+    except Unreadable as error:
+        yield error.problem(file)
+    except RecursionError:
+        yield Problem(file, None, "its parts are nested too deeply. Export it again.")
 
 
 def quoted(value: str) -> str:

@@ -6,7 +6,8 @@ from studies.formats import columns
 from studies.formats.grids import Grid
 from studies.formats.values import fold
 
-INSTRUMENT, INSTANCE = "redcap_repeat_instrument", "redcap_repeat_instance"
+INSTRUMENT, INSTANCE = "repeat instrument", "repeat instance"
+_STATUS = "complete?"
 _HEADINGS = {  # as the browser exports them, and as the API does
     "name": ("variablefieldname", "fieldname"),
     "form": ("formname",),
@@ -22,12 +23,16 @@ _FIXED_CHOICES = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
 @dataclass
 class Dictionary:
     record_id: str = ""
-    roles: dict[str, str] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)  # all by folded name
     choices: dict[str, dict[str, str]] = field(default_factory=dict)
-    fields: set[str] = field(default_factory=set)
+    fields: dict[str, str] = field(default_factory=dict)  # by folded label too, for an export of labels
+
+    def field_of(self, header: str) -> str:
+        return self.fields.get(fold(header), "")
 
     def fit(self, headers: list[str]) -> int:
-        return len(self.fields.intersection(headers)) if self.record_id in headers else 0
+        found = set(map(self.field_of, headers)) - {""}
+        return len(found) if self.record_id in found else 0
 
 
 def is_dictionary(grid: Grid) -> bool:
@@ -39,9 +44,15 @@ def lists_events(grid: Grid) -> bool:
     return "arm_num" in grid.headers
 
 
+def own_name(header: str) -> str:
+    """One of REDCap's own headers, alike in an export of codes and one of labels."""
+    return fold(header).removeprefix("redcap ")
+
+
 def is_export(headers: list[str]) -> bool:
-    return any(header.startswith("redcap_") for header in headers) or (
-        headers[0] == "record_id" and any(header.endswith("_complete") for header in headers)
+    names = list(map(fold, headers))
+    return any(name.startswith("redcap ") or name in (INSTANCE, _STATUS) for name in names) or (
+        names[0] == "record id" and any(name.endswith(" complete") for name in names)
     )
 
 
@@ -53,9 +64,10 @@ def dictionary(grid: Grid) -> Dictionary:
             continue
         row = dict(zip(keys, cells, strict=False))
         entry = {part: next((row[key] for key in names if key in row), "") for part, names in _HEADINGS.items()}
-        name, kind = entry["name"], entry["type"]
+        name, kind = fold(entry["name"]), fold(entry["type"])
         found.record_id = found.record_id or name
-        found.fields.add(name)
+        found.fields[name] = name
+        found.fields.setdefault(fold(entry["label"]) or name, name)
         by_name, by_label = columns.role_of(name), columns.role_of(entry["label"])
         if kind in ("radio", "dropdown", *_FIXED_CHOICES):
             pairs = [choice.partition(",") for choice in _FIXED_CHOICES.get(kind, entry["choices"]).split("|")]
@@ -79,7 +91,18 @@ def dictionary(grid: Grid) -> Dictionary:
 
 def roles(headers: list[str], known: Dictionary | None) -> dict[str, str]:
     """What an export's own conventions say about its columns."""
-    found = {
-        h: columns.IGNORE for h in headers if h.endswith(("_complete", "_timestamp")) or h in (INSTRUMENT, INSTANCE)
-    }
-    return found | (known.roles if known else {}) | {known.record_id if known else headers[0]: "participant"}
+    found = dict.fromkeys(filter(is_bookkeeping, headers), columns.IGNORE)
+    if not known:
+        return found | {headers[0]: "participant"}
+    meant = known.roles | {known.record_id: "participant"}
+    for header in headers:
+        name = known.field_of(header)
+        role = meant.get(name) or columns.role_of(name or header)
+        if name in meant or (name and role != columns.COVARIATE and columns.role_of(header) == columns.COVARIATE):
+            found[header] = role
+    return found
+
+
+def is_bookkeeping(header: str) -> bool:
+    name = own_name(header)
+    return name.endswith((" complete", " timestamp")) or name in (INSTRUMENT, INSTANCE, _STATUS)

@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import IO, Any
+from typing import IO
 
 from charset_normalizer import from_bytes
 
 from studies.formats import limits, values
+from studies.formats.limits import Allowance
 from studies.formats.records import Problem, Unreadable
+from studies.formats.seekable import Seekable
 
 ROOT = "/./"  # in a name, marks the folder below which a layout applies
 DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError)
@@ -25,10 +27,6 @@ _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference
 _BLOCK = 1 << 16
 _MOST_COMPRESSION = 200  # prose packs to about a third
-
-
-class TooMuch(Unreadable):
-    """The whole import is beyond a limit."""
 
 
 @dataclass(frozen=True)
@@ -92,34 +90,19 @@ class Source:
             raise Unreadable(f"a file of this kind may have {limits.in_words(limit)} at most. Split it.")
 
 
-class Window(io.RawIOBase):
-    """A stretch of a longer file, read as a file of its own."""
-
+class _Window(Seekable):
     def __init__(self, whole: IO[bytes], offset: int, size: int) -> None:
-        self._whole, self._offset, self._size, self._position = whole, offset, size, 0
+        super().__init__(size)
+        self._whole, self._offset = whole, offset
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if (wanted := min(len(buffer), self._size - self._position)) <= 0:
-            return 0
-        self._whole.seek(self._offset + self._position)
-        part = self._whole.read(wanted)
-        buffer[: len(part)] = part
-        self._position += len(part)
-        return len(part)
+    def fetch(self, position: int, most: int) -> bytes:
+        self._whole.seek(self._offset + position)
+        return self._whole.read(most)
 
 
 def window(whole: IO[bytes], offset: int, size: int, buffer: int = _BLOCK) -> IO[bytes]:
-    return io.BufferedReader(Window(whole, offset, size), min(max(size, 1), buffer))
+    """A stretch of a longer file, read as a file of its own."""
+    return io.BufferedReader(_Window(whole, offset, size), min(max(size, 1), buffer))
 
 
 def is_clutter(path: str) -> bool:
@@ -138,16 +121,17 @@ class Unpacking:
     """Puts each zip's members in its place, within the limits for the whole import."""
 
     def __init__(self, stack: ExitStack) -> None:
-        self.stack, self.count, self.size = stack, 0, 0
+        self.stack = stack
+        self.files = Allowance(
+            limits.FILES, f"An import may hold {limits.FILES:,} files at most. Send them in several."
+        )
+        most = limits.in_words(limits.UNPACKED_BYTES)
+        self.bytes = Allowance(limits.UNPACKED_BYTES, f"An import may unpack to {most} at most. Send several.")
 
     def __call__(self, sources: Iterable[Source], depth: int = 0) -> Iterator[Source | Problem]:
         sources = [source for source in sources if not is_clutter(source.path)]
-        self.count += len(sources)
-        self.size += sum(source.size for source in sources)
-        if self.count > limits.FILES:
-            raise TooMuch(f"An import may hold {limits.FILES:,} files at most. Send them in several.")
-        if self.size > limits.UNPACKED_BYTES:
-            raise TooMuch(f"An import may unpack to {limits.in_words(limits.UNPACKED_BYTES)} at most. Send several.")
+        self.files.spend(len(sources))
+        self.bytes.spend(sum(source.size for source in sources))
         for source in sources:
             try:
                 if depth:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from studies.formats.mapping import Mapping, Understanding
 from studies.formats.records import Unreadable, quoted
@@ -30,6 +31,7 @@ _OTHERS = set(_OTHER_WORDS.split(", "))
 _ANONYMOUS = {"", "speaker", "hablante", "falante", "unknown", "adult", "listener", "a", "s"}
 
 
+@lru_cache(maxsize=1024)
 def _word(label: str) -> str:
     """ "Interviewer 2" is an interviewer, and "Dr Okafor" a doctor."""
     bare = re.sub(r"\([^()]*\)|[\d.#-]", " ", fold(label[:200])).split()

@@ -26,6 +26,13 @@ _DECIMAL = re.compile(r"[-+]?[\d.,]*?\d([.,])\d+")
 _YEARS_AND_MONTHS = re.compile(
     r"(\d{1,3})(?:;(\d{1,2})?(?:\.(\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
 )
+_NEGATIVE = re.compile(r"\((\d[\d .,'’]*)\)|(\d[\d .,'’]*)-")  # as accounts and some databases write them
+_ID_PART = re.compile(r"0*(\d+)|([^\W\d_]+)")
+# Many diagnoses end in s, so only acronyms and these words for people are taken for plurals.
+_PLURAL = re.compile(
+    r"([A-Z][A-Z\d]+)s|(?i:(.*[ _-])?(?:(control|patient|case|adult|volunteer|carrier|sibling|relative|paciente|caso|"
+    r"adulto|sano)s|(control)es))"
+)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060\xad"))
 
@@ -43,7 +50,7 @@ def is_missing(value: str) -> bool:
 
 def number(value: str) -> float | None:
     """With a decimal point or comma, and perhaps in groups of three digits; None if it is no number."""
-    value = unicodedata.normalize("NFKC", value).replace("−", "-").removesuffix("%").strip()
+    value = _signed(unicodedata.normalize("NFKC", value).replace("−", "-").removesuffix("%").strip())
     if (grouped := _GROUPED.fullmatch(value)) and not undecided_mark(value):
         value = value.replace(grouped[1], "")
     try:
@@ -53,15 +60,50 @@ def number(value: str) -> float | None:
     return parsed if math.isfinite(parsed) and "_" not in value else None
 
 
+def _signed(value: str) -> str:
+    found = value[-1:] in ")-" and _NEGATIVE.fullmatch(value)
+    return f"-{found[1] or found[2]}" if found else value
+
+
 def undecided_mark(value: str) -> str:
     """The mark in 1,234 or 1.234, which may set off decimals or thousands."""
-    return found[1] if (found := _EITHER.fullmatch(value)) else ""
+    return found[1] if (found := _EITHER.fullmatch(_signed(value))) else ""
 
 
 def decimal_mark(value: str) -> str:
     """The decimal mark, if this number shows which it is."""
-    found = len(value) < 30 and _DECIMAL.fullmatch(value)
+    found = len(value) < 30 and _DECIMAL.fullmatch(_signed(value))
     return found[1] if found and value.count(found[1]) == 1 and not undecided_mark(value) else ""
+
+
+@lru_cache(maxsize=4096)
+def loose_id(typed: str) -> str:
+    """An id without what a spreadsheet or a file's name changes: 007 is 7, and P-01 is p_1."""
+    return " ".join(digits or letters for digits, letters in _ID_PART.findall(typed.casefold())) or typed
+
+
+def paddings(typed: str) -> list[str]:
+    """The other ways to write an id of digits, with more or fewer leading zeros."""
+    bare = typed.lstrip("0") or "0"
+    return sorted({bare.zfill(width) for width in range(1, 9)} - {typed}) if typed.isdecimal() else []
+
+
+@lru_cache(maxsize=256)
+def singular(group: str) -> str:
+    """ "ADs" is "AD", and "Controls" is "control"."""
+    if not (found := _PLURAL.fullmatch(group)):
+        return group
+    acronym, before, word = found[1], found[2], found[3] or found[4]
+    return acronym or (before + word if before else word.lower())
+
+
+def without_period(name: str) -> str:
+    return name.rstrip(".") if name.count(".") == 1 else name
+
+
+def whole(typed: str) -> str:
+    """8.0 is a whole number that passed through a column of floats."""
+    return typed[:-2] if typed.endswith(".0") and typed[:-2].isdecimal() else typed
 
 
 def gender(value: str) -> str:
@@ -135,4 +177,5 @@ def text(value: str) -> str:
 def name(value: str) -> str:
     if len(value) > LONGEST_NAME:
         raise Unreadable(f"a name or id has more than {LONGEST_NAME} characters. Look for a shifted column.")
-    return " ".join(text(value).translate(_INVISIBLE).split())
+    value = plain_spaces(value) if value.isascii() else text(value).translate(_INVISIBLE)
+    return " ".join(value.split())

@@ -1,7 +1,7 @@
 """Work on many rows at a time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -9,6 +9,8 @@ from django.db.models import Model
 
 T = TypeVar("T")
 BATCH = 500
+_MOST_PARAMETERS = 999
+_PLAIN = {"ForeignKey", "IntegerField", "CharField"}  # the driver takes their values as they are
 
 
 def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
@@ -18,7 +20,9 @@ def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
 
 
 def insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
-    """As `bulk_create`, without building a model, an expression and a default for every cell."""
+    """As `bulk_create` for rows with the same keys, without building a model and an expression for each."""
+    if not rows:
+        return
     connection, blank = connections[DEFAULT_DB_ALIAS], model()
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     columns = []
@@ -26,10 +30,16 @@ def insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
         name, prepare = field.attname, field.get_db_prep_save
         default = getattr(blank, name)
         stored = prepare(default, connection)
-        cells = (row.get(name, default) for row in rows)
-        columns.append([stored if cell == default else prepare(cell, connection) for cell in cells])
+        if name not in rows[0]:
+            columns.append([stored] * len(rows))
+        elif field.get_internal_type() in _PLAIN:
+            columns.append([row[name] for row in rows])
+        else:
+            columns.append([stored if row[name] == default else prepare(row[name], connection) for row in rows])
     quote = connection.ops.quote_name
-    names, slots = ", ".join(quote(field.column or "") for field in fields), ", ".join(["%s"] * len(fields))
+    names, slots = ", ".join(quote(field.column or "") for field in fields), f"({', '.join(['%s'] * len(fields))})"
+    # SQLite opens the table and each index anew for every statement, which doubles the time of one row a statement.
     with connection.cursor() as cursor:
-        statement = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})"
-        cursor.executemany(statement, list(zip(*columns, strict=True)))
+        for part in batched(zip(*columns, strict=True), _MOST_PARAMETERS // len(fields)):
+            statement = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES {', '.join([slots] * len(part))}"
+            cursor.execute(statement, list(chain.from_iterable(part)))

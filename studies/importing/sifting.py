@@ -10,11 +10,12 @@ from django.utils import timezone
 from accounts.cipher import keyed_hash
 from studies.formats.records import Record
 from studies.formats.values import fold
+from studies.importing.corrections import Corrections
 from studies.importing.people import Person
 from studies.importing.survey import Survey
 from studies.models import Recording, Sample
 
-MOST_SAMPLES, MOST_CHARACTERS = 2000, 2_000_000  # in one transaction
+MOST_SAMPLES, MOST_CHARACTERS = 5000, 2_000_000  # in one transaction
 
 
 @dataclass(slots=True)
@@ -30,8 +31,11 @@ class Arrival:
 def new_samples(survey: Survey, *, stored_at_once: bool) -> Iterator[list[Arrival]]:
     """In batches. Unless each is stored before the next is asked for, all fingerprints are kept in memory."""
     seen: set[int] = set()
+    stored: set[int] = set()  # the people who had samples in earlier batches
+    corrections = Corrections()
     for part in _parts(survey):
-        samples = Sample.objects.filter(fingerprint__in=[each.fingerprint for each in part if each.person.pk])
+        known = [each.fingerprint for each in part if each.person.existing or each.person.number in stored]
+        samples = Sample.objects.filter(fingerprint__in=known)
         held = {fp: (pk, digest) for fp, pk, digest in samples.values_list("fingerprint", "pk", "recording__digest")}
         digests = [each.audio_digest for each in part if each.audio_digest and each.fingerprint in held]
         heard = set(Recording.objects.filter(digest__in=digests).values_list("digest", flat=True))
@@ -46,10 +50,16 @@ def new_samples(survey: Survey, *, stored_at_once: bool) -> Iterator[list[Arriva
                     arrival.completes, held[arrival.fingerprint] = pk, (pk, mark)
                 survey.outcome.people[arrival.person.number] = arrival.person
                 new.append(arrival)
+            if arrival.person.existing and arrival.record.text:
+                again = repeat or bool(arrival.completes)
+                corrections.add(arrival.record, arrival.person, arrival.date, arrival.fingerprint if again else "")
             survey.outcome.files[arrival.record.file]["repeats" if repeat else "samples"] += 1
         yield new
         if stored_at_once:
             seen.clear()
+            stored.update(each.person.number for each in new)
+    for notice in corrections.notices():
+        survey.outcome.note(notice)
     survey.outcome.people |= {person.number: person for person in survey.accepted if not person.existing}
 
 
@@ -61,7 +71,7 @@ def _parts(survey: Survey) -> Iterator[list[Arrival]]:
         if record.audio != audio_name:
             audio_name, audio_hash = record.audio, ""
             if record.audio:
-                with survey.reading.recordings.named[record.audio].open() as file:
+                with survey.reading.contents.recordings.named[record.audio].open() as file:
                     audio_hash = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         date = record.date and (record.date if record.date.tzinfo else record.date.replace(tzinfo=zone))
         who = person.pk or -1 - person.number

@@ -99,7 +99,7 @@ class Store:
 
     def _add_recordings(self, arrivals: list[Arrival]) -> None:
         for arrival in arrivals:
-            source = self.survey.reading.recordings.named[arrival.record.audio]
+            source = self.survey.reading.contents.recordings.named[arrival.record.audio]
             fingerprint = f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint
             with self.attempt.writing():
                 samples = Sample.objects.filter(fingerprint=fingerprint, recording=None).order_by("pk")

@@ -1,14 +1,14 @@
 """A first pass over an import's records, which writes nothing: who is in it, and what must be rejected."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from language.catalogue import NAMES
 from studies import erasure, founding
-from studies.formats import languages
+from studies.formats import languages, values
 from studies.formats.reading import Reading
 from studies.formats.records import Problem, Record, quoted
-from studies.formats.values import fold
+from studies.formats.values import fold, loose_id
 from studies.importing.copies import Copies
 from studies.importing.covariates import Covariates
 from studies.importing.options import Options
@@ -39,9 +39,10 @@ class Survey:
         if not site and len(self.sites) == 1:
             self._default_site = next(iter(self.sites.values())).name
         self._spellings = {name: group.name for name, group in self.groups.items()}
-        self._details = [record for record in reading.details if isinstance(record, Record)]
+        self._numbers = {fold(values.singular(name)): name for name in self._spellings.values()}
+        self._details = reading.contents.described
         self._listed: dict[str, set[str]] = defaultdict(set)  # id: the sites that participants tables give it
-        self._by_id: dict[str, list[Record]] = defaultdict(list)  # the rows of those tables, by `_loose` id
+        self._by_id: dict[str, list[Record]] = defaultdict(list)  # the rows of those tables, by loose id
         self._joined: dict[int, Person] = {}  # by the identity of such a row
         self._copies = Copies()
         self._gather(tick)
@@ -50,7 +51,8 @@ class Survey:
     def accepted(self) -> list[Person]:
         """A table may list a whole registry, so beside samples it adds only the people who gave one."""
         people = (person for person in self.people.values() if not person.conflict)
-        return [person for person in people if person.sampled or person.existing or not self.reading.has_samples]
+        alone = not self.reading.contents.has_samples
+        return [person for person in people if person.sampled or person.existing or alone]
 
     def language(self, record: Record, person: Person) -> str:
         site = self.sites.get(fold(person.site))
@@ -59,9 +61,9 @@ class Survey:
 
     def samples(self) -> Iterator[tuple[Record, Person]]:
         """The second pass: yields the accepted samples, and notes every problem. It can be made once."""
-        for problem in self.reading.problems:
+        for problem in self.reading.contents.problems:
             self.outcome.note(problem)
-        for item in self.reading.details:
+        for item in self.reading.contents.details:
             self._judge(item, self._joined.get(id(item)))
         for item in self.reading.samples():
             person = self.people.get(self._key(item)) if isinstance(item, Record) else None
@@ -77,8 +79,9 @@ class Survey:
 
     def _gather(self, tick: Callable[[], None]) -> None:
         for record in self._details:
-            self._listed[_loose(record.participant)].add(record.site)
-            self._by_id[_loose(record.participant)].append(record)
+            if record.site:
+                self._listed[loose_id(record.participant)].add(self._site(record))
+            self._by_id[loose_id(record.participant)].append(record)
         for number, item in enumerate(self.reading.samples()):
             if isinstance(item, Record) and not self._misnamed(item):
                 self.sample_count += item.is_sample
@@ -95,11 +98,10 @@ class Survey:
 
     def _site(self, record: Record) -> str:
         if record.site:
-            return record.site
-        listed = self._listed.get(_loose(record.participant), set()) - {""}
-        if len(listed) > 1 and not self._chosen_site:
-            return ""
-        return next(iter(listed)) if len(listed) == 1 and not self._chosen_site else self._default_site
+            return record.site if fold(record.site) in self.sites else values.without_period(record.site)
+        if self._chosen_site or not (listed := self._listed.get(loose_id(record.participant))):
+            return self._default_site
+        return next(iter(listed)) if len(listed) == 1 else ""
 
     def _key(self, record: Record) -> Key:
         return fold(self._site(record)), record.participant.casefold()
@@ -114,12 +116,14 @@ class Survey:
 
     def _join(self, person: Person) -> None:
         """Their rows of the participants tables come first, since those say which visits there are."""
-        rows = self._by_id.get(_loose(person.local_id), [])
+        rows = self._by_id.get(loose_id(person.local_id), [])
         exact = [row for row in rows if row.participant.casefold() == person.local_id.casefold()]
         if not exact and len({row.participant for row in rows}) > 1:
             return
         for row in exact or rows:
-            if fold(row.site or person.site) != fold(person.site) or self._misnamed(row, person.site):
+            if fold(self._site(row) if row.site else person.site) != fold(person.site) or self._misnamed(
+                row, person.site
+            ):
                 continue
             if (other := self._joined.setdefault(id(row), person)) is person:
                 self._add(person, row)
@@ -129,12 +133,20 @@ class Survey:
                     "Add a site column to it."
                 )
             else:
-                other.conflict = person.conflict = "two ids differ only in their leading zeros. Write them alike."
+                other.conflict = person.conflict = (
+                    "two ids differ only in their leading zeros or punctuation. Write them alike."
+                )
 
     def _add(self, person: Person, record: Record) -> None:
         if record.group:
-            record.group = self._spellings.setdefault(fold(record.group), record.group)
+            record.group = self._group(record.group)
+            self._spellings.setdefault(fold(record.group), record.group)
+            self._numbers.setdefault(fold(values.singular(record.group)), record.group)
         person.add(record, self.covariates)
+
+    def _group(self, name: str) -> str:
+        """As the study spells it, or else an earlier row: in any case, and in the singular or the plural."""
+        return self._spellings.get(fold(name)) or self._numbers.get(fold(values.singular(name)), name)
 
     def _misnamed(self, record: Record, site_name: str = "") -> str:
         name = site_name or self._site(record)
@@ -146,7 +158,8 @@ class Survey:
         ):
             yours = ", ".join(site.name for site in self.sites.values() if allowed is None or site.pk in allowed)
             return f"the site {quoted(name)} is not one that you can upload for ({yours}). Correct it, or add the site."
-        if record.group and self.groups and fold(record.group) not in self.groups and not self.options.may_add_names:
+        closed = self.groups and not self.options.may_add_names
+        if closed and record.group and fold(self._group(record.group)) not in self.groups:
             known = ", ".join(group.name for group in self.groups.values())
             return (
                 f"the group {quoted(record.group)} is not one of this study's ({known}). "
@@ -155,18 +168,28 @@ class Survey:
         return ""
 
     def _compare_with_study(self) -> None:
-        hashed = (
-            (id_hash(self.sites[site].pk, person.local_id), person)
-            for (site, _), person in self.people.items()
-            if site in self.sites
+        people = [(site, person) for (site, _), person in self.people.items() if site in self.sites]
+        self._look_up((self.sites[site].pk, person.local_id, person) for site, person in people)
+        # A table that comes after the samples may have lost its ids' leading zeros.
+        self._look_up(
+            (self.sites[site].pk, padded, person)
+            for site, person in people
+            if not (person.existing or person.sampled or person.conflict)
+            for padded in values.paddings(person.local_id)
+            if (site, padded) not in self.people
         )
-        for part in map(dict, batched(hashed)):
+
+    def _look_up(self, ids: Iterable[tuple[int, str, Person]]) -> None:
+        for part in map(dict, batched((id_hash(site, local_id), person) for site, local_id, person in ids)):
             found = list(Participant.objects.published().filter(local_id_hash__in=part).select_related("group"))
             visits: dict[int, list[Visit]] = defaultdict(list)
             for visit in Visit.objects.published().filter(participant__in=found).select_related("group"):
                 visits[visit.participant_id].append(visit)
             for participant in found:
-                part[participant.local_id_hash].compare(participant, visits[participant.pk])
+                if (person := part[participant.local_id_hash]).existing:
+                    person.conflict = "the study has this id with several numbers of leading zeros. Write it as there."
+                else:
+                    person.compare(participant, visits[participant.pk])
             for hashed_id in erasure.erased(part):
                 part[hashed_id].conflict, part[hashed_id].erased = ERASED, True
 
@@ -177,7 +200,7 @@ class Survey:
             note(item)
             return False
         if person and person.erased:
-            named = _loose(person.local_id) in item.file.casefold() or item.line is None
+            named = loose_id(person.local_id) in loose_id(item.file) or item.line is None
             note(Problem("A file", None, ERASED) if named else item.problem(ERASED))
             return False
         if rejection := self._misnamed(item, person.site if person else "") or (person and person.conflict):
@@ -186,8 +209,9 @@ class Survey:
         assert person
         for message in (*item.notices, *self._doubts(item, person)):
             note(item.problem(message, notice=True))
-        self.outcome.files[item.file]["rows"] += not item.is_sample
-        return item.is_sample
+        if not (is_sample := item.is_sample):
+            self.outcome.files[item.file]["rows"] += 1
+        return is_sample
 
     def _doubts(self, record: Record, person: Person) -> Iterator[str]:
         for header, raw in record.covariates.items():
@@ -221,8 +245,3 @@ class Survey:
                 message = "a birth date is never stored, and gives an age only beside a date. Add the date or the age."
             if message:
                 yield Problem(person.file, person.line, message, notice=True)
-
-
-def _loose(local_id: str) -> str:
-    """A spreadsheet turns 007 into 7."""
-    return local_id.lstrip("0") or "0" if local_id.isdecimal() else local_id.casefold()

@@ -10,14 +10,14 @@ from django.utils import timezone
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from studies import consent, erasure, founding
+from studies import consent, consent_table, erasure, founding
 from studies.formats.mapping import Mapping
-from studies.importing import ending, folders, start
+from studies.importing import ending, folders, sifting, start
 from studies.importing.options import Options
 from studies.models import Import, Participant, Recording, Sample, Upload, Visit
 from tests import factories
 from tests.factories import member
-from tests.studies.formats.files import CHAT_HEADER, TRANSCRIPTS, as_bytes
+from tests.studies.formats.files import CHAT_HEADER, TRANSCRIPTS, as_bytes, workbook
 
 LONG = "The two of them walked to the river in the morning and then they sat on the bank for a while and had some tea."
 
@@ -118,6 +118,53 @@ def test_a_copied_text_and_another_language_get_notices(study):
     assert "already stands in the study" in messages(bring(study, {"4.txt": LONG}))[0]
 
 
+def test_a_corrected_text_gets_a_notice_and_a_further_one_does_not(study):
+    first = "id,story,date,text\n1,Walk,2021-03-25,We whent out.\n2,,,A post.\n"
+    bring(study, {"t.csv": first})
+    grown = bring(study, {"t.csv": first + "1,Party,2021-03-25,We ate.\n1,Walk,2022-03-25,Again.\n2,,,Another.\n"})
+    assert (grown.report["samples"], messages(grown)) == (3, [])
+    (notice,) = bring(study, {"t.csv": first.replace("whent", "went").replace("2,,,A post.", "")}).report["problems"]
+    assert (notice["line"], notice["notice"], "If this one corrects it" in notice["message"]) == (2, True, True)
+
+
+def test_a_row_that_is_repeated_in_a_later_batch_is_stored_once(study, monkeypatch):
+    monkeypatch.setattr(sifting, "MOST_SAMPLES", 60)
+    rows = "".join(f"{number % 3},Post {number}.\n" for number in (*range(70), 0))
+    assert bring(study, {"t.csv": f"id,text\n{rows}"}).report["repeats"] == 1
+    assert [sample.original for sample in Sample.objects.order_by("pk")] == [f"Post {n}." for n in range(70)]
+
+
+def test_a_folder_joins_the_group_that_the_study_or_a_table_spells_otherwise(study):
+    founding.add_group(study, "Controls")
+    files = {"Controls/1.txt": "One.", "Patients/2.txt": "Two.", "p.csv": "id,group\n1,Control\n2,Patients\n"}
+    assert bring(study, files, layout="{group}/{participant}").report["groups"] == {"Controls": 1, "Patients": 1}
+
+
+def test_a_stray_period_makes_no_second_site_or_visit(study):
+    study.sites.create(name="Acme Inc.", language="en")
+    bring(study, {"t.csv": "id,site,visit,text\n1,North,base,A.\n1,North.,base.,B.\n2,Acme Inc.,base,C.\n"})
+    assert sorted(Visit.objects.values_list("participant__site__name", "label")) == [
+        ("Acme Inc.", "base"),
+        ("North", "base"),
+    ]
+
+
+def test_ids_join_whatever_their_punctuation_and_leading_zeros(study):
+    files = {"P_01.txt": "One.", "p2.txt": "Two.", "007.txt": "Three."}
+    bring(study, files | {"p.csv": "id,group\nP-01,A\nP02,B\n"})
+    bring(study, {"p.csv": "id,group\n7,C\n"}, participants=["p.csv"])
+    assert {key: person.group.name for key, person in people().items()} == {"P_01": "A", "p2": "B", "007": "C"}
+
+
+def test_a_consent_table_is_read_as_a_spreadsheet_leaves_it(study):
+    bring(study, {"t.csv": "id,text\n007,One.\n8,Two.\n"})
+    rows = [["Subject", "Visit date", "DateSigned", "Consent (Y/N)"], [7, "2020-01-01", "2024-03-25", "Withdrew."]]
+    book = workbook(about=[["Pilot study"]], log=[*rows, ["8.0", "", "2024-03-25", "no"]])
+    report = consent_table.record(study, study.participants.all(), "c.xlsx", io.BytesIO(book), "", OPERATOR)
+    assert (report.problems, consent.permitted(study).count()) == ([], 0)
+    assert people()["007"].consent_events.filter(action="withdrawn").first().date.year == 2024
+
+
 def test_undoing_keeps_withdrawals_and_the_people_whom_later_imports_name(study):
     first = bring(study, {"t.csv": "id,group,sex,text\n1,A,F,One.\n2,A,F,Two.\n3,B,F,Three.\n"})
     second = bring(study, {"t.csv": "id,story,text\n1,Walk,More.\n"})
@@ -208,19 +255,15 @@ def test_the_template_can_be_filled_in_and_uploaded(client, study):
 @pytest.mark.corpus
 @pytest.mark.slow
 def test_cinderellas_folders_give_the_same_study_as_its_table(db, corpora):
-    def stored(paths, tables, **said):
+    def stored(paths, tables):
         study = factories.study(language="pt")
-        sources, mapping = folders.collect(paths, tables, Mapping(**said))
+        sources, mapping = folders.collect(paths, tables, Mapping())
         files = {source.path: source.open().read() for source in sources}
-        assert messages(bring(study, files, **vars(mapping))) == []
+        assert bring(study, files, **vars(mapping)).report["rejected"] == 0
         samples = Sample.objects.filter(participant__study=study)
         facts = ("local_id", "group__name", "gender", "age", "covariates")
         return sorted(samples.values_list(*(f"participant__{fact}" for fact in facts), "story__name", "redacted"))
 
     root = corpora / "cinderella"
-    said = {
-        "layout": "{group}/{participant}_{story}",
-        "values": {"group": {"ADs": "AD", "MCIs": "MCI", "Controls": "control"}},
-    }
-    from_folders = stored([root / "folders"], [root / "participants.csv"], **said)
+    from_folders = stored([root / "folders"], [root / "participants.csv"])
     assert (len(from_folders), from_folders) == (60, stored([root / "samples.csv"], []))

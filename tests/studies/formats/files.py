@@ -21,21 +21,47 @@ def zipped(files):
     return content.getvalue()
 
 
-def workbook(**sheets):
+def workbook(merged=(), **sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(content)
     return content.getvalue()
 
 
+def ods(*rows):
+    """Each row is the XML of its cells, and how often it is repeated."""
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    body = "".join(f'<table:table-row table:number-rows-repeated="{n}">{cells}</table:table-row>' for cells, n in rows)
+    sheet = f'<office:spreadsheet><table:table table:name="data">{body}</table:table></office:spreadsheet>'
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest/>",
+            "content.xml": f"<office:document-content {spaces}><office:body>{sheet}</office:body>"
+            "</office:document-content>",
+        }
+    )
+
+
+def ods_cells(*texts, after=0):
+    gap = f'<table:table-cell table:number-columns-repeated="{after}"/>' if after else ""
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    return gap + "".join(map(cell.format, texts))
+
+
 def word(*paragraphs):
-    body = "".join(f"<w:p><w:r><w:t>{paragraph}</w:t></w:r></w:p>" for paragraph in paragraphs)
+    return word_body("".join(f"<w:p><w:r><w:t>{paragraph}</w:t></w:r></w:p>" for paragraph in paragraphs))
+
+
+def word_body(body, part="word/document.xml"):
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    return zipped({"word/document.xml": f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'})
+    return zipped({part: f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'})
 
 
 def erisk(person, *texts):
@@ -55,7 +81,7 @@ def read(files, **mapping):
     """The records and the problems."""
     sources = [Source(name, len(as_bytes(data)), partial(io.BytesIO, as_bytes(data))) for name, data in files.items()]
     with Reading(sources, Mapping(**mapping)) as reading:
-        found = [*reading.problems, *reading.details, *reading.samples()]
+        found = [*reading.contents.problems, *reading.contents.details, *reading.samples()]
     return [each for each in found if isinstance(each, Record)], [
         each for each in found if not isinstance(each, Record)
     ]
@@ -115,6 +141,9 @@ OTHERS = {
     "table.csv": TABLE,
     "table.jsonl": '{"id": 8, "text": "We went out.", "age": 64}\n{"id": 9, "text": "No.", "date": "3 May 2020"}\n',
     "table.xlsx": workbook(samples=[["id", "text"], [8, "We went out."]]),
+    "table.ods": ods((ods_cells("id", "text"), 1), (ods_cells("8", "We went out."), 1)),
+    "list.csv": "id,story,file\n1,Walk,a/take.txt\n2,Party,b/take.txt\n",
+    "labels.txt": "subject1 1\nsubject2 0\n",
     "turns.csv": "id,speaker,start,text\n1,INV,0,What happened?\n1,PAR,1,The dog ran.\n",
     "dictionary.csv": DICTIONARY,
     "erisk.xml": erisk("subject1", "First.", "Second."),

@@ -4,7 +4,7 @@ import pytest
 
 from studies.formats import dates, languages, layouts, limits, values
 from studies.formats.layouts import Layout
-from tests.studies.formats.files import DICTIONARY, TABLE, read, workbook, zipped
+from tests.studies.formats.files import DICTIONARY, TABLE, ods, ods_cells, read, workbook, zipped
 
 TEXT = 'Él dijo "no", y se quedó.'
 HEADER = ["participant", "group", "gender", "age", "date", "score", "text"]
@@ -28,8 +28,10 @@ def facts(records):
         {"t.csv": TABLE.replace("\n8,control", "\n8.0,control.").replace("went out.", "went\xa0out.\0")},
         {"t.xlsx": workbook(data=[["Pilot"], [], HEADER, *ROWS])},
         {"t.zip": zipped({"export/t.csv": TABLE, "__MACOSX/export/._t.csv": "\0", "export/.DS_Store": "\0"})},
+        {"t.xls": SPANISH.replace(";", "\t")},
+        {"t.csv": workbook(data=[HEADER, *ROWS])},
     ],
-    ids=["cp1252", "utf-16", "pasted", "xlsx", "zip"],
+    ids=["cp1252", "utf-16", "pasted", "xlsx", "zip", "text as xls", "xlsx as csv"],
 )
 def test_ordinary_files_give_the_clean_files_records(files):
     records, problems = read(files)
@@ -42,6 +44,46 @@ def test_ordinary_files_give_the_clean_files_records(files):
 )
 def test_dates_in_usual_spellings(typed):
     assert dates.read(typed, "") == datetime(2021, 3, 25)
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    [("(3.25)", -3.25), ("3,25-", -3.25), ("(1,234.5)", -1234.5), ("(-3)", None), ("3-5", None), ("(3", None)],
+)
+def test_negative_numbers_as_accounts_write_them(typed, number):
+    assert values.number(typed) == number
+
+
+def test_a_bracketed_number_follows_the_tables_decimal_mark():
+    records, _ = read({"t.csv": 'id,change,text\n1,"(1,234)",A.\n2,2.5-,B.\n'})
+    assert [values.number(record.covariates["change"]) for record in records] == [-1234, -2.5]
+
+
+def test_a_cell_that_is_merged_downwards_holds_for_its_rows():
+    rows = [[], ["", "id", "group", "text"], ["", 1, "AD", "A."], ["", None, None, "B."], ["", 2, None, "C."]]
+    book = workbook(["B3:B4", "C3:C4"], data=[[cell or None for cell in row] for row in rows])
+    assert [(r.participant, r.group) for r in read({"t.xlsx": book})[0]] == [("1", "AD"), ("1", "AD"), ("2", "")]
+
+
+def test_a_merged_cell_of_an_ods_sheet_holds_for_its_rows():
+    first = ods_cells("1", "A.").replace("office:", 'table:number-rows-spanned="2" office:', 1)
+    book = ods((ods_cells("id", "text"), 1), (first, 1), (f"<table:covered-table-cell/>{ods_cells('B.')}", 1))
+    assert [(record.participant, record.text) for record in read({"t.ods": book})[0]] == [("1", "A."), ("1", "B.")]
+
+
+def test_an_ods_sheet_is_measured_by_its_filled_cells_before_it_is_loaded():
+    rows = [(ods_cells("id", "text"), 1), (ods_cells("8", "Hi."), 1), (ods_cells(after=1024), 20_000)]
+    assert read({"t.ods": ods(*rows)})[0][0].text == "Hi."
+    records, (problem,) = read({"t.ods": ods(*rows, (ods_cells("stray", after=1000), 1))})
+    assert (records, "stray cells" in problem.message) == ([], True)
+
+
+def test_workbooks_share_one_limit(monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK_CELLS", 30)
+    book = workbook(data=[HEADER, *ROWS])
+    assert read({"a.xlsx": book})[1] == []
+    records, (problem,) = read({"a.xlsx": book, "b.xlsx": book})
+    assert (records, "cells in all" in problem.message) == ([], True)
 
 
 def test_what_is_ambiguous_is_asked_and_the_mapping_answers():
@@ -95,6 +137,8 @@ def test_redcaps_dictionary_decodes_choices_and_flags_identifiers():
         (["SLI/7m/413", "TD/4f/413"], "{group}/**/{participant}"),
         (["P1/walk", "P1/party", "P2/walk", "P2/party"], "**/{participant}/{story}"),
         (["visit1/P1", "visit2/P1"], "{visit}/**/{participant}"),
+        (["texts/AD/1", "texts/HC/2"], "*/{group}/**/{participant}"),
+        (["train/AD/1", "train/HC/2", "test/AD/3"], "{split}/{group}/**/{participant}"),
         (["300_P/300", "301_P/301"], "{participant}"),
     ],
 )

@@ -1,0 +1,179 @@
+"""An import's files, sorted by what they hold. Those that describe participants are read at once."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from studies.formats import grids, kinds, labels, limits, redcap, values, workbooks
+from studies.formats.fields import Fields
+from studies.formats.limits import Allowance
+from studies.formats.mapping import Mapping, Understanding
+from studies.formats.plain_table import Table
+from studies.formats.recordings import Recordings
+from studies.formats.records import Item, Problem, Record, Unreadable, guarded, quoted
+from studies.formats.sources import Source
+from studies.formats.transcript import Transcript
+from studies.formats.values import fold
+
+_EXPLAINING_SHEET = re.compile(
+    r"(?:code ?book|read ?me|legend|key|notes|instructions|variables|(?:data )?dictionary|leyenda|legenda|"
+    r"diccionario|dicionario|libro de codigos)\]"
+)
+
+
+class Contents:
+    def __init__(self, mapping: Mapping, understood: Understanding) -> None:
+        self.mapping, self.understood = mapping, understood
+        self.problems: list[Problem] = []  # with whole files
+        self.details: list[Item] = []  # from participants tables and label files
+        self.tables: list[tuple[Source, Table]] = []  # with those that describe participants
+        self.transcripts: list[Source] = []
+        self.timelines: list[Source] = []
+        self.recordings = Recordings([])
+        self.listed: dict[str, Record] = {}  # transcript: the row that names it
+        self._rows = Allowance(
+            limits.PARTICIPANT_VALUES,
+            f"Participants tables may hold {limits.PARTICIPANT_VALUES:,} values in all, and a row counts as "
+            f"{limits.VALUES_OF_A_ROW} more. Leave out columns, or send the rows in several imports.",
+        )
+
+    @property
+    def sample_tables(self) -> list[tuple[Source, Table]]:
+        return [(source, table) for source, table in self.tables if table.has_samples]
+
+    @property
+    def has_samples(self) -> bool:
+        """Whether any file is there for its samples. A REDCap export is there for its people."""
+        tables = any(not table.is_redcap for _, table in self.sample_tables)
+        return tables or bool(self.transcripts or self.timelines or self.recordings.named)
+
+    @property
+    def described(self) -> list[Record]:
+        return [record for record in self.details if isinstance(record, Record)]
+
+    def sort(self, found: list[Source | Problem], named_headers: Iterable[str]) -> None:
+        """`named_headers` are those that the user expects some table to have."""
+        self.problems += [problem for problem in found if isinstance(problem, Problem)]
+        sources = [source for source in found if isinstance(source, Source)]
+        has_timelines = any(source.suffix == ".xml" for source in sources)
+        fit, room = partial(kinds.header_fit, self.mapping), workbooks.Room()
+        sheets: list[tuple[Source, grids.Grid]] = []
+        audio = []
+        for source in sources:
+            try:
+                kind = kinds.of(source, self.mapping, beside_timelines=has_timelines)
+                if kind == kinds.TABLE:
+                    sheets += [(source, grid) for grid in grids.of(source, fit, room)]
+                    continue
+                if kind == kinds.LABELS:
+                    self._hold(labels.read(source, Fields(self.mapping, self.understood)))
+                elif kind == kinds.RECORDING:
+                    audio.append(source)
+                elif kind == kinds.TIMELINE:
+                    self.timelines.append(source)
+                elif kind == kinds.OTHER:
+                    self._leave_out(source.name, "it is no table, transcript or recording")
+                else:
+                    self.transcripts.append(source)
+                self.understood.formats[source.name] = kind
+            except Unreadable as error:
+                self.understood.formats[source.name] = kinds.OTHER
+                self.problems.append(error.problem(source.name))
+        self.recordings = Recordings(audio)
+        self._drop_twins()
+        self._make_tables(sheets)
+        headers = {fold(header) for _, table in self.tables for header in table.headers}
+        if absent := [quoted(header) for header in named_headers if fold(header) not in headers]:
+            raise Unreadable(f"No table has a column {' or '.join(absent)}. Correct the header that was given for it.")
+        self._read_participants()
+        self._find_listed()
+
+    def _leave_out(self, name: str, why: str) -> None:
+        self.problems.append(Problem(name, None, f"{why}, and was left out.", notice=True))
+
+    def _hold(self, items: Iterable[Item]) -> None:
+        for item in items:
+            self._rows.spend(limits.VALUES_OF_A_ROW + (len(item.covariates) if isinstance(item, Record) else 0))
+            self.details.append(item)
+
+    def _drop_twins(self) -> None:
+        ranks = {suffix: rank for rank, suffix in enumerate(kinds.TRANSCRIPTS)}
+        first: dict[str, Source] = {}
+        for source in sorted(self.transcripts, key=lambda source: ranks[source.suffix]):
+            first.setdefault(posixpath.splitext(source.name)[0], source)
+        everything, self.transcripts = self.transcripts, []
+        for source in everything:
+            if (kept := first[posixpath.splitext(source.name)[0]].suffix) == source.suffix:
+                self.transcripts.append(source)
+            else:
+                self._leave_out(source.name, f"it was taken for a copy of the {kept} file of the same name")
+
+    def _make_tables(self, sheets: list[tuple[Source, grids.Grid]]) -> None:
+        dictionaries = [(grid.name, redcap.dictionary(grid)) for _, grid in sheets if redcap.is_dictionary(grid)]
+        for source, grid in sheets:
+            if redcap.is_dictionary(grid) or redcap.lists_events(grid):
+                self.understood.formats[grid.name] = "REDCap dictionary"
+                continue
+            fitting = [
+                (posixpath.dirname(name) == posixpath.dirname(grid.name), known.fit(grid.headers), -index)
+                for index, (name, known) in enumerate(dictionaries)
+                if known.fit(grid.headers)
+            ]
+            dictionary = dictionaries[-max(fitting)[2]][1] if fitting else None
+            table = Table(grid, self.mapping, dictionary, kinds.TRANSCRIPTS, source.name in self.mapping.participants)
+            if not table.has_samples and _EXPLAINING_SHEET.fullmatch(fold(grid.name.removeprefix(f"{source.name} ["))):
+                self.understood.formats[grid.name] = kinds.OTHER
+                self._leave_out(grid.name, "this sheet seems to explain the others")
+            else:
+                self.understood.formats[grid.name] = table.kind
+                self.tables.append((source, table))
+
+    def _read_participants(self) -> None:
+        has_samples = bool(self.sample_tables) or self.has_samples
+        peopled = {source.name for source, table in self.tables if "participant" in table.roles}
+        for source, table in self.tables:
+            if table.has_samples:
+                continue
+            if (has_samples or source.name in peopled) and not table.names_people and table.name != source.name:
+                self._leave_out(table.name, "this sheet has no participant column")
+                continue
+            evident = table.is_redcap or (has_samples and not table.has_prose)
+            flagged = source.name in self.mapping.participants
+            if flagged or not evident:
+                self.understood.textless.append(source.name)
+            self._hold(guarded(table.name, self._participants(source, table, evident or flagged)))
+
+    def _participants(self, source: Source, table: Table, meant: bool) -> Iterator[Item]:
+        if not meant and table.names_people:
+            raise Unreadable(
+                "it names transcripts that are not among the files. Add them."
+                if table.file_column is not None
+                else 'there is no "text" (or "audio") column. Name it in the mapping (--column text=HEADER). '
+                "If the table only describes participants, say so in the mapping (--participants).",
+                table.grid.line,
+                question=True,
+            )
+        split = values.split_in(source.stem) if "split" in source.stem.lower() else ""  # as DAIC-WOZ names them
+        for item in table.read(self.understood):
+            assert not isinstance(item, Transcript)
+            if isinstance(item, Record):
+                item.split = item.split or split
+            yield item
+
+    def _find_listed(self) -> None:
+        """A row may give a transcript's whole path or only its end. A copy in a richer format stands in for it."""
+        rows = [record for record in self.described if record.transcript]
+        by_stem = defaultdict(list)
+        for source in self.transcripts:
+            by_stem[source.stem.casefold()].append(source)
+        for row in rows if self.transcripts else ():
+            path = posixpath.splitext(posixpath.normpath(row.transcript.replace("\\", "/")))[0].casefold()
+            alike = by_stem.get(posixpath.basename(path), [])
+            exact = [each for each in alike if f"/{posixpath.splitext(each.name)[0].casefold()}".endswith(f"/{path}")]
+            if len(found := exact or alike) != 1:
+                why = "several files have its transcript's name" if found else "its transcript is not among the files"
+                row.notices.append(f"{why}. Check the name, and give its folder.")
+            elif self.listed.setdefault(found[0].name, row) is not row:
+                row.notices.append("an earlier row names the same transcript, and was used for it.")

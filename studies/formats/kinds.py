@@ -1,0 +1,86 @@
+"""What a file is, told from its name and its first lines."""
+
+import re
+from collections.abc import Callable
+
+from studies.formats import (
+    chat,
+    columns,
+    documents,
+    elan,
+    grids,
+    labels,
+    recordings,
+    redcap,
+    salt,
+    subtitles,
+    textgrid,
+    whisper,
+)
+from studies.formats.mapping import Mapping
+from studies.formats.records import Unreadable
+from studies.formats.sources import Source
+from studies.formats.transcript import Transcript
+
+TABLE, LABELS, RECORDING, TIMELINE, OTHER = "Table", "Labels", "Recording", "Timeline", "Other"
+# Of several transcripts with one name, as Whisper writes them, the earliest here is read.
+TRANSCRIPTS: dict[str, tuple[str, Callable[[Source], Transcript]]] = {
+    ".cha": ("CHAT", chat.read),
+    ".slt": ("SALT", salt.read),
+    ".eaf": ("ELAN", elan.read),
+    ".textgrid": ("TextGrid", textgrid.read),
+    ".json": ("Whisper", whisper.read),
+    ".vtt": ("WebVTT", subtitles.read),
+    ".srt": ("SRT", subtitles.read),
+    ".docx": ("Word", documents.read_word),
+    ".txt": ("Plain text", documents.read_text),
+}
+_ABOUT_THE_DATA = re.compile(r"(?i)0?(?:read_?me|licen[cs]e|copying|changelog|leeme|leiame).*|metadata")
+_DAIC_FEATURES = re.compile(r"_(?:COVAREP|FORMANT|CLNF_\w+)$")
+_CONVERTIBLE = {".doc", ".rtf", ".odt", ".pdf", ".numbers", ".sav", ".dta", ".rar", ".7z", ".gz", ".tar", ".wma"}
+_KINDS = "CSV, TSV, xlsx, ods, JSON Lines, txt, docx, CHAT, SALT, TextGrid, ELAN, WebVTT, SRT, Whisper JSON, XML or zip"
+
+
+def of(source: Source, mapping: Mapping, *, beside_timelines: bool) -> str:
+    """One of the kinds above, or the name of a transcript's format."""
+    suffix, flagged = source.suffix, source.name in mapping.participants
+    described = _ABOUT_THE_DATA.fullmatch(source.stem) and suffix not in grids.SUFFIXES - {".json"}
+    if (described and not flagged) or _DAIC_FEATURES.search(source.stem):
+        return OTHER
+    if suffix in _CONVERTIBLE:
+        raise Unreadable(f"{suffix} files cannot be read. Save it as {_KINDS}; or a recording as WAV or FLAC.")
+    if suffix not in {*TRANSCRIPTS, *grids.SUFFIXES, *recordings.SUFFIXES, ".xml"}:
+        return TABLE if flagged else OTHER
+    if not source.size:
+        raise Unreadable("the file is empty. Export it again, or leave it out.")
+    if suffix in recordings.SUFFIXES:
+        return RECORDING
+    if suffix == ".xml":
+        return TIMELINE
+    may_label = suffix in (".txt", ".csv", ".tsv") and (beside_timelines or flagged)
+    if may_label and labels.are_in(source, beside_timelines) and not _starts_with_header(source, mapping):
+        return LABELS
+    if suffix == ".txt" and (flagged or _starts_with_header(source, mapping)):
+        return TABLE
+    if suffix == ".txt" and beside_timelines and re.search(r"writings|truth|golden", source.stem):
+        return OTHER
+    if suffix in TRANSCRIPTS and (suffix != ".json" or whisper.is_whisper(source)):
+        return TRANSCRIPTS[suffix][0]
+    return TABLE
+
+
+def header_fit(mapping: Mapping, cells: list[str]) -> int:
+    """How many of these cells are known as headers."""
+    known = {*map(columns.key, mapping.columns), *redcap.OWN_HEADERS}
+    return sum(columns.role_of(cell) in columns.FIELDS or columns.key(cell) in known for cell in set(cells) if cell)
+
+
+def _starts_with_header(source: Source, mapping: Mapping) -> bool:
+    """Excel saves tab-separated tables as .txt."""
+    with source.lines() as file:
+        rows = [re.split(r"[\t,;|]", line) for line in file.read(2000).split("\n")[:6]]
+    return any(
+        header_fit(mapping, cells) > 1 and {"participant", "speaker"} & set(columns.roles(cells, mapping.columns))
+        for cells in rows
+        if all(len(cell.split()) < 6 and ":" not in cell for cell in cells)
+    )

@@ -1,0 +1,69 @@
+"""What an import's paths say about its files, by a layout that is given, remembered or guessed."""
+
+from studies.formats import labels, layouts, values
+from studies.formats.contents import Contents
+from studies.formats.fields import Fields
+from studies.formats.layouts import Layout
+from studies.formats.records import Problem, Record, Unreadable
+from studies.formats.sources import Source
+
+_OF_A_LISTED_FILE = ("participant", "site", "group", "visit", "story", "order", "date", "language", "transcriber")
+
+
+class Paths:
+    def __init__(self, contents: Contents, asked: str) -> None:
+        """`asked` is the user's layout. The one in the contents' mapping may be only remembered."""
+        self._contents = contents
+        sources = [*contents.transcripts, *(source for source, table in contents.tables if table.is_transcript)]
+        if not sources and not any("audio" in table.roles for _, table in contents.tables):
+            sources = list(contents.recordings.named.values())
+        known = contents.mapping.layout
+        self.given = bool(asked or (known and sources and all(Layout(known).match(s.below) for s in sources)))
+        self.layout = Layout(known if self.given else self._guess(sources))
+        if example := next(iter(sources or contents.timelines), None):
+            contents.understood.layout, contents.understood.example_path = self.layout.pattern, example.below[0]
+
+    def of_table(self, source: Source) -> dict[str, str]:
+        return self._said(source) or {} if self.given else {}
+
+    def apply(self, source: Source, record: Record, fields: Fields) -> dict[str, str]:
+        """Returns what is certain. What is only assumed goes into the record, for the file's header to correct."""
+        assumed, said = {"participant": layouts.bare(source.stem)}, dict[str, str]()
+        if row := self._contents.listed.get(source.name):
+            for name in _OF_A_LISTED_FILE:
+                setattr(record, name, getattr(row, name))
+        if not self.given:
+            assumed |= self._singular(self.layout.match([layouts.bare(source.below[0])]) or {})
+        elif (matched := self._said(source)) is not None:
+            said = matched
+        else:
+            raise Unreadable(f"its path does not fit the layout {self.layout.pattern}. Move it, or change the layout.")
+        for name, value in assumed.items():
+            if name not in said and not getattr(record, name):
+                fields.assign(record, name, values.split_in(value) if name == "split" else value)
+        return said | {"participant": row.participant} if row else said
+
+    def _said(self, source: Source) -> dict[str, str] | None:
+        found = self.layout.match(source.below)
+        return found and self._singular(found)
+
+    def _singular(self, said: dict[str, str]) -> dict[str, str]:
+        """A folder is named for all who are in it, and a group for one of them. The mapping can say otherwise."""
+        if (folder := said.get("group")) and values.fold(folder) not in self._contents.mapping.meanings("group"):
+            return said | {"group": values.singular(folder)}
+        return said
+
+    def _guess(self, sources: list[Source]) -> str:
+        contents = self._contents
+        ids = {values.loose_id(record.participant) for record in contents.described}
+        grouped = any("group" in table.roles for _, table in contents.tables)
+        paths = [layouts.bare(source.below[0]) for source in sources if source.name not in contents.listed]
+        if not paths and not grouped:
+            unlabelled = not ids and not any(labels.of_folder(source.name) for source in contents.timelines)
+            pattern = layouts.guess_folders([s.below[0] for s in sources or contents.timelines * unlabelled])
+        else:
+            pattern = layouts.guess(paths, ids, with_group=not grouped)
+        if pattern != "{participant}":
+            message = f"The paths were read as {pattern}. The mapping can say otherwise (--layout)."
+            contents.problems.append(Problem("", None, message, notice=True))
+        return pattern
