@@ -60,7 +60,7 @@ class Table:
         self.chosen = set(map(fold, mapping.columns))
         self.file_column = self._find_files(suffixes)
         if flagged and not self.is_redcap and "text" in self.roles and not self._given("text"):
-            self.roles[self.roles.index("text")] = COVARIATE
+            self.roles[self.roles.index("text")] = IGNORE
         self._columns = {role: column for column, role in enumerate(self.roles)}
         self.has_samples = "text" in self.roles or "audio" in self.roles
         # Without ids, a table with speakers or times is one file's transcript.

@@ -116,8 +116,8 @@ def test_a_column_of_file_names_stands_in_for_the_id(cell, file):
 
 
 def test_a_table_that_is_said_to_describe_participants_gives_no_samples():
-    (row,), _ = read({"p.csv": "id,response\n1,partial\n"}, participants=["p.csv"])
-    assert (row.text, row.covariates) == ("", {"response": "partial"})
+    (row,), (notice,) = read({"p.csv": "id,response\n1,partial\n"}, participants=["p.csv"])
+    assert (row.text, row.covariates, '"response"' in notice.message) == ("", {}, True)
 
 
 def test_units_totals_and_a_codebook_are_not_people():
