@@ -1,5 +1,6 @@
 """A run as a report for a paper: its methods in words, and the TRIPOD+AI checklist."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from features.extractor import Source
@@ -8,6 +9,7 @@ from modeling import presentation, runs
 from modeling.evaluation.plan import Plan
 from modeling.evaluation.verdict import listing, spoken
 from modeling.methods.combined import DISCOURSE, GRAMMAR, VOICE, WORD_CATEGORIES
+from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.models import Run
 from modeling.recipe import Recipe
 from studies import crosstab
@@ -16,7 +18,7 @@ from studies.masking import SMALLEST_SHOWN
 
 _NORMED = (GRAMMAR, WORD_CATEGORIES, DISCOURSE, VOICE)
 _DESIGNS = {
-    "participants": "{folds}-fold cross-validation, repeated {repeats} times",
+    "participants": "{folds}-fold cross-validation{repeated}",
     "leave-one-out": "leave-one-out cross-validation, with the same number of each class in every training fold",
     "stories": "{folds}-fold cross-validation in which each story was held out together with the people who told it",
     "sites": "leave-one-site-out cross-validation",
@@ -30,12 +32,12 @@ def methods(run: Run) -> dict[str, str]:
     plan, sites = recipe.plan(), len({cell["site"] for cell in summary["characteristics"]})
     options, chosen = plan.options, _chosen(plan)
     outcome = f"The outcome was {recipe.target}" if recipe.target else f"The classes were {listing(recipe.names[::-1])}"
-    narrowed = [*map(str, recipe.conditions), *(f"gender {gender}" for gender in recipe.genders)]
+    narrowed = _restrictions(run, recipe, options)
     covariates = listing(["age", "gender", "site", *recipe.covariates])
     languages = listing([NAMES[code] for code in run.versions if code in NAMES])
     balancing = "SMOTE (Chawla et al., 2002)" if options["balance"] == "smote" else "class weights"
     sources, tried = {extractor.source for extractor in plan.extractors}, runs.tried(run)
-    kinds = {candidate.classifier.key for candidate in plan.candidates}
+    repeated = f", repeated {options['repeats']} times" * (options["repeats"] > 1)
     joined = bool(plan.method.blend) and len(plan.candidates) > 1
     normed = listing([c.representation.title for c in plan.candidates if c.representation in _NORMED])
     return {
@@ -54,11 +56,12 @@ def methods(run: Run) -> dict[str, str]:
         + ".",
         "predictors": f'The method was "{plan.method.title}" [{plan.method.citation}], '
         f"with these representations: {chosen['representations']}."
+        + f" The encoder was {options.get(MODEL.name)}." * (EMBEDDING.key in options["representations"])
         + f" What age and gender predict within the training classes was removed from {normed}."
         * bool(normed and not recipe.target),
         "model": (
-            f"The models were of {'one kind' if len(kinds) == 1 else 'these kinds'}: {chosen['classifiers']}. "
-            + "One was fitted to each representation, and their scores were joined by non-negative weights. " * joined
+            f"Models were fitted with {chosen['classifiers']}. "
+            + "Each representation had its own, and their scores were joined by non-negative weights. " * joined
             + f"Every learned step, tuning and {'the weighting' if joined else 'any choice among candidates'} took "
             f"place inside the training fold, on {options['inner_folds']} inner folds of participants"
             + f"; {covariates} were regressed out there" * options["adjust"]
@@ -71,7 +74,7 @@ def methods(run: Run) -> dict[str, str]:
         else f"Classes were balanced with {balancing} in the training fold, and scores were calibrated on the inner "
         "folds (Platt, 1999), which also set the threshold at equal priors.",
         "validation": (
-            f"Performance was estimated by {_DESIGNS[recipe.design].format_map(options)}"
+            f"Performance was estimated by {_DESIGNS[recipe.design].format(folds=options['folds'], repeated=repeated)}"
             + ", sealed before the recipe was chosen" * bool(recipe.seal)
             + ", keeping relatives and people with a shared text in one fold."
         ),
@@ -84,6 +87,24 @@ def methods(run: Run) -> dict[str, str]:
         f"seed {options['seed']}. This is {f'one of {tried} runs' if tried > 1 else 'the only run'} made on this "
         "question.",
     }
+
+
+def _restrictions(run: Run, recipe: Recipe, options: Mapping[str, Any]) -> list[str]:
+    among, stories = run.study.groups.filter(pk__in=recipe.among), run.study.stories.filter(pk__in=recipe.stories)
+    named = {
+        "group": [group.name for group in among],
+        "gender": recipe.genders,
+        "language": [NAMES[code] for code in recipe.languages],
+        "task": [f'"{story.name}"' for story in stories],
+        "visit": [f'"{recipe.visit}"'] * bool(recipe.visit),
+    }
+    return [
+        *map(str, recipe.conditions),
+        *(f"{kind} {' or '.join(names)}" for kind, names in named.items() if names),
+        *["approved texts with consent to sharing"] * (options["cohort"] == "bundle"),
+        *[f"people {options['relatives']} a relative in the study"] * (options["relatives"] != "any"),
+        *[f"the {options['window']} days before an index date"] * bool(options["window"]),
+    ]
 
 
 def _chosen(plan: Plan) -> dict[str, str]:

@@ -1,3 +1,4 @@
+from itertools import combinations
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -21,7 +22,10 @@ def compare(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
     finished = visible(access).filter(auc__isnull=False).defer("summary")
     chosen = [pk for pk in request.GET.getlist("run") if pk.isascii() and pk.isdigit() and len(pk) < 18]
-    context: dict[str, Any] = {"access": access, "finished": finished[:200], "chosen": [int(pk) for pk in chosen]}
+    offered = list(finished[:200])
+    alike = ([a.pk, b.pk] for a, b in combinations(offered, 2) if a.checksum == b.checksum)
+    selected = [int(pk) for pk in chosen] or next(alike, [])
+    context: dict[str, Any] = {"access": access, "finished": offered, "chosen": selected}
     if len(chosen) == 2:
         first, second = (access.get(finished, pk=pk) for pk in chosen)
         try:
@@ -44,6 +48,9 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
     access = rules.to(request.user, study)
     found = list(visible(access).filter(series=key).defer("summary").reverse())
     access.require(bool(found))
+    unseen = [run.pk for run in found if run.user_id == access.user.pk and not run.seen and not run.job.active]
+    if unseen:  # or each would be announced on every page until it was opened
+        Run.objects.filter(pk__in=unseen).update(seen=True)
     finished = sorted((run for run in found if run.auc and run.auc["value"] is not None), key=lambda r: -r.auc["value"])
     recipe, waiting = Recipe.load(found[0].recipe), sum(run.job.active for run in found)
     usual = max(finished, key=lambda run: sum(other.checksum == run.checksum for other in finished), default=None)

@@ -74,6 +74,7 @@ def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, st
     ]
     drawn = [trace["x"][0] for trace in last.context["figure"]["data"]]
     assert drawn == sorted((run.auc["value"] for run in study.runs.all()), reverse=True)
+    assert not study.runs.filter(seen=False).exists()
     links = re.findall(r'href="([^"]+)">Compare with', last.text)
     assert len(links) == 4
     assert "minus the second's" in client.get(html.unescape(links[0])).text

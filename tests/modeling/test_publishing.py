@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from modeling import predicting, reviewing, runs
+from modeling import predicting, reporting, reviewing, runs
 from studies import consent
 from studies.models import Sample
 from tests import factories
@@ -102,3 +102,12 @@ def test_a_reviewer_comments_on_a_shared_run_and_takes_its_self_contained_report
     assert "3-fold cross-validation" in report
     assert re.findall(r'(?:src|href|hx-get|action)="[^"#]', report) == []
     assert report.count("For the authors") >= 10
+
+
+def test_the_methods_paragraph_counts_sites_that_gave_data_and_names_each_restriction(study):
+    factories.upload(study, factories.narrative_rows(6))
+    study.sites.create(name="Not yet recruiting", language="en")
+    run = factories.run(study, stories=[study.stories.get(name="The storm").pk], options={"relatives": "without"})
+    said = reporting.methods(run)
+    assert 'at 3 sites, restricted to task "The storm" and people without a relative' in said["participants"]
+    assert "by 3-fold cross-validation, keeping" in said["validation"]
