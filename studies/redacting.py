@@ -89,9 +89,8 @@ def refresh(participants: Iterable[int], detected: dict[int, Passage] | None = N
     for pk, own in groupby(samples.order_by("participant", "pk").select_for_update(), lambda s: s.participant_id):
         person = people[pk]
         ready = {sample: passage for sample in own if (passage := _passage(sample, detected or {}, terms))}
-        # Seeded by the site's id and not by a secret, so the same upload gives the same text on any installation.
-        known, seed = [person.local_id, person.family, *person.known_names], person.local_id.casefold()
-        for sample, redaction in zip(ready, settle(list(ready.values()), lists, known, seed), strict=True):
+        known = [person.local_id, person.family, *person.known_names]
+        for sample, redaction in zip(ready, settle(list(ready.values()), lists, known), strict=True):
             _save(sample, ready[sample], redaction)
 
 

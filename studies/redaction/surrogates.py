@@ -1,7 +1,7 @@
 """Stand-ins that keep a sentence's grammar: a woman's name for a woman's name, a date for a date, word for word.
 
 They follow from the seed and from the order in which identifiers appear, never from the identifiers themselves, so
-nothing about an original can be worked out from its surrogate. A guess at the seed can be tested against one.
+nothing about an original can be worked out from its surrogate.
 """
 
 import random

@@ -129,9 +129,9 @@ def test_an_address_keeps_its_shape_but_not_the_streets_name():
     assert re.fullmatch(r"We live at \d\d (?!Park)\w+ Lane\.", redacted("We live at 14 Park Lane."))
 
 
-def test_surrogates_follow_the_seed_and_tell_nothing_of_the_original():
+def test_surrogates_tell_nothing_of_the_original_or_of_the_sites_id():
     one, other = "I rang Susan on 020 7946 0321.", "I rang Rachel on 016 3296 0845."
-    assert redacted(one, seed="a") == redacted(other, seed="a") != redacted(one, seed="b")
+    assert redacted(one, known=["H-1041"]) == redacted(other, known=["H-2958"]) != one
 
 
 def test_the_lists_add_and_spare_but_never_spare_a_longer_name_or_the_persons_own():
