@@ -1,13 +1,14 @@
 """Measures against scores, across visits and across sites, without a classifier."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import minimize_scalar
 
 from modeling.evaluation.auc import UNKNOWN, Estimate, Z, estimate
 from modeling.representations.columns import Floats, Integers
+from modeling.representations.table import membership
 
 FEWEST = 6
 
@@ -40,22 +41,38 @@ def reliability(first: Floats, second: Floats) -> Estimate:
 
 def mixed_model(values: Floats, terms: dict[str, Floats], person: Integers) -> dict[str, tuple[Estimate, float]]:
     """Each term's estimate and p, with a random intercept for each person (REML). Empty if it cannot be fitted."""
-    from statsmodels.regression.mixed_linear_model import MixedLM
-
     known, design, names = np.isfinite(values), np.ones((len(values), 1)), list[str]()
     for name, column in terms.items():  # a term that the earlier ones already explain is left out
         if known.any() and np.linalg.matrix_rank(wider := np.column_stack((design, column))[known]) == wider.shape[1]:
             design, names = np.column_stack((design, column)), [*names, name]
     if known.sum() - len(np.unique(person[known])) < FEWEST or not np.ptp(values[known]):
         return {}
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # it warns whenever a variance is near zero
-            fit = MixedLM(values[known], design[known], person[known]).fit()
-            rows = zip(names, fit.fe_params[1:], fit.bse_fe[1:], fit.pvalues[1:], strict=False)
-    except np.linalg.LinAlgError:
-        return {}
-    return {name: (estimate(b, b - Z * se, b + Z * se), float(p)) for name, b, se, p in rows if np.isfinite(se)}
+    coefficients, errors = _random_intercept(values[known], design[known], person[known])
+    rows = zip(names, coefficients[1:], errors[1:], strict=True)
+    return {n: (estimate(b, b - Z * se, b + Z * se), float(2 * stats.norm.sf(abs(b / se)))) for n, b, se in rows if se}
+
+
+def _random_intercept(y: Floats, design: Floats, person: Integers) -> tuple[Floats, Floats]:
+    """Coefficients for the centred `y`, and their errors.
+
+    Given the share of variance that lies between people, the fit needs only each person's totals. statsmodels loops
+    over the people, which takes seconds for thousands.
+    """
+    _, owner, visits = np.unique(person, return_inverse=True, return_counts=True)
+    both, freedom = np.column_stack((design, y - y.mean())), len(y) - design.shape[1]
+    totals, products = membership(owner, len(visits)) @ both, both.T @ both
+
+    def fit(share: float) -> tuple[float, Floats, Floats]:
+        ratio = share / (1 - share)
+        weighted = products - totals.T @ (totals * (ratio / (1 + ratio * visits))[:, None])
+        inverse = np.linalg.inv(weighted[:-1, :-1])
+        coefficients = inverse @ weighted[:-1, -1]
+        variance = max(weighted[-1, -1] - coefficients @ weighted[:-1, -1], 1e-300) / freedom
+        deviance = freedom * np.log(variance) + np.log1p(ratio * visits).sum() - np.linalg.slogdet(inverse)[1]
+        return deviance, coefficients, np.sqrt(variance * inverse.diagonal())
+
+    best = minimize_scalar(lambda share: fit(share)[0], bounds=(0, 1 - 1e-6), options={"xatol": 1e-8})
+    return fit(best.x)[1:]
 
 
 def across_sites(effects: Floats, errors: Floats) -> dict[str, Any] | None:

@@ -50,6 +50,22 @@ def test_change_equals_statsmodels_mixed_model_and_the_paired_test():
     assert course.changes()[0]["p"] == pytest.approx(stats.ttest_rel(measure[::2], measure[1::2]).pvalue)
 
 
+@pytest.mark.parametrize("between", [0.3, 1, 4])
+def test_the_mixed_model_equals_statsmodels_when_visits_are_missing(between):
+    rng = np.random.default_rng(1)
+    person = np.sort(rng.integers(0, 150, 400))
+    terms = {"visit": rng.integers(0, 2, 400) * 1.0, "group": person % 2 * 1.0}
+    measure = 1000 + between * rng.normal(size=150)[person] + 0.2 * terms["visit"] + rng.normal(size=400)
+    direct = mixedlm("measure ~ visit + group", pd.DataFrame(terms | {"measure": measure}), groups=person).fit()
+    for name, (term, p) in associations.mixed_model(measure, terms, person).items():
+        assert term["value"] == pytest.approx(direct.params[name], abs=1e-4)
+        assert [term["low"], term["high"], p] == pytest.approx(
+            [*direct.conf_int().loc[name], direct.pvalues[name]], abs=0.005
+        )
+        del terms[name]
+    assert not terms
+
+
 def test_reliability_equals_the_value_from_an_analysis_of_variance():
     """Mean squares between people, 6.4, and of error, 0.6, give 5.8 / 7.0."""
     first, second = np.array([1.0, 2, 3, 4, 5, 6]), np.array([3.0, 2, 5, 4, 7, 6])
