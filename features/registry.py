@@ -20,7 +20,6 @@ EXTRACTORS: dict[str, Extractor] = {
         sequence.SEQUENCE,
         lexicon.LEXICON,
         *speech.ACOUSTICS.values(),
-        speech.VOICE_MEASURES,
         tenses.TENSES,
     )
 }

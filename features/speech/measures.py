@@ -1,7 +1,6 @@
 """The extractors of speech, and the second level of statistics.
 
-`ACOUSTICS` holds the costly part, a row for each sentence, once for each choice of channel. `VOICE_MEASURES` holds each
-sentence feature's mean over a sample, for methods that take one row a sample.
+`ACOUSTICS` holds the costly part, a row for each sentence, once for each choice of channel.
 """
 
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from features.extractor import Extractor, Material, MeasureSet, Shape, Source
-from features.speech.families import FEATURES, SENTENCE_FEATURES, over_sentences
+from features.speech.families import FEATURES, SENTENCE_FEATURES
 from features.speech.faults import FAULTS
 from features.speech.statistics import STATISTICS, statistics
 
@@ -58,11 +57,6 @@ def _reason(found: Acoustics, feature: str, statistic: str, sentences: int) -> s
     return "No sentence has enough voiced stretches or regular cycles."
 
 
-def _means(sample: Material) -> dict[str, float | str]:
-    row = features(acoustics(sample))
-    return {name: row[over_sentences(name, "mean")] for name in SENTENCE_FEATURES}
-
-
 def _row(found: Acoustics) -> dict[str, Any]:
     checked = " ".join(found["faults"].values()) or 1
     return {"Sentences": len(found["spans"]), "Passed the quality checks": checked} | features(found)
@@ -74,5 +68,4 @@ ACOUSTICS = {
     )
     for channel in CHANNELS
 }
-VOICE_MEASURES = Extractor("voice-measures", Source.RECORDING, Shape.MEASURES, _means, VERSION)
 MEASURES = MeasureSet("speech", "Speech", (ACOUSTICS["mix"],), _row)

@@ -19,6 +19,7 @@ from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.methods.lexicon import CATEGORIES
 from modeling.methods.pos import NARROW_TAGS
 from modeling.methods.tfidf import NGRAM_TFIDF, WORD_TFIDF
+from modeling.representations.acoustic import MeanVoice
 from modeling.representations.counts import Proportions
 from modeling.representations.fragments import Fragments
 from modeling.representations.measured import Measured
@@ -49,8 +50,8 @@ VOICE = Representation(
     "voice",
     "Voice",
     Row.PARTICIPANT,
-    (speech.VOICE_MEASURES,),
-    lambda _: Normed(Measured(speech.VOICE_MEASURES)),
+    (speech.ACOUSTICS["mix"],),
+    lambda _: Normed(MeanVoice(speech.ACOUSTICS["mix"])),
     across_languages=True,
     describe=speech.MEASURES.label,
 )

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.extractor import Extractor
-from features.speech.families import FEATURES
+from features.speech.families import FEATURES, SENTENCE_FEATURES
 from features.speech.measures import ACOUSTICS
 from features.speech.statistics import statistics
 from modeling.evaluation.method import Representation
@@ -85,6 +85,32 @@ class Selected(TransformerMixin, BaseEstimator):
     def _scores(self, table: Table) -> Floats:
         scores = self.standardise_.transform(table[self.extractor].matrix[:, self.pruned_])
         return scores.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+
+
+class MeanVoice(TransformerMixin, BaseEstimator):
+    """Each feature's mean over all of a person's sentences, for methods that take one row a person."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self.extractor = extractor
+
+    def fit(self, table: Table, y: Any = None) -> Self:
+        self.known_ = np.isfinite(self._means(table)).any(axis=0)
+        return self
+
+    def transform(self, table: Table) -> Floats:
+        return self._means(table)[:, self.known_]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Names:
+        return objects(SENTENCE_FEATURES)[self.known_]
+
+    def _means(self, table: Table) -> Floats:
+        means = np.full((len(table), len(SENTENCE_FEATURES)), np.nan)
+        for row, recordings in enumerate(table[self.extractor].values):
+            if heard := [found["sentences"] for found in recordings if found]:
+                sentences = np.concatenate(heard)
+                counts = np.isfinite(sentences).sum(axis=0)
+                np.divide(np.nansum(sentences, axis=0), counts, out=means[row], where=counts > 0)
+        return means
 
 
 class RecordingProperties(TransformerMixin, BaseEstimator):

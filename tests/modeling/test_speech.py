@@ -8,9 +8,8 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from features import measures, tasks
-from features.extractor import Shape
 from features.speech.families import FEATURES, SENTENCE_FEATURES
-from features.speech.measures import ACOUSTICS, MEASURES, VOICE_MEASURES
+from features.speech.measures import ACOUSTICS, MEASURES
 from jobs import runner
 from jobs.models import Job
 from loquela.example import voices
@@ -18,7 +17,7 @@ from loquela.example.study import table
 from modeling.evaluation.engine import evaluate
 from modeling.evaluation.plan import Plan
 from modeling.methods import registry
-from modeling.representations.acoustic import observations
+from modeling.representations.acoustic import MeanVoice, observations
 from modeling.representations.columns import Items
 from modeling.representations.table import Table
 from studies.importing.options import Options
@@ -44,11 +43,13 @@ def test_observations_group_sentences_across_files_but_never_across_people_or_st
     assert len(observations(samples.of_people([1]), MIX, 3)) == 0
 
 
-def test_the_measures_of_a_sample_are_numbers_or_reasons():
-    row = cohorts.value(VOICE_MEASURES, 0, 0)
-    assert (VOICE_MEASURES.shape, tuple(row)) == (Shape.MEASURES, SENTENCE_FEATURES)
-    assert row["Pitch (Hz), mean"] == pytest.approx(cohorts.value(MIX, 0, 0)["sentences"][0, 0])
-    assert "positive" in row["Glottal slope to 1000 Hz (dB/octave), dynamic range"]
+def test_a_persons_voice_is_the_mean_of_all_their_sentences():
+    recordings = [cohorts.value(MIX, 0, story) for story in (0, 1)]
+    people = Table.of([0, 0, 1], columns={MIX.key: Items.of([*recordings, None])}).by_person()
+    voice = MeanVoice(MIX).fit(people)
+    pitch = voice.transform(people)[:, list(voice.get_feature_names_out()).index("Pitch (Hz), mean")]
+    assert pitch == pytest.approx([np.mean([each["sentences"][0, 0] for each in recordings]), np.nan], nan_ok=True)
+    assert "Glottal slope to 1000 Hz (dB/octave), dynamic range" not in voice.get_feature_names_out()
 
 
 def test_a_noisier_room_for_the_cases_is_caught_by_the_shortcut():
