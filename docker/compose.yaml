@@ -10,6 +10,7 @@ x-loquela: &loquela
       LANGUAGES: ${LOQUELA_LANGUAGES:-en es pt}
   init: true
   restart: unless-stopped
+  env_file: [{ path: .env, required: false }] # any further setting
   environment:
     LOQUELA_URL: https://${LOQUELA_DOMAIN:?set LOQUELA_DOMAIN}
     DATABASE_URL: postgres://loquela:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/loquela
