@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from features.extractor import Extractor, Source
 from features.models import CachedValue
+from jobs.batches import batched
 from language import fetch
-from studies.importing.store import batched
 from studies.models import Purpose, Sample
 from studies.shares import shares
 

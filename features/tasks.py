@@ -7,8 +7,8 @@ from features.extractor import Extractor
 from features.models import CachedValue
 from features.registry import MEASURE_SETS, extractor_for
 from jobs.attempt import Attempt, Next
+from jobs.batches import batched
 from studies import consent, redacting, sealing
-from studies.importing.store import batched
 from studies.models import Sample
 from studies.models.people import owned_by
 

@@ -26,10 +26,10 @@ from django.utils import timezone
 from accounts import audit
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
+from jobs.batches import batched
 from jobs.models import Job
 from jobs.refusal import Refusal
 from studies import ledger, planner
-from studies.importing.store import batched
 from studies.models import OwnedFile
 
 FORMAT = 1

@@ -102,6 +102,8 @@ def _one(rows: Iterable[Any], name: str, kind: str) -> str:
 
 def _named(rows: Iterable[Any], names: Iterable[str], kind: str) -> list[Any]:
     known = {values.fold(row.name): row for row in rows}
+    # An import names a group in the singular where its folder is in the plural.
+    names = [name if values.fold(name) in known or kind != "group" else values.singular(name) for name in names]
     for name in names:
         if values.fold(name) not in known:
             have = ", ".join(row.name for row in known.values()) or "none"

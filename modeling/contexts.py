@@ -1,4 +1,4 @@
-"""Look up a pattern or a term in the texts that a run read and a user may be quoted. Nothing found here is stored."""
+"""Look up a pattern or a term in the texts that a run read and a user may be quoted. No passage is stored."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -13,11 +13,12 @@ from features.text import personal, sequence
 from features.text.annotations import PARSE, TOKENS
 from features.text.sequence import Word
 from features.text.words import folded
+from jobs.batches import batched
 from language.annotation import Parse, Tokens
 from modeling import cohorts, snapshot
 from modeling.models import Run
 from modeling.representations.matching import SLOT
-from studies.importing.store import batched
+from studies import memo
 from studies.models import Sample
 
 SHOWN_A_PATTERN, SHOWN_A_TERM = 5, 3
@@ -39,6 +40,7 @@ class _Search(NamedTuple):
     sentences: Callable[[Tokens, str], Iterator[list[Word]]]
 
 
+@memo.remembered(64)
 def of_pattern(run: Run, quotable: QuerySet[Sample], pattern: str, label: int, gender: str) -> list[Context]:
     """From people of this class, and of this gender if one is named."""
     any_word, parts = rf"(?!{re.escape(sequence.BREAK)} )\S+", pattern.split()
@@ -49,6 +51,7 @@ def of_pattern(run: Run, quotable: QuerySet[Sample], pattern: str, label: int, g
     return _a_few(_one_a_person(search, run, quotable, label, gender), SHOWN_A_PATTERN)
 
 
+@memo.remembered(64)
 def of_term(run: Run, quotable: QuerySet[Sample], term: str, label: int, *, in_personal: bool) -> list[Context]:
     """From this class's personal sentences, or from its other ones."""
 

@@ -9,7 +9,7 @@ from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method, StudyData
 from modeling.evaluation.plan import Plan
 from modeling.methods import registry
-from studies import consent, visits
+from studies import consent, memo, visits
 from studies.formats import values
 from studies.models import Covariate, Group, Purpose, Sample, Study
 
@@ -120,12 +120,16 @@ def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
     method = encoders.restricted(registry.get(key, numeric=numeric))
     if method.supported is None:
         return method
+    return replace(method, defaults={**method.defaults, "representations": method.supported(_data_of(study))})
+
+
+@memo.remembered(16)
+def _data_of(study: Study) -> StudyData:
     people = consent.permitted(study)
     samples = Sample.objects.published().filter(participant__in=people)
     heard = consent.permitted(study, Purpose.ANALYSIS, Purpose.VOICE).filter(samples__recording__isnull=False)
     languages = frozenset(samples.exclude(digest="").values_list("language", flat=True).distinct())
-    data = StudyData(languages, heard.distinct().count() > 0.9 * people.count() or (heard.exists() and not languages))
-    return replace(method, defaults={**method.defaults, "representations": method.supported(data)})
+    return StudyData(languages, heard.distinct().count() > 0.9 * people.count() or (heard.exists() and not languages))
 
 
 def person_level(covariates: Any) -> list[Covariate]:

@@ -77,6 +77,7 @@ class Selector:
         pool = shareable(study) if self.bundle else Sample.objects.published()
         self.samples = _samples(pool.filter(participant__in=people), recipe, extractors)
         self.window = Window(study, recipe)
+        self.places = {person.pk: place for place, person in enumerate(self.people)}  # the same in any installation
         if recipe.like_run:
             kept = {row.id for row in sample_rows(list(Member.objects.filter(run=recipe.like_run, exclusion="")))}
             self.samples = {visit: [row for row in rows if row.id in kept] for visit, rows in self.samples.items()}
@@ -112,7 +113,7 @@ class Selector:
         before = outcome.pop("before")
         rows = [row for row in self.samples.get(read.pk, ()) if not (before and row.date and row.date >= before)]
         _require(rows, "No sample that this analysis can use")
-        rows, why_none = self.window.keep(rows, person.pk, label, facts)
+        rows, why_none = self.window.keep(rows, self.places[person.pk], label, facts)
         _require(rows, why_none)
         language = Counter(row.language for row in rows).most_common(1)[0][0]
         _require(not recipe.languages or language in recipe.languages, "Filtered out by language")

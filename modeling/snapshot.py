@@ -16,6 +16,7 @@ from features.cache import Basis
 from features.extractor import Extractor, Source
 from features.text.words import PASSAGES
 from jobs.attempt import Attempt
+from jobs.batches import batched
 from language.passages import sharing
 from modeling import cohorts, resources, selection
 from modeling.evaluation.designs import Fold, make_folds
@@ -26,7 +27,6 @@ from modeling.models import FoldResult, Member, Run, Score
 from modeling.recipe import Recipe
 from modeling.representations.columns import COLUMN_OF
 from studies import consent, memo, planner, sealing
-from studies.importing.store import batched
 from studies.models import Participant, Sample
 
 ROLE = ("repeat", "story", "site", "scored", "checked", "pooled")

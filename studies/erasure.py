@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from django.db import connection, transaction
@@ -10,6 +9,7 @@ from django.db import connection, transaction
 from accounts import audit
 from accounts.audit import Actor
 from accounts.models import User
+from jobs.batches import batched
 from jobs.refusal import Refusal
 from studies import exporting, ledger, purging
 from studies.models import Erasure, Participant
@@ -19,8 +19,8 @@ PLAINER = {"members": "places in runs", "cached values": "cached measures", "lis
 
 def erased(id_hashes: Iterable[str]) -> set[str]:
     """Those of these `id_hash` values that belong to erased participants, who may not be added again."""
-    remaining, found = iter(id_hashes), set[str]()
-    while part := list(islice(remaining, 500)):
+    found = set[str]()
+    for part in batched(id_hashes):
         found.update(Erasure.objects.filter(local_id_hash__in=part).values_list("local_id_hash", flat=True))
     return found
 

@@ -12,13 +12,12 @@ from studies.formats import columns, dates, layouts, recordings, redcap, values
 from studies.formats.columns import COVARIATE, IDENTIFIER, IGNORE
 from studies.formats.fields import Fields
 from studies.formats.grids import Grid
-from studies.formats.limits import LONGEST_NAME, LONGEST_TEXT
+from studies.formats.limits import LONGEST_NAME
 from studies.formats.mapping import Mapping, Understanding
 from studies.formats.records import Problem, Record, Unreadable, quoted
 from studies.formats.transcript import Line, Transcript, without_remarks
 from studies.formats.values import fold
 
-__all__ = ["LONGEST_TEXT", "Table"]
 LONGEST_CATEGORY = 100  # characters; a longer value is prose, which may name people and is not redacted
 _OF_A_TURN = ("speaker", "start", "end")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "media", "promedio"}

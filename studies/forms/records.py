@@ -8,7 +8,7 @@ from django import forms
 from studies import erasure, founding, redacting
 from studies.access import Access, Right
 from studies.formats import values
-from studies.formats.plain_table import LONGEST_TEXT
+from studies.formats.limits import LONGEST_TEXT
 from studies.formats.records import Unreadable
 from studies.models import Covariate, Participant, Purpose, Recording, Sample, Visit
 from studies.models.people import id_hash

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
+from jobs.batches import batched
 from studies.formats.records import Problem, Record
 from studies.formats.values import fold
 from studies.importing.people import Person
-from studies.importing.rows import batched
 from studies.models import Sample
 
 MESSAGE = (

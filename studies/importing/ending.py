@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import ProtectedError, Q, RestrictedError
 from django.utils import timezone
 
+from jobs.batches import batched
 from studies.importing.options import Options
-from studies.importing.rows import batched
 from studies.models import ConsentEvent, Import, Participant, Recording, Sample, Visit
 
 PREVIEW_HOURS = 12

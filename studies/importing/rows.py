@@ -1,22 +1,15 @@
-"""Work on many rows at a time."""
+"""Store many rows at a time."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
-T = TypeVar("T")
-BATCH = 500
+from jobs.batches import batched
+
 _MOST_PARAMETERS = 999
 _PLAIN = {"ForeignKey", "IntegerField", "CharField"}  # the driver takes their values as they are
-
-
-def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while part := list(islice(remaining, size)):
-        yield part
 
 
 def insert(model: type[Model], rows: list[dict[str, Any]]) -> None:

@@ -3,12 +3,13 @@
 from typing import Any
 
 from jobs.attempt import Attempt
+from jobs.batches import batched
 from studies import consent, founding
 from studies.formats.values import fold
 from studies.importing import completing, sifting
 from studies.importing.covariates import Level
 from studies.importing.people import Person
-from studies.importing.rows import batched, insert
+from studies.importing.rows import insert
 from studies.importing.sifting import Arrival
 from studies.importing.survey import Survey
 from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Visit

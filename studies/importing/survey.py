@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from jobs.batches import batched
 from language.catalogue import NAMES
 from studies import erasure, founding
 from studies.formats import languages, values
@@ -14,7 +15,6 @@ from studies.importing.covariates import Covariates
 from studies.importing.options import Options
 from studies.importing.outcome import Outcome
 from studies.importing.people import Person
-from studies.importing.rows import batched
 from studies.models import Participant, Study, Visit
 from studies.models.people import id_hash
 

@@ -1,9 +1,9 @@
 """Take an import back, without taking what has been built on it."""
 
 from jobs.attempt import Attempt
+from jobs.batches import batched
 from jobs.models import Job
 from studies.importing import completing, ending
-from studies.importing.rows import batched
 from studies.models import ConsentEvent, Covariate, Import, Participant, Sample, Visit
 
 

@@ -1,15 +1,13 @@
 """Find what may identify someone in each text, taken alone. Only this step needs spaCy."""
 
 from collections.abc import Sequence
-from itertools import islice
 
+from jobs.batches import batched
 from studies.redaction import addresses, lexicon, names, patterns
 from studies.redaction.reading import Reading
 from studies.redaction.settle import Lists, Passage, settle
 from studies.redaction.spans import Cover, Span, merged
 from studies.redaction.vocabulary import DESCRIBED
-
-_BATCH = 500
 
 
 def redact(texts: Sequence[str], language: str, lists: Lists | None = None) -> list[list[Span]]:
@@ -20,8 +18,8 @@ def redact(texts: Sequence[str], language: str, lists: Lists | None = None) -> l
 
 def find(texts: Sequence[str], language: str) -> list[list[Span]]:
     """Each text's findings, in order and without surrogates. A name has a span for each of its words."""
-    found, remaining = [], iter(texts)
-    while batch := list(islice(remaining, _BATCH)):
+    found = []
+    for batch in batched(texts):
         readings = [Reading(text, lexicon.of(language)) for text in batch]
         shaped = [_shaped(reading) for reading in readings]
         taken = [Cover(len(text), spans) for text, spans in zip(batch, shaped, strict=True)]

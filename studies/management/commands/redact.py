@@ -8,9 +8,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from jobs.batches import batched
 from jobs.refusal import EXPLAINED, Refusal
 from language.catalogue import code_of
-from studies.importing.store import batched
 from studies.redaction.phrases import Phrases
 from studies.redaction.settle import Lists
 from studies.redaction.spans import apply
