@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TESTS ?= not slow
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/loquela demo
@@ -16,6 +16,13 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+benchmarks: .venv/installed-benchmarks .venv/presidio
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# A peer whose dependencies clash with Loquela's.
+.venv/presidio: | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ presidio-analyzer tldextract requests-file phonenumbers
 
 # uv installs the same packages as pip, several times as fast.
 $(BIN)/uv:

@@ -2,7 +2,7 @@
 
 Cohorts are Gaussian, with a signal spread over all features and scaled so that the fitted procedure, not the ideal
 one, reaches the stated AUC. `intervals` uses the engine's folds and statistics around a closed-form ridge classifier,
-which allows thousands of cohorts. `engine` and `permutation` run the whole engine, tuning included, on fewer.
+which allows thousands of cohorts. `permutation` runs the whole engine on fewer.
 """
 
 import os
@@ -23,7 +23,6 @@ from features.extractor import Extractor, Shape, Source
 from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation import auc, checks
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.engine import fit_fold, fitting
 from modeling.evaluation.method import Method, Representation, Row
 from modeling.evaluation.plan import Cohort, Plan
 from modeling.representations.columns import Measures, objects
@@ -63,21 +62,15 @@ def gap_for(sizes: tuple[int, int], target: float, features: int) -> float:
     return 0.0 if target == 0.5 else brentq(lambda gap: expected(gap) - target, 0.01, 10, xtol=0.01)
 
 
-def one_cohort(sizes: tuple[int, int], gap: float, features: int, engine: bool, seed: int) -> tuple:
+def one_cohort(sizes: tuple[int, int], gap: float, features: int, seed: int) -> tuple:
     """For the procedure on all features and on half of them: the estimate, and the folds' mean true AUC."""
     cohort, X = draw(sizes, gap, np.random.default_rng(seed), features)
     plan, found = Plan.of(METHOD, seed=seed), []
     folds = make_folds(plan, cohort)
     for width in (features, features // 2):
         blocks, truths = [], []
-        part = replace(cohort.samples, columns={VALUES.key: Measures(X[:, :width], objects(range(width)))})
-        for number, fold in enumerate(folds):
-            if engine:
-                with fitting("The fold"):
-                    best = fit_fold(plan, replace(cohort, samples=part), fold, number)[0].pooled.best
-                weights = best.estimator.coef_[0] / best.features.standardise.scale_
-            else:
-                weights = ridge(X[fold.training, :width], cohort.y[fold.training])
+        for fold in folds:
+            weights = ridge(X[fold.training, :width], cohort.y[fold.training])
             scores = X[fold.held_out, :width] @ weights
             blocks.append((fold.held_out, np.column_stack((-scores, scores))))
             truths.append(true_auc(weights, gap, features))
@@ -85,10 +78,10 @@ def one_cohort(sizes: tuple[int, int], gap: float, features: int, engine: bool, 
     return tuple(found)
 
 
-def simulate(sizes: tuple[int, int], target: float, features: int, engine: bool, seeds: range) -> list[tuple]:
+def simulate(sizes: tuple[int, int], target: float, features: int, seeds: range) -> list[tuple]:
     with ProcessPoolExecutor() as pool:
         return list(
-            pool.map(partial(one_cohort, sizes, gap_for(sizes, target, features), features, engine), seeds, chunksize=5)
+            pool.map(partial(one_cohort, sizes, gap_for(sizes, target, features), features), seeds, chunksize=5)
         )
 
 
@@ -105,13 +98,13 @@ def covered(found: list[tuple]) -> tuple[float, float, float, float]:
     return truth, share([each[0].interval() for each in found], truth), paired, plain
 
 
-def intervals(cohorts: int, engine: bool, features: int = FEATURES) -> None:
+def intervals(cohorts: int, features: int = FEATURES) -> None:
     print(
         "| Cases, controls | Expected AUC | Covered | Paired difference covered | Plain bootstrap |"
         "\n|---|---|---|---|---|"
     )
     for sizes, target in product(SIZES, TARGETS):
-        truth, *shares = covered(simulate(sizes, target, features, engine, range(10**6, 10**6 + cohorts)))
+        truth, *shares = covered(simulate(sizes, target, features, range(10**6, 10**6 + cohorts)))
         print(f"| {sizes[0]}, {sizes[1]} | {truth:.2f} | " + " | ".join(f"{s:.1%}" for s in shares) + " |", flush=True)
 
 
@@ -140,9 +133,8 @@ def permutation(cohorts: int) -> None:
 
 if __name__ == "__main__":
     parts = {
-        "intervals": lambda: intervals(1000, engine=False),
+        "intervals": lambda: intervals(1000),
         "permutation": lambda: permutation(400),
-        "engine": lambda: intervals(200, engine=True),
     }
-    for name in sys.argv[1:] or ["intervals", "permutation"]:
+    for name in sys.argv[1:] or parts:
         parts[name]()

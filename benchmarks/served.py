@@ -65,10 +65,10 @@ class Watch:
 
 
 @contextmanager
-def running(home: str, *arguments: object) -> Iterator[Watch]:
+def running(home: str, *arguments: object, **environment: str) -> Iterator[Watch]:
     command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, env=os.environ | {"LOQUELA_HOME": home}, **pipes) as process:
+    with subprocess.Popen(command, env=os.environ | environment | {"LOQUELA_HOME": home}, **pipes) as process:
         watch = Watch(process, home)
         try:
             yield watch
