@@ -20,7 +20,7 @@ OUTDATED = "This run's cohort has changed since it ran. Repeat the run, and chec
 @transaction.atomic
 def start(run: Run, key: str, by: Actor) -> CheckResult:
     """A check that is running or done is not started again."""
-    if Run.objects.select_for_update().only("auc").get(pk=run.pk).auc is None:
+    if Run.objects.select_for_update().only("headline").get(pk=run.pk).headline is None:
         raise Refusal("Only a finished run can be checked.")
     if CHECKS[key].needs_classes and run.recipe["target"]:
         raise Refusal(f"The {CHECKS[key].title.lower()} is for classes, and does not apply to a score.")

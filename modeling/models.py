@@ -33,7 +33,7 @@ class Run(models.Model):
     size = models.PositiveIntegerField(default=0)  # participants included in it
     checksum = models.CharField(max_length=64, blank=True)  # of who is in which fold, with which label
     versions = models.JSONField(default=dict)
-    auc: Any = models.JSONField(null=True)  # for lists, which do not open the summary
+    headline: Any = models.JSONField(null=True)  # its AUC or R², for lists, which do not open the summary
     summary: Any = EncryptedField(null=True)
 
     def get_absolute_url(self) -> str:

@@ -38,7 +38,7 @@ CHANGED = "The locked run's cohort changed meanwhile. Ask for the prediction aga
 @transaction.atomic
 def lock(run: Run, by: Actor) -> None:
     """The run's recipe, snapshot and seed already fix its models and thresholds. Locking declares them final."""
-    if not run.auc or not snapshot.is_current(run):
+    if not run.headline or not snapshot.is_current(run):
         raise Refusal("Only a finished run whose cohort is unchanged can be locked. Repeat it first.")
     if Run.objects.filter(pk=run.pk, locked=None).update(locked=timezone.now()):
         audit.record(by, "run.lock", run.study_id, run)
@@ -82,7 +82,7 @@ def _people(prediction: Prediction) -> QuerySet[Participant]:
 def run(attempt: Attempt) -> Next | None:
     prediction = Prediction.objects.get(job=attempt.job)
     locked = prediction.run
-    if not locked.auc or not snapshot.is_current(locked):
+    if not locked.headline or not snapshot.is_current(locked):
         raise Refusal(locked.job.error or CHANGED)
     extractors, recipe = snapshot.extractors_of(locked), replace(Recipe.load(locked.recipe), like_run=None)
     theirs = usable(locked.study_id, extractors).filter(participant__in=_people(prediction))

@@ -96,13 +96,13 @@ def share(run: Run, shared: bool, by: Actor) -> None:
 
 def tried(run: Run) -> int:
     """How many runs of this contrast have given a result. The best of many looks better than it is."""
-    return Run.objects.filter(study=run.study_id, contrast=run.contrast, auc__isnull=False).count()
+    return Run.objects.filter(study=run.study_id, contrast=run.contrast, headline__isnull=False).count()
 
 
 @memo.remembered(16)
 def compare(first: Run, second: Run) -> dict[str, Any]:
     """The paired difference in AUC or R², among those who still consent."""
-    if not first.checksum or first.checksum != second.checksum or first.auc is None or second.auc is None:
+    if not first.checksum or first.checksum != second.checksum or first.headline is None or second.headline is None:
         raise Refusal("Only finished runs with the same participants, labels and folds can be compared.")
     pairs = ((first, second), (second, first))
     both = [snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other))) for run, other in pairs]

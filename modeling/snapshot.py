@@ -61,7 +61,7 @@ def extractors_of(run: Run) -> list[Extractor]:
 
 def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
-    if run.auc:
+    if run.headline:
         return run.size - memo.count(remaining(run))
     usable = consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
     return run.size - members_of(run).filter(participant__in=usable).count()
@@ -71,7 +71,7 @@ def outdated(runs: Iterable[Run]) -> set[int]:
     """The finished runs among these that someone has since left. For lists: one query for each kind of consent."""
     needing = defaultdict(list)
     for run in runs:
-        if run.auc:
+        if run.headline:
             needing[tuple(cache.purposes(extractors_of(run)))].append(run)
     found = set()
     for alike in needing.values():

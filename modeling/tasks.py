@@ -49,9 +49,9 @@ def run(attempt: Attempt) -> Next | None:
     with attempt.writing():
         if snapshot.departed(run):
             return Next()
-        run.summary, run.auc = summary, summary["metrics"]["r2" if run.recipe["target"] else "auc"]
+        run.summary, run.headline = summary, summary["metrics"]["r2" if run.recipe["target"] else "auc"]
         run.versions = {name: _version(name) for name in LIBRARIES} | pipelines
-        run.save(update_fields=["summary", "auc", "versions"])
+        run.save(update_fields=["summary", "headline", "versions"])
         run.folds.update(evidence=None)
         attempt.finish()
     return None

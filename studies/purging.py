@@ -9,7 +9,7 @@ from django.db import OperationalError, connection, transaction
 from jobs import queue
 from jobs.models import Job
 from studies.importing import ending
-from studies.models import Erasure, Import, ListedTerm, Participant, Sample, StoredExport
+from studies.models import Erasure, Import, ListedTerm, Participant, Sample
 from studies.redaction.phrases import occurrences
 
 STOPPED = "A participant was erased while these files waited, and they may have held that person. Upload them again."
@@ -22,7 +22,6 @@ def purge(participant: Participant) -> dict[str, int]:
     Whatever derives from one person cascades from their row. The rest is what holds several people at once.
     """
     removed: Counter[str] = Counter()
-    removed.update(StoredExport.objects.filter(export__participants=participant).delete()[1])
     for batch in participant.study.imports.select_for_update():
         sites = batch.options.get("sites")
         if sites is None or participant.site_id in sites:

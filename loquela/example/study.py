@@ -95,7 +95,7 @@ def _files() -> Iterator[tuple[str, IO[bytes]]]:
 
 def _started(study: Study, question: Question) -> Run:
     recipe = recipe_for(study, question, study.sites.all())
-    run = study.runs.filter(recipe=asdict(recipe), user=None, auc__isnull=False).first()
+    run = study.runs.filter(recipe=asdict(recipe), user=None, headline__isnull=False).first()
     if run is None:
         run = runs.start(study, recipe, OPERATOR)
         runs.share(run, True, OPERATOR)

@@ -38,7 +38,7 @@ def pack(study: Study, by: Actor) -> bytes:
         covariates={each.name: (each.numeric, each.level) for each in facts.covariates},
         people=_people(facts, shareable(study).filter(participant__in=people)),
         runs=[
-            SharedRun(question=_question(run, "all"), folds=folds_of(run), score=run.auc, versions=run.versions)
+            SharedRun(question=_question(run, "all"), folds=folds_of(run), score=run.headline, versions=run.versions)
             for run, obstacle in runs_of(study, facts)
             if not obstacle
         ],
@@ -50,7 +50,7 @@ def runs_of(study: Study, facts: Facts | None = None) -> Iterator[tuple[Run, str
     """Each finished run, and why the bundle could not reproduce it: "" for those that it holds."""
     facts = facts or Facts(study)
     labels, reordered = {fold(row["visit"]) for row in facts.visits.values()}, _reordered(facts)
-    for run in study.runs.filter(auc__isnull=False).defer("summary").order_by("pk"):
+    for run in study.runs.filter(headline__isnull=False).defer("summary").order_by("pk"):
         others = snapshot.members_of(run).exclude(participant__in=facts.people).exists()
         yield run, "It includes people whom the bundle lacks." if others else _obstacle(run, labels, reordered)
 
@@ -104,7 +104,7 @@ def _question(run: Run, cohort: str) -> Question:
 
 def _obstacle(run: Run, labels: set[str], reordered: set[int]) -> str:
     recipe, stored = Recipe.load(run.recipe), list(snapshot.members_of(run))
-    if run.auc["value"] is None:
+    if run.headline["value"] is None:
         return "It has no score."
     if recipe.seal:
         return "It opened a sealed holdout."

@@ -47,7 +47,10 @@ def agreement(run: Run) -> dict[str, Any] | None:
     """How a finished run compares with the one in a bundle that it repeats, if it repeats one."""
     if not (shared := run.job.params.get("bundle")):
         return None
-    same = all(run.auc[key] is not None and abs(run.auc[key] - value) < 1e-9 for key, value in shared["score"].items())
+    same = all(
+        run.headline[key] is not None and abs(run.headline[key] - value) < 1e-9
+        for key, value in shared["score"].items()
+    )
     others = [f"{name} {version}" for name, version in shared["versions"].items() if run.versions.get(name) != version]
     return {"same": same, "score": shared["score"], "other_versions": others}
 

@@ -86,8 +86,13 @@ class Plan:
 
     @cached_property
     def extractors(self) -> list[Extractor]:
-        users: list[Any] = [*(c.representation for c in self.candidates), *self.method.shortcuts, *self.method.evidence]
+        users: list[Any] = [*(c.representation for c in self.candidates), *self.method.evidence]
         return list(dict.fromkeys(extractor for user in users for extractor in needed(user.needs, self.options)))
+
+    @property
+    def shortcuts(self) -> list[Representation]:
+        """Those of the method's own that concern what this plan reads."""
+        return [each for each in self.method.shortcuts if set(needed(each.needs, self.options)) <= set(self.extractors)]
 
     @property
     def confounders(self) -> list[str]:

@@ -36,7 +36,7 @@ def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
         _descriptors("site", "Site alone", "site"),
         *optional,
         *(_descriptors(name, "The earlier visit's score alone", name) for name in earlier),
-        *plan.method.shortcuts,
+        *plan.shortcuts,
         _descriptors(COVARIATES, "All covariates", *plan.confounders, *earlier),
     ]
 

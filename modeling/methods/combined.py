@@ -18,6 +18,7 @@ from modeling.figures import base
 from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.methods.lexicon import CATEGORIES
 from modeling.methods.pos import NARROW_TAGS
+from modeling.methods.speech import RECORDING_SETUP
 from modeling.methods.tfidf import NGRAM_TFIDF, WORD_TFIDF
 from modeling.representations.acoustic import MeanVoice
 from modeling.representations.counts import Proportions
@@ -129,6 +130,7 @@ COMBINED = Method(
     for_numbers=tuple(PRIOR),
     classifiers=(RIDGE,),
     evidence=(Evidence("blend", _what_each_adds, _shares, _without_each, _figures),),
+    shortcuts=(RECORDING_SETUP,),
     options=(MODEL,),
     defaults={"repeats": 3, "representations": tuple(each.key for each in PRIOR if each not in (EMBEDDING, VOICE))},
     blend={representation.key: weight for representation, weight in PRIOR.items()},

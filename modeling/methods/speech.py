@@ -69,6 +69,13 @@ def _all(setup: Setup) -> Measured:
     return Measured(extractor_of(setup.options))
 
 
+RECORDING_SETUP = Representation(
+    "recording",
+    "Background and recording setup alone",
+    Row.SAMPLE,
+    _needs,
+    lambda setup: RecordingProperties(extractor_of(setup.options)),
+)
 SPEECH = Method(
     key="speech",
     title="Voice and prosody",
@@ -92,15 +99,7 @@ SPEECH = Method(
         "separate": "gender",
         "repeats": 3,
     },
-    shortcuts=(
-        Representation(
-            "recording",
-            "Background and recording setup alone",
-            Row.SAMPLE,
-            _needs,
-            lambda setup: RecordingProperties(extractor_of(setup.options)),
-        ),
-    ),
+    shortcuts=(RECORDING_SETUP,),
     subject="voice",
     for_numbers=(Observed("acoustic", "All acoustic features", Row.OBSERVATION, _needs, _all, across_languages=True),),
 )

@@ -24,7 +24,7 @@ _AT_ONCE = 64  # observations
 
 
 def extractor_of(options: Mapping[str, Any]) -> Extractor:
-    return ACOUSTICS[options["channel"]]
+    return ACOUSTICS[options.get("channel", "mix")]
 
 
 def observations(samples: Table, extractor: Extractor, size: int) -> Table:

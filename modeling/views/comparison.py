@@ -20,7 +20,7 @@ def _method(run: Run) -> str:
 
 def compare(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
-    finished = visible(access).filter(auc__isnull=False).defer("summary")
+    finished = visible(access).filter(headline__isnull=False).defer("summary")
     chosen = [pk for pk in request.GET.getlist("run") if pk.isascii() and pk.isdigit() and len(pk) < 18]
     offered = list(finished[:200])
     alike = ([a.pk, b.pk] for a, b in combinations(offered, 2) if a.checksum == b.checksum)
@@ -51,7 +51,9 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
     unseen = [run.pk for run in found if run.user_id == access.user.pk and not run.seen and not run.job.active]
     if unseen:  # or each would be announced on every page until it was opened
         Run.objects.filter(pk__in=unseen).update(seen=True)
-    finished = sorted((run for run in found if run.auc and run.auc["value"] is not None), key=lambda r: -r.auc["value"])
+    finished = sorted(
+        (run for run in found if run.headline and run.headline["value"] is not None), key=lambda r: -r.headline["value"]
+    )
     recipe, waiting = Recipe.load(found[0].recipe), sum(run.job.active for run in found)
     usual = max(finished, key=lambda run: sum(other.checksum == run.checksum for other in finished), default=None)
     paired = [run for run in finished if usual and run.checksum == usual.checksum]
@@ -70,6 +72,6 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
         "paired": len(paired),
         "apart": apart,
         "left_out": [each.title for each in METHODS.values() if whole and each.title not in map(_method, found)],
-        "figure": finished and not waiting and draw([(_method(run), run.auc) for run in finished], apart),
+        "figure": finished and not waiting and draw([(_method(run), run.headline) for run in finished], apart),
     }
     return render(request, "modeling/series.html", context)

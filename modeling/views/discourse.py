@@ -23,7 +23,7 @@ from studies.palette import colour
 
 def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
     summary = run.summary["evidence"].get("discourse")
     access.require(summary is not None)
     features = summary["features"]

@@ -22,7 +22,7 @@ class BundleForm(forms.Form):
 @require_POST
 def scores(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run = own_run(request, study, pk)
-    access.require(run.auc is not None)
+    access.require(run.headline is not None)
     table = score_tables.table(run, access.participants(Right.ROWS), access.user)
     return spreadsheets.download(f"{study}-run-{pk}", table, score_tables.meaning, xlsx="xlsx" in request.POST)
 

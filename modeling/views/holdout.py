@@ -62,7 +62,7 @@ def holdout(request: HttpRequest, study: str) -> HttpResponse:
 @require_POST
 def open_holdout(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE, everywhere=True)
-    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
     try:
         return redirect(runs.open_holdout(run, access.user))
     except Refusal as refusal:

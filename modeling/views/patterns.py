@@ -52,7 +52,7 @@ def detail(request: HttpRequest, study: str, pk: int, number: int) -> HttpRespon
 
 def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run, list[dict[str, Any]]]:
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
     access.require("patterns" in run.summary["evidence"])
     return access, run, run.summary["evidence"]["patterns"]["lists"]
 

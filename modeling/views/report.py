@@ -20,7 +20,7 @@ def _inline(name: str) -> SafeString:
 def report(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     """It leaves the installation, so it shows every reader what a reviewer would see."""
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
     context = {
         **presentation.recipe(run),
         **presentation.result(run, masked=True),

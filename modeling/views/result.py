@@ -43,7 +43,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "new_sites": access.sites(Right.ANALYSE).exclude(pk__in=run.recipe["sites"]),
         "tried": runs.tried(run),
         "comparable": visible(access)
-        .filter(checksum=run.checksum, auc__isnull=False)
+        .filter(checksum=run.checksum, headline__isnull=False)
         .exclude(pk=pk)
         .defer("summary")[:20],
     }
@@ -54,7 +54,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 
 def predictive_values(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
     return render(request, "modeling/result/predictive.html", _predictive(run, request.GET.get("prevalence", "")))
 
 

@@ -18,7 +18,7 @@ MOST_SAMPLES = 30
 
 def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
     classes = [] if run.recipe["target"] else presentation.classes_of(run)
     cell = {side: n for side in ("true", "placed") for n in range(len(classes)) if request.GET.get(side) == str(n)}
     rows = reviewing.worst_first(run, access.participants(Right.ROWS), **cell)
@@ -33,7 +33,7 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 
 def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
     participant = access.get(access.participants(Right.ROWS), code=code)
     verdict = reviewing.verdicts(run, access.participants(Right.ROWS).filter(code=code)).get(participant.pk, {})
     access.require(bool(verdict))

@@ -10,7 +10,7 @@ from studies import access as rules
 def in_context(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
     """The term is named by its place in the summary, so an address holds no word and cannot search for one."""
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
     terms = run.summary["evidence"].get(TERMS_VIEW.key, {}).get("terms", [])
     access.require(number < len(terms))
     term, quotable, sides = terms[number]["name"], access.quotable_samples(), []

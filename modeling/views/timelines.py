@@ -25,7 +25,7 @@ OUTCOMES = {(1, True): "Found", (1, False): "Missed", (0, True): "False alarm", 
 
 def _replayed_run(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run]:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(auc__isnull=False), pk=pk)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
     access.require("replay" in run.summary)
     return access, run
 

@@ -1,5 +1,5 @@
 from studies.models.consent import ConsentEvent, ConsentForm, Purpose
-from studies.models.departures import Erasure, Export, StoredExport
+from studies.models.departures import Erasure, Export
 from studies.models.files import OwnedFile
 from studies.models.imports import Import, Upload
 from studies.models.invitations import Invitation
@@ -27,7 +27,6 @@ __all__ = [
     "Sample",
     "Seal",
     "Site",
-    "StoredExport",
     "Story",
     "Study",
     "Upload",

@@ -5,7 +5,6 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from studies.models.files import OwnedFile
 from studies.models.people import Participant
 from studies.models.study import Site, Study
 
@@ -20,12 +19,6 @@ class Export(models.Model):
     participants = models.ManyToManyField(Participant, related_name="exports")
     size = models.PositiveIntegerField()  # how many it held at first
     time = models.DateTimeField(default=timezone.now)
-
-
-class StoredExport(OwnedFile):
-    """An export that waits to be downloaded. It goes when anyone in it is erased."""
-
-    export = models.ForeignKey(Export, on_delete=models.CASCADE, related_name="files")
 
 
 class Erasure(models.Model):

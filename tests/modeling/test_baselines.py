@@ -99,7 +99,7 @@ def test_each_model_has_its_own_cached_vectors(study, tmp_path):
     factories.upload(study, factories.narrative_rows(4, 2))
     by_name = factories.run(study, method="encoder")
     from_folder = factories.run(study, method="encoder", options={"encoder": str(tmp_path)})
-    assert from_folder.auc == by_name.auc
+    assert from_folder.headline == by_name.headline
     assert CachedValue.objects.filter(key__startswith="encoder:").count() == 2 * 36
 
 

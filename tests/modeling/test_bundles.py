@@ -86,7 +86,7 @@ def test_runs_that_the_bundle_would_not_reproduce_stay_behind_and_the_page_says_
     person.group = cohort.groups.exclude(pk=person.group_id).get()
     person.save()
     fresh = factories.run(cohort, options=BUNDLE)
-    assert [run.score for run in read(cohort).runs] == [fresh.auc]
+    assert [run.score for run in read(cohort).runs] == [fresh.headline]
     client.force_login(member(cohort, "administrator"))
     listed = dict(client.get(reverse("bundle", args=["pilot"]), {"runs": ""}).context["runs"])
     assert ("bundle lacks" in listed[everyone], "changed" in listed[stale], listed[fresh]) == (True, True, "")

@@ -54,7 +54,7 @@ def compared(client, study, **choices):
     client.force_login(member(study, "analyst"))
     first = submit(client, study, "all_methods", **choices)
     runner.work()
-    assert [run.job.error for run in study.runs.all() if run.auc is None] == []
+    assert [run.job.error for run in study.runs.all() if run.headline is None] == []
     return first, client.get(first.request["PATH_INFO"])
 
 
@@ -73,7 +73,7 @@ def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, st
         "Pretrained encoder",
     ]
     drawn = [trace["x"][0] for trace in last.context["figure"]["data"]]
-    assert drawn == sorted((run.auc["value"] for run in study.runs.all()), reverse=True)
+    assert drawn == sorted((run.headline["value"] for run in study.runs.all()), reverse=True)
     assert not study.runs.filter(seen=False).exists()
     links = re.findall(r'href="([^"]+)">Compare with', last.text)
     assert len(links) == 4
@@ -99,6 +99,7 @@ def test_combined_hears_the_voices_of_those_who_consent(client, voiced):
     run = voiced.runs.get()
     assert (run.summary["exclusions"], run.summary["samples"]) == ({"No consent for voice": 1}, 23 * 4)
     assert {part["name"]: part["score"] for part in run.summary["evidence"]["blend"]["parts"]}["Voice"] > 0
+    assert run.summary["shortcuts"]["recording"]["auc"]["value"] is not None
     report = client.get(reverse("report", args=["pilot", run.pk])).text
     assert "Discourse measures and Voice" in report
     assert "joined by non-negative weights" in report

@@ -48,7 +48,9 @@ def test_a_second_analysis_annotates_nothing_and_gives_the_same_numbers(cohort):
 
 def test_only_runs_that_share_folds_are_compared(cohort):
     tags, words = factories.run(cohort), factories.run(cohort, method="tfidf")
-    assert runs.compare(tags, words)["difference"]["value"] == pytest.approx(tags.auc["value"] - words.auc["value"])
+    assert runs.compare(tags, words)["difference"]["value"] == pytest.approx(
+        tags.headline["value"] - words.headline["value"]
+    )
     with pytest.raises(Refusal, match="same participants"):
         runs.compare(tags, factories.run(cohort, options={"seed": 1}))
 

@@ -95,7 +95,7 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
     sounds = [reading(2, n, closing=0.14 + 0.1 * (n % 2), pitch=110 + n) for n in range(18)]
     upload(study, [*map(voices.wav, sounds), voices.wav(np.zeros(32_000)), voices.wav(sounds[1][:8000])])
     run = factories.run(study, method="speech", options={"budget": "quick"})
-    assert run.auc["value"] > 0.85
+    assert run.headline["value"] > 0.85
     assert run.summary["evidence"]["selection"]["parts"][0]["features"][0]["family"].startswith("Glottal")
     client.force_login(factories.member(study, "analyst"))
     page = client.get(run.get_absolute_url()).text

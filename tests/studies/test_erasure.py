@@ -1,5 +1,3 @@
-import io
-
 import pytest
 from django.core.cache import cache
 from django.db import transaction
@@ -9,7 +7,7 @@ from accounts.audit import OPERATOR
 from jobs import runner
 from modeling import runs
 from studies import consent, erasure, exporting, ledger, reviewing
-from studies.models import Erasure, Participant, StoredExport, Upload
+from studies.models import Erasure, Participant, Upload
 from tests import factories
 from tests.factories import member
 from tests.remains import decrypted_tables
@@ -45,15 +43,12 @@ def test_erasure_needs_the_password_again_and_the_code(client, study, person, co
     assert "was erased" in client.post(reverse("new_participant", args=[study.slug]), again).text
 
 
-def test_the_certificate_lists_who_had_exported_the_person_and_stored_exports_go(study, person):
+def test_the_certificate_lists_who_had_exported_the_person(study, person):
     took, other = member(study, "analyst"), member(study, "analyst")
     for user, people in ((took, study.participants.all()), (other, study.participants.exclude(pk=person.pk))):
-        stored = StoredExport(export=exporting.record(study, people, user, "Bundle"))
-        stored.write(io.BytesIO(b"rows"))
-        stored.save()
+        exporting.record(study, people, user, "Bundle")
     certificate = erasure.certificate(erasure.erase(person, OPERATOR))
     assert [(export["by"], export["kind"]) for export in certificate["exports"]] == [(took.email, "Bundle")]
-    assert StoredExport.objects.get().export.user == other
 
 
 def test_someone_who_has_withdrawn_can_have_their_own_data_and_nobody_elses(client, study, person, confirmed):

@@ -26,6 +26,6 @@ class Command(InstallationCommand):
             score = (
                 "the same score"
                 if (unpacking.agreement(run) or {}).get("same")
-                else f"{run.auc['value']:.4f}, NOT {shared.score['value']:.4f}"
+                else f"{run.headline['value']:.4f}, NOT {shared.score['value']:.4f}"
             )
             self.stdout.write(f"{run.title}: {folds}, {score}.")
