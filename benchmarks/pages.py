@@ -124,6 +124,11 @@ def visit() -> None:
         Study.objects.update(description=str(time.time()))
         return load(address)
 
+    def queries(address: str) -> int:
+        with CaptureQueriesContext(connection) as made:
+            load(address)
+        return len(made)
+
     found = []
     for role in ROLES:
         client = Client(HTTP_HOST="localhost")
@@ -131,21 +136,22 @@ def visit() -> None:
         for page, address in PAGES.items():
             if load(address):
                 first = min(after_a_change(address) for _ in range(2))
-                with CaptureQueriesContext(connection) as queries:
-                    load(address)
-                found.append([page, role, len(queries), min(load(address) for _ in range(7)), first])
+                count = min(queries(address) for _ in range(2))  # now and then a request also renews the session
+                found.append([page, role, count, min(load(address) for _ in range(7)), first])
     print(json.dumps(found))
 
 
 def compare(small: list[list], large: list[list]) -> str:
     """A row for each page, as the role for which it slows the most."""
-    worst: dict[str, list] = {}
-    for (page, role, few, quick, _), (_, _, many, slow, first) in zip(small, large, strict=True):
-        row = [page, role, f"{few}, {many}", f"{quick:.0f}", f"{slow:.0f}", round(slow / quick, 1), f"{first:,.0f}"]
-        worst[page] = max(worst.get(page, row), row, key=lambda each: each[5])
-    assert worst.keys() == PAGES.keys(), PAGES.keys() - worst.keys()
+    rows, unequal = [], []
+    for page in PAGES:
+        pairs = [(a, b) for a, b in zip(small, large, strict=True) if a[0] == page]
+        unequal += [f"{page} ({a[1]})" for a, b in pairs if a[2] != b[2]]
+        (_, role, _, quick, _), (_, _, count, slow, _) = max(pairs, key=lambda pair: pair[1][3] / pair[0][3])
+        first = max(b[4] for _, b in pairs)
+        rows.append([page, role, count, f"{quick:.0f}", f"{slow:.0f}", f"{slow / quick:.2f}", f"{first:,.0f}"])
     header = ["Page", "Role", "Queries", "ms, small", "ms, large", "Ratio", "ms, large, after a change"]
-    return markdown(header, worst.values())
+    return f"{markdown(header, rows)}\n\nPages whose number of queries differs: {', '.join(unequal) or 'none'}."
 
 
 if __name__ == "__main__":

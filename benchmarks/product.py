@@ -94,14 +94,9 @@ def by_page(visitor: Visitor, data: Path) -> Iterator[str]:
 
 def by_api(visitor: Visitor, data: Path) -> Iterator[str]:
     visitor.token = Installation(visitor.watch.home).python(TOKEN).strip()
-    for kind, names in (("site", people.SITES), ("group", (people.CONTROL, people.PATIENT))):
-        for name in names:  # the API adds no names to a study
-            visitor.post(f"settings/{kind}/new/", {"name": name, "language": "en"})
-    for name in (*narratives.STORIES, recordings.STORY):
-        visitor.post("settings/story/new/", {"name": name})
     visitor.watch.restart()
     files = [("files", (file.name, file.read_bytes())) for file in sorted(data.iterdir())]
-    visitor.api("POST", "imports", data={"consent": CONSENT}, files=files)
+    visitor.api("POST", "imports", data={"consent": CONSENT, "add_names": True}, files=files)
     yield "import and redact"
     for method in METHODS:
         run = visitor.api("POST", "runs", json={"method": method, "case": ["Patient"], "control": ["Control"]})

@@ -171,6 +171,8 @@ RULES = {
     "api:follow_run": MEMBERS,
     "api:result": MEMBERS,
     "api:cancel_run": ANALYST,
+    "api:export_scores": ANALYST,
+    "api:record_consent_table": Rule(ADMINS, body={"table": SimpleUploadedFile("table.csv", b"")}),
 }
 
 
@@ -312,7 +314,7 @@ def credentials(user):
 
 def attempts(client, headers, address, rule):
     """Whether each way of asking got in, and what came back. Nothing that it changes is kept."""
-    as_json = {"content_type": "application/json"} if rule.body and "files" not in rule.body else {}
+    as_json = {"content_type": "application/json"} if rule.body and not {"files", "table"} & set(rule.body) else {}
     for send, more in ((client.get, {}), (client.post, {"data": rule.body, **as_json})):
         if rule.only not in ("", send.__name__.upper()):
             continue

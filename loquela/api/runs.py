@@ -4,7 +4,7 @@ from ninja import Body, Router
 
 from jobs.refusal import Refusal
 from loquela.api.schemas import Number, Progress, Slug, progress
-from modeling import encoders, results, runs
+from modeling import encoders, results, runs, score_tables
 from modeling.asking import Question, recipe_for
 from modeling.methods.registry import METHODS
 from modeling.models import Run
@@ -68,3 +68,12 @@ def result(request: Any, study: Slug, pk: Number) -> Any:
     if run.summary is None:
         raise Refusal(f"This run has no result: it is {run.job.state}.")
     return results.as_json(run, masked=not visible(access, in_full=True).filter(pk=pk).exists())
+
+
+@router.post("/studies/{study}/runs/{pk}/scores", response=list[dict[str, Any]])
+def export_scores(request: Any, study: Slug, pk: Number) -> Any:
+    """Every held-out score with its fold. It is recorded as an export."""
+    access = rules.to(request.auth, study, Right.ANALYSE)
+    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
+    header, *rows = score_tables.table(run, access.participants(Right.ROWS), access.user)
+    return [dict(zip(header, row, strict=True)) for row in rows]

@@ -1,14 +1,21 @@
-from typing import Any
+from dataclasses import asdict
+from typing import Any, Literal
 
-from ninja import File, Form, Router, Schema, UploadedFile
+from django.utils.datastructures import MultiValueDict
+from ninja import Field, File, Form, Router, Schema, UploadedFile
 from ninja.pagination import paginate
+from pydantic import Json
 
 from jobs.refusal import Refusal
+from language.catalogue import code_of
 from loquela.api.schemas import Number, Progress, Slug, progress
 from studies import access as rules
 from studies import consent
 from studies.access import Right
-from studies.importing.options import Options
+from studies.formats.mapping import Mapping
+from studies.forms.consent import TableForm
+from studies.forms.upload import within
+from studies.importing.options import Options, checked
 from studies.importing.start import start
 from studies.models import ConsentEvent, Purpose
 
@@ -37,9 +44,24 @@ class ParticipantOut(Schema):
         return participant.group and participant.group.name
 
 
+class MappingIn(Schema):
+    """As the flags of `ingest`."""
+
+    columns: dict[str, str] = Field({}, description="Each header's field")
+    values: dict[str, dict[str, str]] = Field({}, description="For a field, each coded value's meaning")
+    date_order: Literal["", "dmy", "mdy"] = ""
+    layout: str = Field("", max_length=200)
+    speakers: list[str] = []
+    interviewers: list[str] = []
+    participants: list[str] = Field([], description="The names of the files that only describe participants")
+
+
 class UploadIn(Schema):
     site: str = ""
+    language: str = ""
     consent: list[Purpose] = []
+    mapping: Json[MappingIn] | None = None
+    add_names: bool = Field(False, description="Add groups and sites that the study lacks. For its administrators")
 
 
 class ImportOut(Progress):
@@ -72,18 +94,29 @@ def record_consent(request: Any, study: Slug, code: Slug, event: ConsentIn) -> N
     consent.record(participant, event.action, event.purposes, access.user)
 
 
+@router.post("/studies/{study}/consent", response=dict[str, Any])
+def record_consent_table(request: Any, study: Slug, table: File[UploadedFile], date_order: Form[str] = "") -> Any:
+    """The Consent page's table of decisions, which may name people by their site's own ids."""
+    access = rules.to(request.auth, study, Right.MANAGE)
+    form = TableForm({"date_order": date_order}, MultiValueDict({"table": [table]}))
+    if not form.is_valid():
+        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    return asdict(form.record(access))
+
+
 @router.post("/studies/{study}/imports", response={202: ImportOut})
 def upload(request: Any, study: Slug, files: File[list[UploadedFile]], details: Form[UploadIn]) -> Any:
-    """Takes whatever the upload page takes, and imports it without a preview."""
+    """Takes whatever the upload page takes, and imports it without a preview. Send folders as a zip."""
     access = rules.to(request.auth, study, Right.CONTRIBUTE)
-    sites, everywhere = (
-        {site.name: site for site in access.sites(Right.CONTRIBUTE)},
-        access.everywhere(Right.CONTRIBUTE),
-    )
-    if (details.site or not everywhere) and details.site not in sites:
+    sites = {site.name: site for site in access.sites(Right.CONTRIBUTE)}
+    if (details.site or not access.everywhere(Right.CONTRIBUTE)) and details.site not in sites:
         raise Refusal(f"Give one of your sites: {', '.join(sites)}.")
-    options = Options(
-        consent=list(map(str, details.consent)), sites=None if everywhere else [s.pk for s in sites.values()]
+    if details.add_names and not access.everywhere(Right.MANAGE):
+        raise Refusal("Only an administrator of all sites may add groups and sites.")
+    mapping = checked(Mapping(**details.mapping.dict()) if details.mapping else Mapping())
+    language = details.language and code_of(details.language)
+    options = within(
+        access, Options(mapping, list(map(str, details.consent)), language, may_add_names=details.add_names)
     )
     named: Any = [(file.name, file) for file in files]
     batch = start(access.study, sites.get(details.site), named, options, access.user)

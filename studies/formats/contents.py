@@ -21,6 +21,9 @@ _EXPLAINING_SHEET = re.compile(
     r"(?:code ?book|read ?me|legend|key|notes|instructions|variables|(?:data )?dictionary|leyenda|legenda|"
     r"diccionario|dicionario|libro de codigos)\]"
 )
+_CONTROLS = re.compile(
+    r"(?:healthy[ _-]?)?control[eos]?(?:[ _-]?group)?|healthy|hc|td|typical|sanos|grupo control[eo]?"
+)
 
 
 class Contents:
@@ -33,6 +36,7 @@ class Contents:
         self.timelines: list[Source] = []
         self.recordings = Recordings([])
         self.listed: dict[str, Record] = {}  # transcript: the row that names it
+        self.groups_by_name: dict[str, str] = {}  # table: the group that its sheet or file is named after
         self._rows = Allowance(
             limits.PARTICIPANT_VALUES,
             f"Participants tables may hold {limits.PARTICIPANT_VALUES:,} values in all, and a row counts as "
@@ -87,6 +91,8 @@ class Contents:
         headers = {fold(header) for _, table in self.tables for header in table.headers}
         if absent := [quoted(header) for header in named_headers if fold(header) not in headers]:
             raise Unreadable(f"No table has a column {' or '.join(absent)}. Correct the header that was given for it.")
+        for with_samples in (True, False):
+            self._name_groups([each for each in self.tables if each[1].has_samples == with_samples])
         self._read_participants()
         self._find_listed()
 
@@ -130,6 +136,21 @@ class Contents:
                 self.understood.formats[grid.name] = table.kind
                 self.tables.append((source, table))
 
+    def _name_groups(self, tables: list[tuple[Source, Table]]) -> None:
+        """A sheet or a file for each group. Only a name for controls tells that from one for each site or story."""
+        names = {
+            table.name: values.singular(
+                source.stem if table.name == source.name else table.name[len(source.name) + 2 : -1]
+            )
+            for source, table in tables
+            if table.names_people
+        }
+        grouped = any("group" in table.roles for _, table in self.tables)
+        if len(set(names.values())) > 1 and not grouped and any(map(_CONTROLS.fullmatch, map(fold, names.values()))):
+            self.groups_by_name |= names
+            message = "The names of the sheets or files were read as groups. A group column would say otherwise."
+            self.problems.append(Problem("", None, message, notice=True))
+
     def _read_participants(self) -> None:
         has_samples = bool(self.sample_tables) or self.has_samples
         peopled = {source.name for source, table in self.tables if "participant" in table.roles}
@@ -160,6 +181,8 @@ class Contents:
             assert not isinstance(item, Transcript)
             if isinstance(item, Record):
                 item.split = item.split or split
+                if group := self.groups_by_name.get(table.name):
+                    Fields(self.mapping, self.understood).assign(item, "group", group)
             yield item
 
     def _find_listed(self) -> None:

@@ -4,6 +4,7 @@ from studies.formats import labels, layouts, values
 from studies.formats.contents import Contents
 from studies.formats.fields import Fields
 from studies.formats.layouts import Layout
+from studies.formats.plain_table import Table
 from studies.formats.records import Problem, Record, Unreadable
 from studies.formats.sources import Source
 
@@ -19,12 +20,14 @@ class Paths:
             sources = list(contents.recordings.named.values())
         known = contents.mapping.layout
         self.given = bool(asked or (known and sources and all(Layout(known).match(s.below) for s in sources)))
+        self._above = 0  # how many folders above a file's root a guessed layout takes in
         self.layout = Layout(known if self.given else self._guess(sources))
         if example := next(iter(sources or contents.timelines), None):
-            contents.understood.layout, contents.understood.example_path = self.layout.pattern, example.below[0]
+            contents.understood.layout, contents.understood.example_path = self.layout.pattern, self._path(example)
 
-    def of_table(self, source: Source) -> dict[str, str]:
-        return self._said(source) or {} if self.given else {}
+    def of_table(self, source: Source, table: Table) -> dict[str, str]:
+        named = self._contents.groups_by_name.get(table.name)
+        return ({"group": named} if named else {}) | (self._said(source) or {} if self.given else {})
 
     def apply(self, source: Source, record: Record, fields: Fields) -> dict[str, str]:
         """Returns what is certain. What is only assumed goes into the record, for the file's header to correct."""
@@ -33,7 +36,7 @@ class Paths:
             for name in _OF_A_LISTED_FILE:
                 setattr(record, name, getattr(row, name))
         if not self.given:
-            assumed |= self._singular(self.layout.match([layouts.bare(source.below[0])]) or {})
+            assumed |= self._singular(self.layout.match([layouts.bare(self._path(source))]) or {})
         elif (matched := self._said(source)) is not None:
             said = matched
         else:
@@ -53,17 +56,28 @@ class Paths:
             return said | {"group": values.singular(folder)}
         return said
 
+    def _path(self, source: Source) -> str:
+        return source.below[: self._above + 1][-1]
+
     def _guess(self, sources: list[Source]) -> str:
-        contents = self._contents
-        ids = {values.loose_id(record.participant) for record in contents.described}
-        grouped = any("group" in table.roles for _, table in contents.tables)
-        paths = [layouts.bare(source.below[0]) for source in sources if source.name not in contents.listed]
-        if not paths and not grouped:
-            unlabelled = not ids and not any(labels.of_folder(source.name) for source in contents.timelines)
-            pattern = layouts.guess_folders([s.below[0] for s in sources or contents.timelines * unlabelled])
-        else:
-            pattern = layouts.guess(paths, ids, with_group=not grouped)
+        pattern = self._shown_by(sources)
+        if "{group}" not in pattern:  # each group may have been given as a folder or a zip of its own
+            self._above = 1
+            if (wider := self._shown_by(sources)).startswith("{group}"):
+                pattern = wider
+            else:
+                self._above = 0
         if pattern != "{participant}":
             message = f"The paths were read as {pattern}. The mapping can say otherwise (--layout)."
-            contents.problems.append(Problem("", None, message, notice=True))
+            self._contents.problems.append(Problem("", None, message, notice=True))
         return pattern
+
+    def _shown_by(self, sources: list[Source]) -> str:
+        contents = self._contents
+        ids = {values.loose_id(record.participant) for record in contents.described}
+        grouped = any("group" in table.roles for _, table in contents.tables) or bool(contents.groups_by_name)
+        paths = [layouts.bare(self._path(source)) for source in sources if source.name not in contents.listed]
+        if paths or grouped:
+            return layouts.guess(paths, ids, with_group=not grouped)
+        unlabelled = not ids and not any(labels.of_folder(source.name) for source in contents.timelines)
+        return layouts.guess_folders([self._path(source) for source in sources or contents.timelines * unlabelled])

@@ -95,7 +95,7 @@ class Reading:
         if table.is_transcript:
             source.within(limits.TRANSCRIPT_BYTES)
         else:
-            said = {name: value for name, value in self._paths.of_table(source).items() if name not in table.roles}
+            said = {k: v for k, v in self._paths.of_table(source, table).items() if k not in table.roles}
         for item in table.read(self.understood):
             if isinstance(item, Problem):
                 yield item

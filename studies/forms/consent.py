@@ -8,6 +8,8 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.audit import Actor
+from studies import consent_table
+from studies.access import Access, Right
 from studies.formats.values import fold
 from studies.models import ConsentEvent, ConsentForm, Participant, Purpose, Study
 
@@ -91,6 +93,11 @@ class TableForm(forms.Form):
         if self.cleaned_data["table"].size > LARGEST_TABLE:
             raise forms.ValidationError(f"A consent table can have {LARGEST_TABLE // 10**6} MB at most.")
         return self.cleaned_data["table"]
+
+    def record(self, access: Access) -> consent_table.Report:
+        table, order = self.cleaned_data["table"], self.cleaned_data["date_order"]
+        people = access.participants(Right.MANAGE)
+        return consent_table.record(access.study, people, table.name, table, order, access.user)
 
 
 class ErasureForm(forms.Form):

@@ -1,8 +1,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from jobs.refusal import Refusal
 from studies.formats import speakers
+from studies.formats.columns import ROLES
+from studies.formats.layouts import Layout
 from studies.formats.mapping import Mapping
+from studies.formats.records import Unreadable, quoted
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,14 @@ class Options:
             participants=[],
         )
         return replace(self, mapping=Mapping(), remembered=kept)
+
+
+def checked(mapping: Mapping) -> Mapping:
+    """For one that was typed, and not chosen on the page."""
+    try:
+        Layout(mapping.layout or "{participant}")
+    except Unreadable as error:
+        raise Refusal(str(error)) from None
+    if unknown := set(mapping.columns.values()) - set(ROLES):
+        raise Refusal(f"{quoted(min(unknown))} is no field. The fields are: {', '.join(ROLES)}.")
+    return mapping

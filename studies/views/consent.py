@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from jobs.refusal import Refusal
 from studies import access as rules
-from studies import consent, consent_table, coverage
+from studies import consent, coverage
 from studies.access import Right
 from studies.forms.consent import EventForm, TableForm, VersionForm
 from studies.models import Purpose
@@ -53,9 +53,7 @@ def upload(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
     form, report = TableForm(request.POST or None, request.FILES or None), None
     if form.is_valid():
-        table, order = form.cleaned_data["table"], form.cleaned_data["date_order"]
-        people = access.participants(Right.MANAGE)
-        report = consent_table.record(access.study, people, table.name, table, order, access.user)
+        report = form.record(access)
     return render(request, "privacy/consent_table.html", {"access": access, "form": form, "report": report})
 
 

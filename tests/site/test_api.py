@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -61,12 +63,35 @@ def test_upload_consent_run_and_result(study):
     runner.work()
     full = api.get(f"{BASE}/runs/{run['id']}/result").json()
     assert (full["participants"], "balance" in full) == (23, True)
+    scores = api.post(f"{BASE}/runs/{run['id']}/scores").json()
+    placed = Counter((row["observed"], row["predicted"]) for row in scores)
+    names = full["confusion"]["labels"]
+    assert [[placed[true, other] for other in names] for true in names] == full["confusion"]["matrix"]
     reviewer = api_as(member(study, "reviewer"))
     assert reviewer.get(f"{BASE}/runs/{run['id']}/result").status_code == 404
     runs.share(study.runs.get(), True, None)
     masked = reviewer.get(f"{BASE}/runs/{run['id']}/result").json()
     assert masked["metrics"] == full["metrics"]
     assert not {"balance", "characteristics", "subgroups", "exclusions"} & set(masked)
+
+
+def test_an_upload_takes_a_mapping_and_consent_takes_the_sites_own_ids(study):
+    def upload(api, mapping, **more):
+        file = SimpleUploadedFile("t.csv", b"who,gender,date,text\n007,1,03/04/2021,We went out.\n")
+        return api.post(f"{BASE}/imports", {"files": [file], "mapping": json.dumps(mapping), **more})
+
+    api = api_as(member(study, "administrator"))
+    assert "is no field" in upload(api, {"columns": {"who": "person"}}).json()["detail"]
+    assert upload(api, {"date_order": "ymd"}).status_code == 422
+    assert upload(api_as(member(study, "contributor")), {}, add_names=True).status_code == 400
+    upload(api, {"columns": {"who": "participant"}, "values": {"gender": {"1": "female"}}, "date_order": "dmy"})
+    runner.work()
+    person = study.participants.get()
+    assert (person.gender, person.samples.get().date.month, consent.permitted(study).count()) == ("female", 4, 0)
+    decisions = SimpleUploadedFile("c.csv", b"participant,analysis,date\n007,yes,2021-03-25\n8,yes,2021-03-25\n")
+    report = api.post(f"{BASE}/consent", {"table": decisions}).json()
+    assert (report["recorded"], [problem["line"] for problem in report["problems"]]) == (1, [3])
+    assert consent.permitted(study).get() == person
 
 
 def served_with_token(loquela, tmp_path):

@@ -11,14 +11,13 @@ from jobs.refusal import Refusal
 from language.catalogue import code_of
 from studies import founding, redacting
 from studies.formats import columns
-from studies.formats.layouts import Layout
 from studies.formats.mapping import Mapping
 from studies.formats.reading import Reading
-from studies.formats.records import Problem, Unreadable
+from studies.formats.records import Problem
 from studies.formats.sources import Source
 from studies.formats.values import fold
 from studies.importing import folders, preview
-from studies.importing.options import Options
+from studies.importing.options import Options, checked
 from studies.importing.start import start
 from studies.importing.survey import Survey
 from studies.management.commands import member
@@ -156,14 +155,10 @@ def _mapping(options: dict[str, Any]) -> Mapping:
         speakers=options["speaker"],
         interviewers=options["interviewer"],
     )
-    try:
-        Layout(mapping.layout or "{participant}")
-    except Unreadable as error:
-        raise Refusal(str(error)) from None
     for text in options["column"]:
         role, found, header = text.partition("=")
-        if not found or fold(role) not in columns.ROLES:
-            raise Refusal(f'"{text}" does not fit --column FIELD=HEADER. The fields are: {", ".join(columns.ROLES)}.')
+        if not found:
+            raise Refusal(f'"{text}" does not fit --column FIELD=HEADER.')
         mapping.columns[header] = fold(role)
     for text in options["value"]:
         name, _, code = text.partition(":")
@@ -172,7 +167,7 @@ def _mapping(options: dict[str, Any]) -> Mapping:
             raise Refusal(f'"{text}" does not fit --value FIELD:RAW=MEANING.')
         role = columns.role_of(name)
         mapping.values.setdefault(role if role in columns.FIELDS else name, {})[raw] = meaning.strip()
-    return mapping
+    return checked(mapping)
 
 
 def _site(study: Study, name: str | None, language: str) -> Site | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from studies.formats import limits
-from tests.studies.formats.files import DICTIONARY, erisk, read, workbook
+from tests.studies.formats.files import DICTIONARY, erisk, read, workbook, zipped
 
 TIMELINES = {"subject1.xml": erisk("subject1", "A."), "subject2.xml": erisk("subject2", "B.")}
 
@@ -59,6 +59,34 @@ def test_erisks_folders_label_their_subjects_unless_a_table_uses_other_labels(be
 def test_timelines_in_folders_of_other_names_take_their_groups_from_those():
     records, _ = read({f"c/./{folder}/{name}": TIMELINES[name] for folder, name in zip("AB", TIMELINES, strict=True)})
     assert groups(records) == {"subject1": "A", "subject2": "B"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"AD/./1.txt": "Hi.", "Controls/./2.txt": "Hi."},
+        {"AD.zip": zipped({"1.txt": "Hi."}), "Controls.zip": zipped({"Controls/2.txt": "Hi."})},
+        {"AD.csv": "id,text\n1,Hi.\n", "Controls.csv": "id,text\n2,Hi.\n"},
+        {"all.xlsx": workbook(AD=[["id", "text"], [1, "Hi."]], Controls=[["id", "text"], [2, "Hi."]])},
+        {
+            "1.txt": "Hi.",
+            "2.txt": "Hi.",
+            "p.xlsx": workbook(AD=[["id", "age"], [1, 70]], Controls=[["id", "age"], [2, 71]]),
+        },
+    ],
+    ids=["folders", "zips", "tables", "sheets", "sheets of participants"],
+)
+def test_each_group_may_come_in_a_folder_a_file_or_a_sheet_of_its_own(files):
+    records, problems = read(files)
+    assert groups(records) == {"1": "AD", "2": "control"}
+    assert [problem.notice for problem in problems] == [True]
+
+
+def test_folders_and_sheets_that_are_not_groups_give_none():
+    sheets = workbook(Stories=[["id", "text"], [1, "Hi."]], Posts=[["id", "text"], [2, "Hi."]])
+    assert groups(read({"all.xlsx": sheets})[0]) == {}
+    assert groups(read({"batch1/./1.txt": "Hi.", "batch2/./2.txt": "Hi."})[0]) == {}
+    assert groups(read({"North/./AD/1.txt": "Hi.", "South/./MCI/2.txt": "Hi."})[0]) == {"1": "AD", "2": "MCI"}
 
 
 def test_folders_in_the_plural_name_groups_in_the_singular():
