@@ -11,10 +11,12 @@ def seconds(processes: str) -> dict[str, float]:
     rows = [row for row in read_table(CORPORA / "worry" / "samples.csv") if row["group"] != "middle"]
     with installation() as loquela, running(loquela.home, "worker", LOQUELA_WORKERS=processes) as watch:
         table = write_table(loquela.folder / "table.csv", rows)
+        analyze = ("analyze", "worry", "--method", "pos", "--case", "high", "--control", "low")
         steps = {
             "importing and redacting": ("ingest", "worry", table, "--language", "en", "--consent", "analysis"),
             "annotating": ("measure", "worry", "pos"),
-            "folds": ("analyze", "worry", "--method", "tfidf", "--case", "high", "--control", "low"),
+            "a short run: `pos`, 25 folds": analyze,
+            "a longer run: the same with all six classifiers": (*analyze, "--set", "classifiers=all"),
         }
         watch.until("SELECT 1 FROM jobs_workerpresence")
         found = {}

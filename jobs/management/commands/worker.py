@@ -2,7 +2,9 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.db import connections
+from django.utils.module_loading import import_string
 
 from jobs import liveness, worker
 from jobs.command import InstallationCommand
@@ -17,6 +19,8 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["check"]:
+            for kind in settings.JOB_KINDS.values():  # once here, and not again in each pool process
+                import_string(kind.run)
             connections.close_all()
             worker.run()
         elif not liveness.any_worker(f"{socket.gethostname()}:"):
