@@ -48,6 +48,9 @@ class AuditEvent(models.Model):
     detail = models.JSONField(default=dict)
     seal = models.CharField(max_length=64)  # a keyed hash of this event and the seal before it
 
+    class Meta:
+        indexes = [models.Index(fields=["study_id", "action", "record_id"])]
+
 
 class AuditHead(models.Model):
     """One row, on which writers queue, so that the chain has one order."""

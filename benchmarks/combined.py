@@ -27,7 +27,7 @@ def main(names: list[str]) -> None:
             loquela("ingest", name, table, "--language", language, "--consent", "analysis")
             analyze = ("analyze", name, "--case", case, "--control", control, "--method")
             seconds = loquela(*analyze, "combined").wall
-            loquela(*analyze, "tfidf", "--set", "representations=tfidf", "repeats=3")
+            loquela(*analyze, "tfidf", "--set", "representations=tfidf")
             ours, baseline, gap = json.loads(loquela.python(COMPARE)).values()
         print(
             f"| {name} | {baseline['value']:.3f} | {ours['value']:.3f} | "

@@ -91,10 +91,13 @@ def interrupt_on_signals() -> None:
 
 
 def _migrate() -> None:
+    if settings.UNFINISHED_RESTORE.exists():
+        raise Refusal("A restore was cut short, so people who have left may be back. Run `loquela restore` again.")
     with FileLock(settings.HOME / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
             raise Refusal(f"The database cannot be opened: {error}") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        whole = settings.MADE_AFTER_MIGRATING in connection.introspection.table_names()
+        if not whole or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -14,6 +14,7 @@ from typing import Any
 
 import msgpack
 from django.apps import apps
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
@@ -23,7 +24,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, cipher
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
 from jobs.batches import batched
@@ -38,31 +39,38 @@ ATTEMPTS = 3
 LEFT_OUT = ("contenttypes.", "auth.", "sessions.", "jobs.workerpresence")
 
 
-class Moved(Exception):
-    """A file was deleted after its row was read."""
-
-
-def write(target: Path) -> None:
+def write(target: Path) -> list[str]:
+    """Returns the paths of files that the store has lost. The backup holds all else."""
     draft = target.with_name(f".{target.name}.part")
     try:
-        for _ in range(ATTEMPTS):
+        for _ in range(ATTEMPTS):  # a file may be deleted after its row was read
             draft.touch(mode=0o600)
-            try:
-                with zipfile.ZipFile(draft, "w") as archive:
-                    _write_files(archive, _write_tables(archive))
-            except Moved:
-                continue
-            draft.replace(target)
-            audit.record(audit.OPERATOR, "backup")
-            return
+            with zipfile.ZipFile(draft, "w") as archive:
+                lost = _write_files(archive, _write_tables(archive))
+            if not lost:
+                break
+        draft.replace(target)
     except OSError as error:
         raise Refusal(f"The backup could not be written: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
-    raise Refusal("Stored files kept changing or are missing. Try again when no import is running.")
+    audit.record(audit.OPERATOR, "backup")
+    return lost
 
 
 def restore(source: Path) -> None:
+    """If it is cut short, other commands refuse to run until it has been repeated."""
+    if not (settings.UNFINISHED_RESTORE.exists() and _holds_data()):
+        _load(source)
+    call_command("migrate", verbosity=0, skip_checks=True)
+    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
+    planner.recount(*_tables(apps))
+    ledger.replay()
+    audit.record(audit.OPERATOR, "restore")
+    settings.UNFINISHED_RESTORE.unlink()
+
+
+def _load(source: Path) -> None:
     try:
         with zipfile.ZipFile(source) as archive:
             manifest = json.loads(archive.read("manifest.json"))
@@ -73,14 +81,15 @@ def restore(source: Path) -> None:
                 if name.startswith("files/") and not default_storage.exists(path := name.removeprefix("files/")):
                     with archive.open(name) as stored:
                         default_storage.save(path, File(stored, name=path))
+            settings.UNFINISHED_RESTORE.touch()
             _read_tables(archive, registry)
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise Refusal(f"{source} is not a whole Loquela backup, or cannot be read.") from error
-    call_command("migrate", verbosity=0, skip_checks=True)
-    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
-    planner.recount(*_tables(apps))
-    ledger.replay()
-    audit.record(audit.OPERATOR, "restore")
+
+
+def _holds_data() -> bool:
+    existing = connection.introspection.table_names()
+    return any(model._meta.db_table in existing and model._base_manager.exists() for model in _tables(apps))
 
 
 def _tables(registry: Any) -> list[type[models.Model]]:
@@ -114,6 +123,7 @@ def _write_tables(archive: zipfile.ZipFile) -> list[str]:
             "made": timezone.now().isoformat(),
             "migrations": applied,
             "keys": keyed_hash("backup"),
+            "probe": cipher.encrypt(b"").hex(),
         }
         archive.writestr("manifest.json", json.dumps(manifest))
         for model in _tables(apps):
@@ -132,13 +142,15 @@ def _write_tables(archive: zipfile.ZipFile) -> list[str]:
     return paths
 
 
-def _write_files(archive: zipfile.ZipFile, paths: list[str]) -> None:
+def _write_files(archive: zipfile.ZipFile, paths: list[str]) -> list[str]:
+    missing = []
     for path in paths:
         try:
             with default_storage.open(path) as stored, archive.open(f"files/{path}", "w", force_zip64=True) as copy:
                 shutil.copyfileobj(stored, copy)
         except FileNotFoundError:
-            raise Moved from None
+            missing.append(path)
+    return missing
 
 
 def _prepare(manifest: dict[str, Any]) -> Any:
@@ -148,8 +160,11 @@ def _prepare(manifest: dict[str, Any]) -> Any:
         raise Refusal("This backup comes from a newer version of Loquela. Upgrade first.")
     if manifest["keys"] != keyed_hash("backup"):
         raise Refusal("This backup needs its installation's keys. Copy that `keys` folder into LOQUELA_HOME first.")
-    existing = connection.introspection.table_names()
-    if any(m._meta.db_table in existing and m._base_manager.exists() for m in _tables(apps)):
+    try:
+        cipher.decrypt(bytes.fromhex(manifest["probe"]))
+    except Refusal:
+        raise Refusal("These keys lack the backup's data key. Use a copy from when the backup was made.") from None
+    if _holds_data():
         raise Refusal("This installation already holds data. Restore into an empty one.")
     for node in nodes:
         MigrationExecutor(connection).migrate([node])

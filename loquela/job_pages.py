@@ -59,4 +59,10 @@ def _entries(access: Access) -> list[Entry]:
     for batch in access.imports().select_related("job").defer("report", "options").order_by("-pk")[:SHOWN]:
         if batch.job:  # a failed import's files are deleted, so it is retried by uploading again
             entries.append(Entry(batch.job, "Import", url("import", batch.pk), url("cancel_import", batch.pk)))
+    others = Job.objects.filter(study_id=access.study.pk, parent=None).order_by("-pk")
+    for job in others.filter(kind="measure")[:SHOWN]:
+        asked = f"?set={job.params['measures']}"
+        entries.append(Entry(job, job.title, url("measures") + asked, retry=url("retry_measures") + asked))
+    for job in others.filter(kind="relist")[:SHOWN] if access.everywhere(Right.MANAGE) else ():
+        entries.append(Entry(job, job.title, url("redaction_lists"), retry=url("apply_redaction_lists")))
     return entries

@@ -182,6 +182,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
+MADE_AFTER_MIGRATING = "studies_revision"  # with the triggers; where it is missing, migrating was cut short
+UNFINISHED_RESTORE = HOME / "restore.unfinished"
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": HOME / "files"}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -195,7 +197,8 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 # Jobs
 
 JOB_KINDS = KINDS
-CHORES = ["studies.importing.ending.expire"]  # each worker calls these when it starts, and then now and again
+# Each worker calls these when it starts, and then now and again.
+CHORES = ["studies.importing.ending.expire", "studies.revision.tidy"]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]

@@ -65,8 +65,8 @@ class Course:
         values = values.take(np.isin(values.table.person, first.person))
         # Otherwise a story that is told at only one visit would pass for a change.
         story, later = values.table.story, ~values.is_first_visit
-        if repeated := set(story[later]) & set(story[~later]):
-            values = values.take(np.isin(story, list(repeated)))
+        repeated = list(set(story[later]) & set(story[~later]))
+        values = values.take(np.isin(story, repeated) if repeated else ~later)
         visits, place = np.unique(values.visit, return_index=True)
         rows = replace(values.table, person=values.visit).by_person()
         self.person = values.table.person[place]

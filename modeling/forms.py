@@ -24,9 +24,11 @@ class RunForm(forms.Form):
     match = forms.BooleanField(
         label="Match on age and gender within site",
         required=False,
-        help_text="Keeps sets of one person from each class, within five years of age.",
+        help_text="Keeps sets of one person from each class, within five years and 15% in age.",
     )
-    age = forms.CharField(required=False, help_text="A range, such as 18..65, 50.. or ..30.")
+    age = forms.CharField(
+        required=False, help_text="A range, such as 18..65, 50.. or 4;6..7. The last whole year is included."
+    )
 
     def __init__(self, data: Any, files: Any, access: Access, method: Method) -> None:
         super().__init__(data, files, initial={"design": method.design})

@@ -84,7 +84,7 @@ def run(attempt: Attempt) -> Next | None:
     locked = prediction.run
     if not locked.headline or not snapshot.is_current(locked):
         raise Refusal(locked.job.error or CHANGED)
-    extractors, recipe = snapshot.extractors_of(locked), replace(Recipe.load(locked.recipe), like_run=None)
+    extractors, recipe = snapshot.extractors_of(locked), runs.todays(locked)
     theirs = usable(locked.study_id, extractors).filter(participant__in=_people(prediction))
     if following := prepare(theirs, extractors) or prepare(snapshot.samples_of(locked), extractors):
         return following

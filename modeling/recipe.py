@@ -30,14 +30,17 @@ class Condition:
             return cls(name, among=[value.strip() for value in text.split(",")])
         low, dots, high = (part.strip() for part in text.partition(".."))
         ends = (low, high if dots else low)
-        if not any(ends) or any(end and values.number(end) is None for end in ends):
+        parse = values.age if name == "age" else values.number
+        if not any(ends) or any(end and parse(end) is None for end in ends):
             raise Refusal(f'{name} is a number, so give a range such as 18..65, 18.. or ..65, not "{text}".')
-        return cls(name, low=values.number(ends[0]), high=values.number(ends[1]))
+        return cls(name, low=parse(ends[0]), high=parse(ends[1]))
 
     def holds(self, value: Any) -> bool:
         if value is None or self.among:
             return value is not None and values.fold(str(value)) in map(values.fold, self.among)
-        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+        in_whole_years = self.name == "age" and self.high is not None and not self.high % 1  # 7 runs to 7;11
+        below = self.high is None or (int(value) if in_whole_years else value) <= self.high
+        return below and (self.low is None or value >= self.low)
 
     def __str__(self) -> str:
         ends = [f"{word} {end:g}" for word, end in (("from", self.low), ("to", self.high)) if end is not None]

@@ -1,6 +1,7 @@
 """A run as a report for a paper: its methods in words, and the TRIPOD+AI checklist."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from features.extractor import Source
@@ -10,7 +11,7 @@ from modeling.evaluation.plan import Plan
 from modeling.evaluation.verdict import listing, spoken
 from modeling.methods.combined import DISCOURSE, GRAMMAR, VOICE, WORD_CATEGORIES
 from modeling.methods.encoder import EMBEDDING, MODEL
-from modeling.models import Run
+from modeling.models import Member, Run
 from modeling.recipe import Recipe
 from studies import crosstab
 from studies.crosstab import ALL
@@ -24,12 +25,18 @@ _DESIGNS = {
     "sites": "leave-one-site-out cross-validation",
     "holdout": "a fixed holdout set",
 }
+_AUC = {
+    "leave-one-out": "AUC was computed over all folds, from scores standardised on the inner folds",
+    "holdout": "AUC was computed on the holdout",
+}
 
 
 def methods(run: Run) -> dict[str, str]:
     """The sentences of a methods paragraph, by topic."""
     recipe, summary = Recipe.load(run.recipe), run.summary
     plan, sites = recipe.plan(), len({cell["site"] for cell in summary["characteristics"]})
+    plan = replace(plan, multilingual="language" in summary["subgroups"])
+    seen = Member.objects.filter(participant__seals=recipe.seal or 0, exclusion="", run__lt=run.pk).exists()
     options, chosen = plan.options, _chosen(plan)
     outcome = f"The outcome was {recipe.target}" if recipe.target else f"The classes were {listing(recipe.names[::-1])}"
     narrowed = _restrictions(run, recipe, options)
@@ -45,7 +52,7 @@ def methods(run: Run) -> dict[str, str]:
             f"We analysed {summary['samples']:,} samples from {summary['participants']:,} consenting participants "
             f"at {sites} site{'s' * (sites > 1)}"
             + f", restricted to {listing(narrowed)}" * bool(narrowed)
-            + ", matched on age (within five years) and gender within site" * recipe.match
+            + ", matched on age (within five years and 15%) and gender within site" * recipe.match
             + "."
         ),
         "outcome": outcome + f', as recorded at the visit "{recipe.outcome_visit}"' * bool(recipe.outcome_visit) + ".",
@@ -65,7 +72,7 @@ def methods(run: Run) -> dict[str, str]:
             + f"Every learned step, tuning and {'the weighting' if joined else 'any choice among candidates'} took "
             f"place inside the training fold, on {options['inner_folds']} inner folds of participants"
             + f"; {covariates} were regressed out there" * options["adjust"]
-            + f"; each {options['separate']} had its own model" * (options["separate"] != "none")
+            + f"; each {plan.separate} had its own model" * (plan.separate != "none")
             + "."
         ),
         "missing": "Missing measures were set to the training fold's mean.",
@@ -75,13 +82,20 @@ def methods(run: Run) -> dict[str, str]:
         "folds (Platt, 1999), which also set the threshold at equal priors.",
         "validation": (
             f"Performance was estimated by {_DESIGNS[recipe.design].format(folds=options['folds'], repeated=repeated)}"
-            + ", sealed before the recipe was chosen" * bool(recipe.seal)
+            + (
+                ", sealed only after earlier runs had used some of it"
+                if seen
+                else ", sealed before the recipe was chosen"
+            )
+            * bool(recipe.seal)
             + ", keeping relatives and people with a shared text in one fold."
         ),
         "measures": "We report R², mean absolute error and correlation, with 95% bootstrap intervals over participants."
         if recipe.target
-        else "AUC was computed within folds and averaged; rates come from each person's majority decision. The 95% "
-        "intervals are over participants, and allow for the variance that cross-validation adds.",
+        else _AUC.get(recipe.design, "AUC was computed within folds and averaged")
+        + "; rates come from each person's majority decision. The 95% intervals are over participants"
+        + ", and allow for the variance that cross-validation adds" * (recipe.design != "holdout")
+        + ".",
         "shortcuts": f"The method was compared with the amount of text, and with {covariates}, alone.",
         "software": f"We used Loquela {run.versions['loquela']} and scikit-learn {run.versions['scikit-learn']}, with "
         f"seed {options['seed']}. This is {f'one of {tried} runs' if tried > 1 else 'the only run'} made on this "

@@ -49,6 +49,11 @@ def start(study: Study, recipe: Recipe, by: Actor, *, lock: str = "", series: st
     return run
 
 
+def todays(run: Run) -> Recipe:
+    """Its recipe for today's data, even if it is a version that keeps to an earlier run's."""
+    return replace(Recipe.load(run.recipe), like_run=None)
+
+
 @transaction.atomic
 def open_holdout(run: Run, by: Actor) -> Run:
     """Train the run's recipe on everyone else, and score the sealed participants. This happens once."""
@@ -57,7 +62,7 @@ def open_holdout(run: Run, by: Actor) -> Run:
         raise Refusal("This study has no sealed holdout, or it has been opened.")
     sites = sorted({*run.recipe["sites"], *sealing.sealed(run.study_id).values_list("site", flat=True)})
     sealing.open_seal(held, by, run.pk)  # undone with the transaction if the recipe is refused
-    return start(run.study, replace(Recipe.load(run.recipe), design="holdout", seal=held.pk, sites=sites), by)
+    return start(run.study, replace(todays(run), design="holdout", seal=held.pk, sites=sites), by)
 
 
 def start_all(study: Study, recipe: Recipe, by: Actor) -> tuple[str, list[str]]:
@@ -101,11 +106,14 @@ def tried(run: Run) -> int:
 
 @memo.remembered(16)
 def compare(first: Run, second: Run) -> dict[str, Any]:
-    """The paired difference in AUC or R², among those who still consent."""
+    """The paired difference in AUC or R², on the repeats that both made, among those who still consent."""
     if not first.checksum or first.checksum != second.checksum or first.headline is None or second.headline is None:
         raise Refusal("Only finished runs with the same participants, labels and folds can be compared.")
-    pairs = ((first, second), (second, first))
-    both = [snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other))) for run, other in pairs]
+    shared = min(first.folds.count(), second.folds.count())
+    both = [
+        snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other)), shared)
+        for run, other in ((first, second), (second, first))
+    ]
     if first.recipe["target"]:
         a, b = (Fit(held, target) for held, target in both)
         if a.known and b.known:

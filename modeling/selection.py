@@ -20,6 +20,7 @@ from modeling.window import Window
 from studies import consent, sealing, visits
 from studies.formats.values import fold
 from studies.models import Participant, Sample, Study, Visit
+from studies.models.people import AGE_AT_VISIT
 
 ANOTHER_GROUP = "In another group"
 
@@ -96,7 +97,7 @@ class Selector:
         assert read
         group_then = read.group or person.group
         _require(not recipe.among or (group_then and group_then.pk in recipe.among), ANOTHER_GROUP)
-        facts = person.covariates | read.covariates | {"age": person.age}
+        facts = _facts(person, read)
         try:
             label, outcome = self._outcome(person, timeline, read)
         except Excluded as reason:
@@ -124,7 +125,7 @@ class Selector:
         return label, outcome | {
             "gender": person.gender,
             "site": person.site.name,
-            "age": person.age,
+            "age": facts["age"],
             "split": split,
             "family": person.family_hash,
             "covariates": covariates,
@@ -142,7 +143,7 @@ class Selector:
         before = visit.day_after if visit != read else None
         if recipe.target:
             # A value that stands on the person is of no particular visit, so it cannot be a later outcome.
-            own = person.covariates | {"age": person.age} if visit == read else {}
+            own = _facts(person, read) if visit == read else {}
             target = _number((own | visit.covariates).get(recipe.target))
             _require(target is not None, f"No value for {recipe.target}")
             group = read.group or person.group
@@ -160,6 +161,11 @@ def _bundle(study: Study, recipe: Recipe, extractors: list[Extractor]) -> Facts:
     if recipe.options.get("window"):
         raise Refusal("A bundle holds no calendar dates, so a run on its cohort cannot have a window.")
     return Facts(study)
+
+
+def _facts(person: Participant, visit: Visit) -> dict[str, Any]:
+    age = _number(visit.covariates.get(AGE_AT_VISIT))
+    return person.covariates | visit.covariates | {"age": person.age if age is None else age}
 
 
 def _require(condition: object, otherwise: str) -> None:

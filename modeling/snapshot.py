@@ -61,10 +61,8 @@ def extractors_of(run: Run) -> list[Extractor]:
 
 def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
-    if run.headline:
-        return run.size - memo.count(remaining(run))
-    usable = consenting(run).exclude(pk__in=sealing.sealed(run.study_id))
-    return run.size - members_of(run).filter(participant__in=usable).count()
+    staying = remaining(run)
+    return run.size - (memo.count(staying) if run.headline else staying.count())
 
 
 def outdated(runs: Iterable[Run]) -> set[int]:
@@ -123,7 +121,8 @@ def fix_folds(attempt: Attempt, run: Run) -> None:
     cohorts.link(members, sharing((person, found) for person, found in prints if found is not None))
     cohort = cohorts.cohort_of(members, recipe)
     checksum = hashlib.sha256(np.array([[m.participant_id for m in members], cohort.outcomes]).tobytes())
-    for fold in make_folds(recipe.plan(), cohort):
+    # Further repeats follow from the seed, so runs that differ only in how many they make can be compared.
+    for fold in make_folds(replace(recipe, options=recipe.options | {"repeats": 1}).plan(), cohort):
         checksum.update(fold.training.tobytes() + b"|" + fold.held_out.tobytes() + fold.story.encode())
     with attempt.writing():
         moved = [member for member, unit in zip(members, before, strict=True) if member.unit != unit]
@@ -194,7 +193,7 @@ def outcomes(run: Run, members: QuerySet[Member] | None = None) -> list[Outcome]
     return list(found.values())
 
 
-def held_out(run: Run, usable: QuerySet[Member]) -> tuple[HeldOut, Any]:
+def held_out(run: Run, usable: QuerySet[Member], folds_at_most: int | None = None) -> tuple[HeldOut, Any]:
     """A finished run's scores of these members; and each person's numeric target."""
     (y, unit), target, language = (
         np.zeros((2, run.size), dtype=np.intp),
@@ -208,7 +207,9 @@ def held_out(run: Run, usable: QuerySet[Member]) -> tuple[HeldOut, Any]:
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
     notes = [outcome.people for outcome in outcomes(run, usable)]
-    return HeldOut(folds, notes, y, unit, language, len(Recipe.load(run.recipe).names)), target
+    return HeldOut(
+        folds[:folds_at_most], notes[:folds_at_most], y, unit, language, len(Recipe.load(run.recipe).names)
+    ), target
 
 
 def remaining(run: Run, visible: QuerySet[Participant] | None = None) -> QuerySet[Member]:
@@ -218,7 +219,9 @@ def remaining(run: Run, visible: QuerySet[Participant] | None = None) -> QuerySe
 
 
 def still_consenting(run: Run, people: QuerySet[Participant]) -> QuerySet[Participant]:
-    return people.filter(consent.holding(*cache.purposes(extractors_of(run))))
+    """And not set aside in a sealed holdout since."""
+    agreeing = people.filter(consent.holding(*cache.purposes(extractors_of(run))))
+    return agreeing.exclude(pk__in=sealing.sealed(run.study_id))
 
 
 def consenting(run: Run) -> QuerySet[Participant]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from accounts.audit import Actor
 from jobs.refusal import Refusal
@@ -20,7 +20,7 @@ from studies.formats.records import Problem, Unreadable
 from studies.formats.sources import Source
 from studies.formats.values import fold
 from studies.models import ConsentForm, Participant, Purpose, Study
-from studies.models.people import id_hash
+from studies.models.people import id_hash, named
 
 HEADERS = {
     "participant": ("code",),
@@ -113,7 +113,7 @@ def _word(typed: str) -> str:
 class _Recorder:
     def __init__(self, study: Study, people: QuerySet[Participant], date_order: str, by: Actor) -> None:
         self.people, self.date_order, self.by = people.select_related("study"), date_order, by
-        self.sites = {fold(site.name): site.pk for site in study.sites.all()}
+        self.sites = {fold(site.name): site for site in study.sites.all()}
         self.forms = list(study.consent_forms.all())
         self.report = Report()
 
@@ -141,11 +141,10 @@ class _Recorder:
 
     def _participant(self, cells: Cells) -> Participant:
         who = cells.get("participant", "")
-        sites = [pk for name, pk in self.sites.items() if name == fold(cells.get("site", name))]
-        named = Q(code=who.upper()) | Q(local_id_hash__in=[id_hash(site, who) for site in sites])
-        found = list(self.people.filter(named, site__in=sites)[:2])
+        sites = [site for name, site in self.sites.items() if name == fold(cells.get("site", name))]
+        found = list(self.people.filter(named(who, sites), site__in=sites)[:2])
         if not found:  # a spreadsheet turns 007 into 7
-            padded = [id_hash(site, other) for site in sites for other in values.paddings(who)]
+            padded = [id_hash(site.pk, other) for site in sites for other in values.paddings(who)]
             found = list(self.people.filter(local_id_hash__in=padded)[:2])
         if len(found) > 1:
             raise Unreadable("several sites use this id. Add a site column, or give the participant's code.")

@@ -24,6 +24,7 @@ from accounts.audit import Actor
 from studies import memo
 from studies.masking import SMALLEST_SHOWN
 from studies.models import Export, Participant, Sample, Study, Visit
+from studies.models.people import AGE_AT_VISIT
 
 Row = dict[str, Any]
 OLDEST = 90  # stands for 90 or more
@@ -143,20 +144,29 @@ def _since(first: dict[int, date], person: int, when: date | None) -> int | None
     return (_day(when) - first[person]).days if when and person in first else None
 
 
+def undated(label: str, number: int) -> str:
+    """Some sites name a visit by its date. That leaves as "visit 2"."""
+    return f"visit {number}" if _DATE.search(label) else label
+
+
+def with_age_capped(covariates: Row) -> Row:
+    age = covariates.get(AGE_AT_VISIT)
+    return covariates | {AGE_AT_VISIT: float(OLDEST)} if isinstance(age, float) and age > OLDEST else covariates
+
+
 def _visit_labels(people: QuerySet[Participant]) -> dict[int, str]:
-    """Some sites name a visit by its date. Those leave as "visit 2"."""
     seen: Counter[int] = Counter()
     labels = {}
     chosen = Visit.objects.published().filter(participant__in=people).order_by("date", "pk")
     for pk, person, label in chosen.values_list("pk", "participant", "label"):
         seen[person] += 1
-        labels[pk] = f"visit {seen[person]}" if _DATE.search(label) else label
+        labels[pk] = undated(label, seen[person])
     return labels
 
 
 def _shown(held: Iterable[tuple[int, Any]], names: Sequence[str]) -> list[Row]:
     """Numbers leave as they are. Text leaves only if five or more people have it, and it is no date."""
-    rows = [(person, {name: values.get(name) for name in names}) for person, values in held]
+    rows = [(person, with_age_capped({name: values.get(name) for name in names})) for person, values in held]
     having = defaultdict(set)
     for person, values in rows:
         for pair in values.items():

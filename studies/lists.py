@@ -5,7 +5,7 @@ from typing import Any
 import django_filters as filters
 import django_tables2 as tables
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django_tables2.rows import BoundRows
@@ -13,7 +13,7 @@ from django_tables2.rows import BoundRows
 from studies import memo
 from studies.access import Access, Right
 from studies.models import Group, Participant, Sample, Site, Story
-from studies.models.people import id_hash
+from studies.models.people import named
 from studies.palette import colour
 
 PAGE_SIZE = 50
@@ -47,8 +47,7 @@ class ParticipantFilter(ScopedFilter):
     @staticmethod
     def look_up(access: Access, who: str) -> Participant | None:
         """By code, or by the site's own id where the user may see identifiers."""
-        hashes = [id_hash(site.pk, who) for site in access.sites(Right.CONTRIBUTE)]
-        return access.participants(Right.ROWS).filter(Q(code=who.strip().upper()) | Q(local_id_hash__in=hashes)).first()
+        return access.participants(Right.ROWS).filter(named(who, access.sites(Right.CONTRIBUTE))).first()
 
 
 class SampleFilter(ScopedFilter):
@@ -105,5 +104,6 @@ def listing(
     chosen = filter_class(request.GET, rows, access)
     table = table_class(chosen.qs, access)
     tables.RequestConfig(request, paginate=False).configure(table)
-    page = memo.Pages(table.data.data, PAGE_SIZE).get_page(request.GET.get("page"))
+    ordered = table.data.data  # ties need an order too, or pages could repeat and skip rows
+    page = memo.Pages(ordered.order_by(*ordered.query.order_by, "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
     return {"access": access, "filter": chosen, "table": table, "page": page, "rows": BoundRows(page, table)}

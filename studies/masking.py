@@ -17,5 +17,7 @@ def hidden(counts: Mapping[Cell, int], sums: Iterable[Sequence[Cell]]) -> set[Ce
 
 
 def _reveals(line: Sequence[Cell], masked: set[Cell], counts: Mapping[Cell, int]) -> bool:
+    """One masked cell follows from the rest. So does the sum of several, and they may be too few together."""
     filled = [cell for cell in line if counts[cell]]
-    return len(filled) > 1 and sum(cell in masked for cell in filled) == 1
+    covered = [counts[cell] for cell in filled if cell in masked]
+    return 0 < len(covered) < len(filled) and (len(covered) == 1 or sum(covered) < SMALLEST_SHOWN)

@@ -14,11 +14,11 @@ from jobs.models import Job
 from jobs.refusal import Refusal
 from studies import memo, redacting
 from studies.access import Access, Right
+from studies.masking import SMALLEST_SHOWN
 from studies.models import ListedTerm, Participant, Sample, Study
 from studies.redaction.phrases import key, occurrences
 from studies.redaction.settle import NAMED, Decision, decided
 
-FEWEST_SPEAKERS = 5  # a word that fewer participants use is not listed on a page
 _SURVEYED = 3000  # samples
 
 
@@ -116,8 +116,11 @@ def _blank(term: ListedTerm) -> None:
     term.save()
 
 
+@transaction.atomic
 def apply_lists(study: Study) -> Job:
-    return queue.enqueue("relist", study.pk)
+    """One pass that has yet to begin serves every change made before it."""
+    waiting = Job.objects.filter(kind="relist", study_id=study.pk, state=Job.State.QUEUED, started=None)
+    return waiting.select_for_update().first() or queue.enqueue("relist", study.pk)
 
 
 @memo.remembered(4)
@@ -133,4 +136,4 @@ def often_replaced(samples: QuerySet[Sample]) -> list[tuple[str, int]]:
                 speakers[key(text)].add(participant)
                 spellings[key(text)][text] += 1
     counts = Counter({spellings[name].most_common(1)[0][0]: len(people) for name, people in speakers.items()})
-    return [(name, count) for name, count in counts.most_common(20) if count >= FEWEST_SPEAKERS]
+    return [(name, count) for name, count in counts.most_common(20) if count >= SMALLEST_SHOWN]

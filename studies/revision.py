@@ -3,20 +3,29 @@
 from typing import Any
 
 from django.apps import apps
-from django.db import connection, connections
+from django.db import connection, connections, transaction
 
 TABLE = "studies_revision"
 # The marks are random, so a rollback or a restored database never brings an old number back with other data.
 _MARK = f"INSERT INTO {TABLE} VALUES ({{}}, {{}}) ON CONFLICT (writer) DO UPDATE SET mark = excluded.mark;"
 _SQLITE_MARK = _MARK.format(0, "random()")
 # Each connection has a row of its own, so that writers do not wait for one another.
-_POSTGRESQL_MARK = _MARK.format("mod(pg_backend_pid(), 1024)", "random() * 1e15")
+_POSTGRESQL_MARK = _MARK.format("pg_backend_pid()", "random() * 1e15")
 
 
 def current() -> int | None:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT SUM(mark) FROM {TABLE}")
         return cursor.fetchone()[0]
+
+
+def tidy() -> None:
+    """Drop the rows of connections that have ended. A new mark keeps the sum from returning to an earlier one."""
+    if connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {TABLE} WHERE writer NOT IN (SELECT pid FROM pg_stat_activity)")
+            if cursor.rowcount > 0:
+                cursor.execute(_POSTGRESQL_MARK)
 
 
 def install(using: str, **_: Any) -> None:
@@ -41,6 +50,6 @@ def install(using: str, **_: Any) -> None:
             "FOR EACH STATEMENT EXECUTE FUNCTION revise()"
             for table in tables
         ]
-    with database.cursor() as cursor:
+    with transaction.atomic(using), database.cursor() as cursor:
         for statement in statements:
             cursor.execute(statement)

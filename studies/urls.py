@@ -19,6 +19,7 @@ in_study: list[URLPattern | URLResolver] = [
     path("samples/", samples.index, name="samples"),
     path("samples/<int:pk>/", samples.detail, name="sample"),
     path("samples/<int:pk>/edit/", samples.edit, name="edit_sample"),
+    path("samples/<int:pk>/delete/", samples.delete, name="delete_sample"),
     path("samples/<int:pk>/approve/", samples.approve, name="approve_sample"),
     path("review/", include("studies.review_urls")),
     path("imports/", imports.index, name="imports"),

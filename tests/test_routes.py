@@ -104,6 +104,7 @@ RULES = {
     "sample": SOUTH_ROWS,
     "new_sample": SOUTH,
     "edit_sample": SOUTH,
+    "delete_sample": SOUTH,
     "approve_sample": SOUTH,
     "sample_language": SOUTH,  # its text is not approved
     "recording_audio": SOUTH,

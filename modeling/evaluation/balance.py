@@ -12,7 +12,7 @@ from modeling.representations.table import Names, Table
 
 # A difference is reported when it is both unlikely by chance and large enough to matter.
 LEVEL, SMALLEST_DIFFERENCE = 0.05, 0.2
-MATCH_YEARS = 5.0
+MATCH_YEARS, MATCH_SHARE = 5.0, 0.15  # of the younger's age, since a year is much for a child
 
 
 def balance(people: Table, y: Integers, covariates: list[str]) -> list[dict[str, Any]]:
@@ -76,7 +76,7 @@ def _standardised(means: Floats, variances: Floats) -> float:
 
 
 def matched(people: Table, y: Integers) -> np.ndarray:
-    """A mask of those in matched sets: one of each class, of one site and gender, and within five years in age.
+    """A mask of those in matched sets: one of each class, of one site and gender, and near in age.
 
     As many sets as possible are formed, with the least total gap. Those of unknown age match each other.
     """
@@ -90,8 +90,9 @@ def matched(people: Table, y: Integers) -> np.ndarray:
         sets = anchors[:, None]
         for pool in others:
             gaps = np.abs(age[sets[:, 0], None] - age[pool])
-            rows, columns = linear_sum_assignment(np.where(gaps <= MATCH_YEARS, gaps**2, 1e9))
-            close = gaps[rows, columns] <= MATCH_YEARS
+            near = gaps <= np.minimum(MATCH_YEARS, MATCH_SHARE * np.minimum(age[sets[:, 0], None], age[pool]))
+            rows, columns = linear_sum_assignment(np.where(near, gaps**2, 1e9))
+            close = near[rows, columns]
             sets = np.column_stack((sets[rows[close]], pool[columns[close]]))
         kept[sets.ravel()] = True
     return kept

@@ -92,9 +92,13 @@ def _by_person(fitted: Fitted, samples: Table, scaled: bool = True) -> Any:
     return sparse.csr_array(X) if sparse.issparse(X) else X
 
 
+def linear_weights(estimator: Any) -> Floats | None:
+    return getattr(estimator, "feature_log_prob_", getattr(estimator, "coef_", None))
+
+
 def _weights(fitted: Fitted, known: Any, classes: int) -> Floats:
     """One row a class."""
-    weights = getattr(fitted.estimator, "feature_log_prob_", getattr(fitted.estimator, "coef_", None))
+    weights = linear_weights(fitted.estimator)
     if weights is None:
         return np.atleast_2d(Ridge(0.1).fit(known, steps.scores(fitted.estimator, known)).coef_)
     weights = np.atleast_2d(weights)

@@ -17,10 +17,25 @@ COVARIATES, WITH_METHOD, MEAN = "covariates", "covariates+method", "mean"
 EARLIER = "earlier score"  # also the name of the covariate that holds it
 # Covariates are shrunk, so that useless ones do not drown the method's score, which is scaled up to escape that.
 SHRINKAGE, METHOD_SCALE = 4.0, 4.0
+MOST_STORIES = 50  # beyond that, "story" names single texts and not tasks
 
 
 def _descriptors(key: str, title: str, *names: str) -> Representation:
     return Representation(key, title, Row.PARTICIPANT, (), lambda _: Descriptors(names))
+
+
+STORIES_TOLD = Representation(
+    "stories", "The choice of stories alone", Row.SAMPLE, (), lambda _: Descriptors(["story"])
+)
+
+
+def _tell_different_stories(samples: Table) -> bool:
+    if not 1 < len(set(samples.story)) <= MOST_STORIES:
+        return False
+    stories, story = np.unique(samples.story, return_inverse=True)
+    counts = np.zeros((samples.person.max() + 1, len(stories)))
+    np.add.at(counts, (samples.person, story), 1)
+    return bool(np.ptp(counts / counts.sum(axis=1, keepdims=True), axis=0).any())
 
 
 def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
@@ -35,6 +50,7 @@ def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
         _descriptors("demographics", "Age and gender alone", "age", "gender"),
         _descriptors("site", "Site alone", "site"),
         *optional,
+        *[STORIES_TOLD] * _tell_different_stories(samples),
         *(_descriptors(name, "The earlier visit's score alone", name) for name in earlier),
         *plan.shortcuts,
         _descriptors(COVARIATES, "All covariates", *plan.confounders, *earlier),

@@ -68,16 +68,19 @@ class Examples:
     @classmethod
     def balanced(cls, X: Any, y: Integers, rows: Table, setup: Setup) -> "Examples":
         """Every class weighs the same in each language, and so does every person in it, whatever their rows."""
-        smallest = np.bincount(classes_of(y)).min()
+        languages = [np.flatnonzero(rows.language == code) for code in sorted(set(rows.language))]
+        smallest = min(np.bincount(classes_of(y)[here], minlength=classes_of(y).max() + 1).min() for here in languages)
         if setup.options["balance"] == "smote" and smallest > 1:
             from imblearn.over_sampling import SMOTE
 
-            X, more = SMOTE(k_neighbors=min(5, smallest - 1), random_state=setup.seed).fit_resample(X, y)
+            smote = SMOTE(k_neighbors=min(5, smallest - 1), random_state=setup.seed)
+            made = [[each[len(here) :] for each in smote.fit_resample(X[here], y[here])] for here in languages]
+            parts, more = [X, *(new for new, _ in made)], np.concatenate([y, *(labels for _, labels in made)])
             invented = rows.unit.max() + 1 + np.arange(len(more) - len(y))
-            X = sparse.csr_array(X) if sparse.issparse(X) else X
+            X = sparse.csr_array(sparse.vstack(parts)) if sparse.issparse(X) else np.vstack(parts)
             return cls(X, more, np.ones(len(more)), np.concatenate((rows.unit, invented)))
         weights = np.empty(len(y))
-        for here in (rows.language == code for code in set(rows.language)):
+        for here in languages:
             weights[here] = class_weights(np.unique(classes_of(y)[here], return_inverse=True)[1], rows.person[here])
         return cls(X, y, weights, rows.unit)
 

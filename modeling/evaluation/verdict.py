@@ -58,7 +58,8 @@ def warnings(plan: Plan, summary: dict[str, Any]) -> list[str]:
 def on_languages(plan: Plan, cohort: Cohort, folds: Sequence[Fold]) -> list[str]:
     if not plan.multilingual:
         return []
-    how = "has its own model" if plan.separate == "language" else "is standardised on its own training controls"
+    norm = "participants" if plan.method.numeric else f"people in {cohort.classes[0]}"
+    how = "has its own model" if plan.separate == "language" else f"is standardised on its own training {norm}"
     found = [
         f"Each language {how}."
         if plan.method.numeric

@@ -21,6 +21,14 @@ def shown_genders(gender: Names, y: Integers) -> list[str]:
     ]
 
 
+def in_totals(gender: Names, y: Integers) -> np.ndarray:
+    """Everyone, except a few of other genders, whose values would be the total less those of the genders shown."""
+    others = ~np.isin(gender, shown_genders(gender, y))
+    if others.all():
+        return others
+    return ~others | (np.bincount(y[others], minlength=y.max() + 1) >= SMALLEST_SHOWN)[y]
+
+
 def _summarise(findings: Findings) -> dict[str, Any] | None:
     plan, cohort, held = findings.plan, findings.cohort, findings.held
     gender, y, unit = cohort.people.gender[held.scored], cohort.y[held.scored], cohort.people.unit[held.scored]
@@ -39,7 +47,9 @@ def _summarise(findings: Findings) -> dict[str, Any] | None:
             cells.append({"f1": rates["f1"], "precision": rates["precision"], "auc": auc.interval(ranked)})
         title = f"{candidate.representation.title}, {candidate.classifier.title.lower()}"
         rows.append({"key": candidate.key, "title": title, "cells": cells})
-    return {"genders": genders, "rows": rows, "separate": plan.separate == "gender"}
+    # Less these rates, the overall confusion matrix would give away the few who are in no column of their own.
+    revealing = not in_totals(gender, y).all()
+    return {"genders": genders, "rows": rows, "separate": plan.separate == "gender", "revealing": revealing}
 
 
 BY_GENDER = Evidence("by_gender", _summarise)

@@ -7,6 +7,7 @@ import numpy as np
 
 from features.extractor import Extractor
 from modeling.evaluation.auc import classes_ranked
+from modeling.evaluation.explaining import linear_weights
 from modeling.evaluation.fitting import Model
 from modeling.evaluation.method import Evidence, Findings
 from modeling.representations.counts import users
@@ -25,8 +26,7 @@ def _heaviest(model: Model, _: Table) -> list[list[dict[str, float]]]:
     """For each chosen model that is linear, and each class, the terms with the largest weights for it."""
     found = []
     for tuned in model.parts.values():
-        estimator, names = tuned.best.estimator, tuned.best.feature_names
-        weights = getattr(estimator, "feature_log_prob_", getattr(estimator, "coef_", None))
+        weights, names = linear_weights(tuned.best.estimator), tuned.best.feature_names
         if weights is None:
             continue
         weights = np.vstack((-weights, weights)) if len(weights) == 1 else weights - weights.mean(axis=0)

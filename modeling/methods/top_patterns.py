@@ -11,7 +11,7 @@ from modeling.evaluation.fitting import Model
 from modeling.evaluation.means import Mean
 from modeling.evaluation.method import Evidence, Findings
 from modeling.figures import topic_graph
-from modeling.methods.by_gender import shown_genders
+from modeling.methods.by_gender import in_totals, shown_genders
 from modeling.representations.columns import Integers
 from modeling.representations.matching import Matcher
 from modeling.representations.patterns import EVERYONE, FACTORS, Miner, PatternRates
@@ -91,7 +91,8 @@ def _usage(
     words = people[SEQUENCE]
     counts, lengths = Matcher.of([entry["name"] for entry in entries], words.corpus).counts(words), words.lengths()
     common = [pair for pair in zip(entries, counts.T, strict=True) if np.count_nonzero(pair[1]) >= SMALLEST_SHOWN]
-    cells = {gender: [(y == label) & _among(people, gender) for label in (0, 1)] for gender in genders}
+    counted = in_totals(people.gender, y)
+    cells = {gender: [(y == label) & _among(people, gender) & counted for label in (0, 1)] for gender in genders}
     for entry, matches in common[:SHOWN]:
         unseen = np.unique(np.concatenate([folds[number]["held_out"] for number in entry.pop("by")]))
         unseen = unseen[lengths[unseen] > 0]

@@ -11,7 +11,7 @@ from language.catalogue import NAMES
 from modeling.evaluation.means import Mean, holm, welch
 from modeling.evaluation.method import Evidence, Findings
 from modeling.evaluation.options import Option
-from modeling.methods.by_gender import shown_genders
+from modeling.methods.by_gender import in_totals, shown_genders
 from modeling.representations.categories import shares
 from modeling.representations.columns import Counts, Floats, Integers
 from modeling.representations.table import Table
@@ -58,7 +58,7 @@ def _in_language(people: Table, y: Integers, code: str) -> dict[str, Any]:
         verbs = verbs or counts
         for name, rates in zip(MARKERS, 100 * shares(counts, MARKERS).T, strict=True):
             for gender in ["", *genders] if len(genders) > 1 else [""]:
-                who = (people.gender == gender) | (gender == "")
+                who = people.gender == gender if gender else in_totals(people.gender, y)
                 markers.append(compared(name, rates, who & (y == 1), who & (y == 0), gender=gender))
     largest = sorted(sorted(genders, key=lambda name: -(people.gender == name).sum())[:2])
     if isinstance(verbs, Counts) and len(largest) == 2:

@@ -62,7 +62,7 @@ class WithinLanguage(BaseEstimator):
 
 
 class Descriptors(TransformerMixin, BaseEstimator):
-    """Facts about the rows as numbers: age, gender, site, transcriber, language, length, or a covariate's name."""
+    """Facts about the rows as numbers: age, gender, site, transcriber, language, story, length or a covariate."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
@@ -76,7 +76,7 @@ class Descriptors(TransformerMixin, BaseEstimator):
         return self.standardise_.transform(self._numbers(table))
 
     def _values(self, table: Table) -> list[Any]:
-        facts = {name: [getattr(table, name)] for name in ("age", "gender", "site", "transcriber", "language")}
+        facts = {name: [getattr(table, name)] for name in ("age", "gender", "site", "transcriber", "language", "story")}
         facts["length"] = [np.log1p(table.words), np.log(table.samples)]
         return [values for name in self.names for values in facts.get(name) or [table.covariates[name]]]
 

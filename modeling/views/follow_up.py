@@ -20,8 +20,10 @@ from modeling.recipe import person_level, sounds_like_controls
 from studies import access as rules
 from studies import memo, visits
 from studies.access import Right
+from studies.exporting import OLDEST
 from studies.formats.values import fold
 from studies.models import Covariate, Sample, Study, Visit
+from studies.models.people import AGE_AT_VISIT
 
 TABS = ("scores", "change", "sites")
 
@@ -116,6 +118,7 @@ def _one_measure(asked: Question, measure: str) -> dict[str, Any]:
     if asked.tab == "sites":
         return {"shown": shown, "figure": figures.forest(shown["sites"], "Hedges' g", shown["estimate"])}
     x = rows.age if asked.score == "age" else rows.covariates[asked.score]
+    x = np.minimum(x, OLDEST) if asked.score in ("age", AGE_AT_VISIT) else x
     y = rows.columns["values"].matrix[:, shown["column"]]
     drawn = thinned(known := np.flatnonzero(np.isfinite(x + y)))
     figure = figures.scatter(asked.score, shown["label"], x[drawn].tolist(), y[drawn].tolist())

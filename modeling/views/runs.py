@@ -10,7 +10,7 @@ from modeling import runs, snapshot
 from modeling.forms import RunForm
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.recipe import Recipe, method_for
+from modeling.recipe import method_for
 from studies import access as rules
 from studies.access import Access, Right
 
@@ -81,7 +81,7 @@ def share(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def repeat(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run = own_run(request, study, pk)
     try:
-        return redirect(runs.start(access.study, Recipe.load(run.recipe), access.user))
+        return redirect(runs.start(access.study, runs.todays(run), access.user))
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(run)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from studies import erasure, founding, redacting
+from studies import erasure, founding, redacting, visits
 from studies.access import Access, Right
 from studies.formats import values
 from studies.formats.limits import LONGEST_TEXT
@@ -102,7 +102,7 @@ class SampleForm(forms.ModelForm):
 
     class Meta:
         model = Sample
-        fields = ["story", "date", "order", "language"]
+        fields = ["visit", "story", "date", "order", "language"]
         widgets = {"date": forms.DateInput({"type": "date"}, format="%Y-%m-%d")}
         help_texts = {"order": "Its place in a timeline that has no dates."}
 
@@ -110,6 +110,12 @@ class SampleForm(forms.ModelForm):
         super().__init__(data, instance=instance, initial={"text": instance.original})
         story: Any = self.fields["story"]
         story.queryset, story.empty_label = instance.participant.study.stories.all(), "None"
+        self.visits = visits.in_order(instance.participant.visits.published())
+        if len(self.visits) > 1:
+            visit: Any = self.fields["visit"]
+            visit.queryset, visit.label_from_instance = instance.participant.visits.published(), _visit_name
+        else:
+            del self.fields["visit"]
         self.fields["text"].required = not Recording.objects.filter(sample=instance.pk or 0).exists()
 
     def clean_date(self) -> Any:
@@ -120,12 +126,15 @@ class SampleForm(forms.ModelForm):
     def save(self, commit: bool = True) -> Sample:
         sample = self.instance
         text = unicodedata.normalize("NFC", self.cleaned_data["text"].replace("\r\n", "\n"))
-        if not sample.pk:
-            visits = Visit.objects.published().filter(participant=sample.participant).order_by("pk")
-            sample.visit = visits.first() or Visit.objects.create(participant=sample.participant)
+        if not sample.visit_id:
+            sample.visit = self.visits[0] if self.visits else Visit.objects.create(participant=sample.participant)
         if text != sample.original or "language" in self.changed_data:
             sample.original = text
             redacting.restart(sample)
         else:
             sample.save(update_fields=self.Meta.fields)
         return sample
+
+
+def _visit_name(visit: Visit) -> str:
+    return visit.label or "First visit"

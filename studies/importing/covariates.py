@@ -9,7 +9,6 @@ from studies.formats.values import fold
 from studies.models import Covariate
 
 Level = Covariate.Level
-AGE_AT_VISIT = "age at visit"
 _MISSING_CODES = {-88, -99, -888, -999, -9999, 888, 999, 9999, 99999}
 _MISSING_WORDS = {"unknown", "missing", "refused", "not done", "nd", "n/d", "none", "desconocido", "#div/0!", "#value!"}
 _MOST_CATEGORIES = 1000

@@ -7,8 +7,9 @@ from studies import visits
 from studies.formats import dates
 from studies.formats.records import Record, place, quoted
 from studies.formats.values import fold
-from studies.importing.covariates import AGE_AT_VISIT, Covariates, Level, same
+from studies.importing.covariates import Covariates, Level, same
 from studies.models import Participant, Visit
+from studies.models.people import AGE_AT_VISIT
 
 _REMEDY = "Correct one of them, or give the two people different ids."
 

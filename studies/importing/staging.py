@@ -46,7 +46,10 @@ class _Joined(io.RawIOBase):
 
 def stage(batch: Import, files: Iterable[tuple[str, IO[bytes]]]) -> None:
     upload, joined = Upload.objects.create(batch=batch), _Joined(files)
-    upload.write(io.BufferedReader(joined))
+    try:
+        upload.write(io.BufferedReader(joined))
+    except OSError as error:
+        raise Refusal(f"The files could not be stored: {error.strerror}. Nothing was imported.") from error
     upload.parts = joined.parts
     upload.save(update_fields=["size", "parts"])
 

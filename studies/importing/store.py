@@ -14,7 +14,6 @@ from studies.importing.sifting import Arrival
 from studies.importing.survey import Survey
 from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Visit
 
-__all__ = ["Store", "batched"]
 STAND_IN = "for:"  # starts the fingerprint of a sample that only holds another's recording until publication
 
 

@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from django.db import models
@@ -11,6 +12,7 @@ from studies.formats.values import fold
 from studies.models.imports import Imported
 from studies.models.study import Group, Site, Study
 
+AGE_AT_VISIT = "age at visit"  # the covariate of those whose age differs between their visits
 _CODE_LETTERS = "23456789BCDFGHJKMNPQRSTVWXZ"  # no look-alikes, and no vowels to spell words with
 
 
@@ -22,6 +24,12 @@ def new_code() -> str:
 
 def id_hash(site_id: int, local_id: str) -> str:
     return keyed_hash("participant", site_id, " ".join(local_id.casefold().split()))
+
+
+def named(who: str, sites: Iterable[Site]) -> models.Q:
+    """By their code, or by the id that one of these sites gave them."""
+    hashes = [id_hash(site.pk, who) for site in sites]
+    return models.Q(code=who.strip().upper()) | models.Q(local_id_hash__in=hashes)
 
 
 class Participant(Imported):

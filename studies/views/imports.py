@@ -26,7 +26,12 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None, access=access)
     if form.is_valid():
         site = form.cleaned_data["site"]
-        return redirect(start.start(access.study, site, form.named_files(), form.options(), access.user, preview=True))
+        try:
+            batch = start.start(access.study, site, form.named_files(), form.options(), access.user, preview=True)
+        except Refusal as refusal:
+            form.add_error("uploads", str(refusal))
+        else:
+            return redirect(batch)
     imports = access.imports().select_related("study", "site", "user", "job").exclude(job=None).order_by("-pk")
     context = {
         "access": access,

@@ -12,7 +12,7 @@ from studies.access import Right
 from studies.forms.records import ParticipantForm
 from studies.lists import ParticipantFilter, ParticipantTable, listing
 from studies.models import Participant, Purpose, Sample
-from studies.views.visits import timeline
+from studies.views.visits import listed, timeline
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
@@ -41,15 +41,18 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
     identified = access.may(Right.CONTRIBUTE, participant.site_id)
     if identified:
         audit.record(access.user, "participant.read", access.study.pk, participant)
-    samples = access.samples(Right.ROWS).filter(participant=participant).select_related("story", "visit")
+    samples = access.samples(Right.ROWS).filter(participant=participant).select_related("story")
+    samples = samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk")
+    visits = timeline(participant, identified=identified)
+    labels = {entry["visit"].pk: entry["label"] for entry in visits}
     context = {
         "access": access,
         "participant": participant,
         "identified": identified,
         "age": access.age(participant),
-        "visits": timeline(participant),
-        "covariates": [(name, f"{v:g}" if isinstance(v, float) else v) for name, v in participant.covariates.items()],
-        "samples": samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk"),
+        "visits": visits,
+        "covariates": listed(participant.covariates, identified=identified),
+        "samples": [(sample, labels.get(sample.visit_id, "")) for sample in samples],
     }
     return render(request, "studies/participant.html", context)
 

@@ -69,6 +69,18 @@ def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     return redirect("review_sample", study, following) if following else redirect("review", study)
 
 
+@require_POST
+def delete(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study, Right.CONTRIBUTE)
+    sample = access.get(access.samples(Right.CONTRIBUTE), pk=pk)
+    with transaction.atomic():
+        audit.record(access.user, "sample.delete", access.study.pk, sample)
+        sample.delete()
+        redacting.refresh([sample.participant_id])
+    messages.success(request, "The sample is deleted.")
+    return redirect(sample.participant)
+
+
 def _change(request: HttpRequest, access: Access, sample: Sample) -> HttpResponse:
     verb = "change" if sample.pk else "add"
     form = SampleForm(request.POST or None, instance=sample)

@@ -89,3 +89,12 @@ def test_a_story_told_at_only_one_visit_is_no_change():
     labels = {visit: f"V{visit % 2 + 1}" for visit in range(40)}
     course = follow_up.Course(replace(values, visit=2 * person + later), labels, ["V1", "V2"], ["A"])
     assert course.changes()[0]["p"] == pytest.approx(stats.ttest_rel(measure[::3], measure[2::3]).pvalue)
+
+
+def test_another_story_at_each_visit_does_not_pass_for_change():
+    person, later = np.repeat(np.arange(20), 2), np.tile([0, 1], 20)
+    measure = np.random.default_rng(0).normal(size=40) + 3 * later
+    facts = {"group": ["A"] * 40, "story": np.array(["frog", "Cinderella"])[later]}
+    labels = dict(enumerate(np.array(["V1", "V2"])[later].tolist()))
+    course = follow_up.Course(values_of(measure[:, None], person, later == 0, **facts), labels, ["V1", "V2"], ["A"])
+    assert course.changes() == []

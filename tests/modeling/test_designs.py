@@ -6,7 +6,11 @@ from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation.balance import matched
 from modeling.evaluation.checks import permutation
 from modeling.evaluation.designs import DESIGNS, make_folds
+from modeling.evaluation.engine import evaluate
 from modeling.evaluation.plan import Plan
+from modeling.evaluation.steps import Examples
+from modeling.methods.by_gender import in_totals
+from tests.modeling import cohorts
 from tests.modeling.cohorts import described, labels, numeric_method
 
 
@@ -76,3 +80,33 @@ def test_matching_pairs_people_of_one_gender_and_near_ages():
     y = np.array([1, 1, 1, 0, 0, 0, 0])
     facts = {"age": [30, 50, 70, 33, 29, 51, 70], "gender": list("ffffffm"), "site": ["a"] * 7}
     assert np.flatnonzero(matched(described(y, each=1, **facts).people, y)).tolist() == [0, 1, 4, 5]
+
+
+def test_children_are_matched_more_closely_than_adults():
+    y = np.array([1, 1, 0, 0])
+    facts = {"age": [4, 8, 5, 9], "gender": ["f"] * 4, "site": ["a"] * 4}
+    assert np.flatnonzero(matched(described(y, each=1, **facts).people, y)).tolist() == [1, 3]
+
+
+def test_a_story_that_mostly_the_cases_told_is_reported():
+    y, rng = np.arange(60) % 2, np.random.default_rng(0)
+    plan, X = Plan.of(cohorts.numeric_method(LOGISTIC), repeats=1), rng.normal(size=(60, 3))
+    told = np.where((y == 1) ^ (np.arange(60) % 15 == 0), "frog", "Cinderella")
+    warnings = evaluate(plan, cohorts.numeric(y, X, story=told))["warnings"]
+    assert any(warning.startswith("The choice of stories alone tells") for warning in warnings)
+    assert "stories" not in evaluate(plan, cohorts.numeric(y, np.repeat(X, 2, axis=0)))["shortcuts"]
+
+
+def test_smote_balances_each_language_from_its_own_people():
+    y, language = np.repeat([0, 1, 0, 1], [12, 4, 4, 12]), np.repeat(["en", "es"], 16)
+    X = np.random.default_rng(0).normal(size=(32, 1)) + 100 * (language == "es")[:, None]
+    setup = Plan.of(cohorts.numeric_method(LOGISTIC), balance="smote").setup(0)
+    made = Examples.balanced(X, y, described(y, each=1, language=language).samples, setup)
+    assert [np.bincount(made.y[abs(made.X[:, 0] - centre) < 5]).tolist() for centre in (0, 100)] == [[12, 12]] * 2
+
+
+def test_a_few_people_of_another_gender_are_in_no_total_beside_the_genders_shown():
+    y = np.arange(30) % 2
+    gender = np.array(["female"] * 10 + ["male"] * 19 + ["other"], dtype=object)
+    assert np.flatnonzero(~in_totals(gender, y)).tolist() == [29]
+    assert in_totals(gender[:29], y[:29]).all()

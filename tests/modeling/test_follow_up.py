@@ -12,9 +12,10 @@ from features import measures, tasks
 from features.text import tags
 from jobs import runner
 from jobs.refusal import Refusal
-from modeling import runs, snapshot
+from modeling import reporting, reviewing, runs, snapshot
 from modeling.methods import registry
-from studies import redacting, sealing, visits
+from modeling.recipe import Condition
+from studies import exporting, redacting, sealing, visits
 from studies.models import Sample, Visit
 from tests import factories
 from tests.factories import member
@@ -133,3 +134,51 @@ def test_a_sealed_participant_changes_no_figure_until_the_holdout_is_opened_once
     assert {m.participant for m in final.members.exclude(scores=None)} == set(sealed)
     assert "has been opened" in client.post(address, follow=True).text
     assert AuditEvent.objects.filter(action="holdout.open").count() == 1
+
+
+def test_people_sealed_after_a_run_leave_it_and_its_report_says_that_they_were_seen(study):
+    factories.upload(study, factories.narrative_rows(10))
+    run = factories.run(study)
+    sealing.seal(study, sealing.random_share(study.participants.all(), 0.2), OPERATOR)
+    assert (snapshot.departed(run), snapshot.is_current(run), snapshot.outdated([run])) == (6, False, {run.pk})
+    assert not set(reviewing.verdicts(run, study.participants.all())) & {each.pk for each in sealing.sealed(study)}
+    final = runs.open_holdout(run, OPERATOR)
+    runner.work()
+    final.refresh_from_db()
+    assert "sealed only after earlier runs" in reporting.methods(final)["validation"]
+
+
+def test_age_is_that_at_the_visit_which_is_read(study):
+    rows = factories.narrative_rows()[::3]
+    for visit, age in (("year 1", "6;03"), ("year 2", "7;03")):
+        factories.upload(study, [row | {"visit": visit, "age": age} for row in rows])
+    for visit, age in (("", 6.25), ("year 2", 7.25)):
+        assert set(runs.preview(study, factories.recipe(study, visit=visit)).people.age) == {age}
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"), [("4..7", [4, 4.5, 5.5, 7.92]), ("5", [5.5]), ("4;6..7;06", [4.5, 5.5]), ("7.5..", [7.92, 8])]
+)
+def test_a_range_of_ages_takes_in_its_last_whole_year(typed, kept):
+    assert list(filter(Condition.read("age", typed, True).holds, [3.9, 4, 4.5, 5.5, 7.92, 8])) == kept
+
+
+def test_a_sample_that_is_added_by_hand_joins_the_chosen_visit_and_can_be_deleted(client, followed):
+    client.force_login(member(followed, "contributor"))
+    person, form = followed.participants.last(), {"text": "A late story.", "language": "en"}
+    address, later = reverse("new_sample", args=["pilot", person.code]), person.visits.get(label="12 months")
+    assert "visit" in client.post(address, form).context["form"].errors
+    client.post(address, form | {"visit": later.pk})
+    added = Sample.objects.latest("pk")
+    assert (added.original, added.visit) == ("A late story.", later)
+    client.post(reverse("delete_sample", args=["pilot", added.pk]))
+    assert (person.samples.count(), AuditEvent.objects.latest("pk").action) == (2, "sample.delete")
+
+
+def test_a_visits_date_and_a_great_age_at_it_stay_at_the_site(client, study):
+    factories.upload(study, "participant,visit,age,text\nA,2019-03-25,93,Hello.\nA,2021-03-25,95,Again.\n")
+    client.force_login(member(study, "analyst"))
+    page = client.get(study.participants.get().get_absolute_url()).text
+    assert ("visit 2" in page, "2021-03" in page, "age at visit 90" in page, "visit 95" in page) == (True, False) * 2
+    exported = exporting.visits(study.participants.all(), ["age at visit"])
+    assert {row["age at visit"] for row in exported} == {90}

@@ -66,6 +66,7 @@ def test_a_withdrawal_makes_a_new_version_that_takes_in_nobody_new(trained):
     newer.refresh_from_db()
     assert (newer.version, newer.replaces, newer.size) == (2, trained, trained.size - 1)
     assert predicted(trained).run == newer
+    assert len(runs.preview(trained.study, runs.todays(newer)).y) == trained.size
 
 
 def test_a_cell_of_the_matrix_lists_exactly_its_people_and_marks_only_approved_text(client, trained):

@@ -51,6 +51,8 @@ def test_only_runs_that_share_folds_are_compared(cohort):
     assert runs.compare(tags, words)["difference"]["value"] == pytest.approx(
         tags.headline["value"] - words.headline["value"]
     )
+    longer = factories.run(cohort, method="tfidf", options={"repeats": 2})
+    assert runs.compare(tags, longer) == runs.compare(tags, words)
     with pytest.raises(Refusal, match="same participants"):
         runs.compare(tags, factories.run(cohort, options={"seed": 1}))
 

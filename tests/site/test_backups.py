@@ -47,6 +47,11 @@ def test_a_restore_brings_back_everything_but_those_who_have_left_since(loquela,
 
     assert "needs its installation's keys" in loquela("restore", backup, ok=False).stderr
     shutil.copytree(source.home / "keys", loquela.home / "keys", dirs_exist_ok=True)
+    ledger = loquela.home / "keys" / "ledger.jsonl"
+    ledger.write_text("damaged\n")
+    assert "is damaged" in loquela("restore", backup, ok=False).stderr
+    assert "was cut short" in loquela(*ANALYZE, ok=False).stderr
+    shutil.copy(source.home / "keys" / ledger.name, ledger)
     loquela("restore", backup)
     assert "already holds data" in loquela("restore", backup, ok=False).stderr
     there, here = (each.json(*ANALYZE) for each in (source, loquela))
@@ -59,3 +64,18 @@ def test_a_stored_installation_opens_whole(loquela):
     shutil.copytree(STORED / "keys", loquela.home / "keys")
     loquela("restore", STORED / "backup.zip")
     assert loquela.python(OPEN_ALL).splitlines()[-1] == "12 37 {200}"
+
+
+def test_a_backup_names_a_lost_file_and_is_refused_by_keys_from_before_a_rotation(loquela, tmp_path):
+    shutil.copytree(STORED / "keys", loquela.home / "keys")
+    loquela("restore", STORED / "backup.zip")
+    loquela("rotate_key")
+    (recording,) = (path for path in (loquela.home / "files").rglob("*") if path.is_file())
+    recording.unlink()
+    assert recording.name in loquela("backup", "--to", tmp_path / "backup.zip", ok=False).stderr
+    other = Installation(tmp_path / "other", {"DATABASE_URL": "", "REDIS_URL": ""})
+    shutil.copytree(STORED / "keys", other.home / "keys")
+    assert "lack the backup's data key" in other("restore", tmp_path / "backup.zip", ok=False).stderr
+    shutil.copytree(loquela.home / "keys", other.home / "keys", dirs_exist_ok=True)
+    other("restore", tmp_path / "backup.zip")
+    assert other.python("from studies.models import Sample; print(Sample.objects.count())") == "37"

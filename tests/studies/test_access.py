@@ -108,6 +108,11 @@ def test_a_small_cell_is_masked_with_the_cells_that_would_reveal_it():
     assert shown[crosstab.ALL, crosstab.ALL] == 76
 
 
+def test_masked_cells_that_are_few_together_take_another_with_them():
+    shown = crosstab.with_totals({("female",): 30, ("male",): 20, ("other",): 1, ("",): 1}, masked=True)
+    assert {cell for (cell,), count in shown.items() if count is None} == {"male", "other", ""}
+
+
 @pytest.mark.parametrize("name", ["overview", "participants", "samples", "consent"])
 def test_a_list_makes_as_many_queries_for_many_rows_as_for_few(client, study, south, name):
     client.force_login(member(study, "administrator"))

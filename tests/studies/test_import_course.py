@@ -1,9 +1,11 @@
 """Imports of several files: joining them, previewing, completing and undoing."""
 
+import errno
 import io
 from datetime import timedelta
 
 import pytest
+from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
@@ -267,3 +269,13 @@ def test_cinderellas_folders_give_the_same_study_as_its_table(db, corpora):
     root = corpora / "cinderella"
     from_folders = stored([root / "folders"], [root / "participants.csv"])
     assert (len(from_folders), from_folders) == (60, stored([root / "samples.csv"], []))
+
+
+def test_a_full_file_store_is_named_on_the_upload_page(client, study, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(FileSystemStorage, "_save", full)
+    client.force_login(factories.member(study, "contributor"))
+    page = client.post(reverse("imports", args=[study.slug]), {"uploads": SimpleUploadedFile("t.csv", b"id,text")})
+    assert ("No space left on device" in page.text, study.imports.count()) == (True, 0)

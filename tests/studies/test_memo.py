@@ -70,3 +70,14 @@ def test_readers_with_other_rights_do_not_share_a_result(client, study, people):
         page = client.get(reverse("participants", args=[study.slug])).text
         shown.append(sum(person.code in page for person in people))
     assert shown == [4, 2]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps one row")
+def test_tidying_the_marks_of_ended_connections_brings_no_old_revision_back(db):
+    before = revision.current()
+    connection.cursor().execute(f"INSERT INTO {revision.TABLE} VALUES (-1, 5)")
+    revision.tidy()
+    assert revision.current() not in (before, (before or 0) + 5)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(*) FROM {revision.TABLE} WHERE writer = -1")
+        assert cursor.fetchone() == (0,)

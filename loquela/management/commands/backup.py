@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from jobs.command import InstallationCommand
+from jobs.refusal import Refusal
 from loquela import backups
 
 
@@ -15,7 +16,9 @@ class Command(InstallationCommand):
         parser.add_argument("--to", required=True, type=Path, metavar="FILE")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        backups.write(options["to"])
+        lost = backups.write(options["to"])
         self.stdout.write(
             f"Wrote {options['to']}. It cannot be restored without {settings.KEYS}: keep a copy of that apart."
         )
+        if lost:
+            raise Refusal(f"The backup lacks {len(lost):,} files that the store has lost: {', '.join(lost[:20])}.")

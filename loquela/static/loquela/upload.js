@@ -69,7 +69,8 @@ if (upload) {
     request.addEventListener("loadend", () => {
       if (request.status === 200 && request.responseURL !== location.href) return location.assign(request.responseURL);
       sending(false);
-      status.textContent = "The upload did not go through. Check the connection, reload the page and try again.";
+      const cause = new DOMParser().parseFromString(request.responseText, "text/html").querySelector(".errorlist");
+      status.textContent = cause?.textContent ?? "The upload did not go through. Check the connection, reload the page and try again.";
     });
     request.open("POST", location.pathname);
     request.send(body);

@@ -1,14 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import Q
 from django.template.loader import render_to_string
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
 from studies import consent, erasure, founding
-from studies.models.people import id_hash
+from studies.models.people import named
 
 
 class Command(InstallationCommand):
@@ -23,10 +22,9 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study, who = founding.get_study(options["study"]), options["participant"]
         sites = [founding.get_site(study, options["site"])] if options["site"] else list(study.sites.all())
-        named = Q(code=who.strip().upper()) | Q(local_id_hash__in=[id_hash(site.pk, who) for site in sites])
-        found = list(study.participants.filter(named, site__in=sites))
+        found = list(study.participants.filter(named(who, sites), site__in=sites))
         # An id that was erased at one site must not, when the command is repeated, hit its namesake at another.
-        gone = list(study.erasures.filter(named, site__in=sites))
+        gone = list(study.erasures.filter(named(who, sites), site__in=sites))
         if len(found) + len(gone) > 1:
             where = ", ".join(sorted(each.site.name for each in found) + sorted(each.site.name for each in gone))
             raise Refusal(f"Several sites use that id ({where}). Say which with --site, or give the code.")
