@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from features.speech import closures, glottis, linear_prediction, praat, prosody, teager
+from features.speech import closures, glottis, linear_prediction, praat, prosody, syllables, teager
 from features.speech.signals import Floats, Integers, band, decibels, frame_power
 from features.speech.statistics import padded, statistics
 
@@ -82,6 +82,6 @@ class Utterance:
             teager.modulation(signal, pitch),
         ]
         summary = statistics(padded(tracks))
-        syllables = 1 if prosody.is_sustained(levels, pitch) else prosody.syllables(signal, pitch)
-        rates = prosody.speaking_rates(syllables, levels > self.voice.threshold)
+        spoken = 1 if prosody.is_sustained(levels, pitch) else syllables.count(signal, pitch)
+        rates = prosody.speaking_rates(spoken, levels > self.voice.threshold)
         return np.concatenate((summary[:2].ravel(), prosody.energy(levels, pitch), rates, summary[2:].ravel()))

@@ -98,6 +98,7 @@ def test_a_name_is_never_stored_in_clear_and_erasure_leaves_nothing(loquela, sam
     assert (NAME in logs, WORD in logs) == (False, False)
 
 
+@pytest.mark.both
 def test_the_key_is_rotated_beside_a_running_server_and_worker(loquela, samples):
     ingest(loquela, samples)
     _, link = loquela.serve()
