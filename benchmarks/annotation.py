@@ -38,6 +38,7 @@ def main() -> None:
             )
             if workers == "2":
                 print(f"measure again, from the cache: {loquela('measure', 'worry', 'pos').wall:.1f} s")
+                print(f"database: {sum(each.stat().st_size for each in loquela.folder.glob('*.sqlite3')) / 1e6:.0f} MB")
                 compare_tags(json.loads(loquela.python(DUMP)))
 
 

@@ -198,7 +198,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 
 JOB_KINDS = KINDS
 # Each worker calls these when it starts, and then now and again.
-CHORES = ["studies.importing.ending.expire", "studies.revision.tidy"]
+CHORES = ["studies.importing.ending.expire", "studies.models.files.remove_discarded", "studies.revision.tidy"]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]

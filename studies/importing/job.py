@@ -57,6 +57,8 @@ def _preview(attempt: Attempt, batch: Import) -> None:
 
 
 def _publish(attempt: Attempt, batch: Import) -> None:
+    with attempt.writing():  # first, since a command stops its worker as soon as the job has ended
+        batch.uploads.all().delete()
     batch.report["problems"] += map(asdict, copies.of_earlier_imports(batch))
     with attempt.writing():
         completing.apply(batch, batch.report.pop("completions"))

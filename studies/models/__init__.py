@@ -1,6 +1,6 @@
 from studies.models.consent import ConsentEvent, ConsentForm, Purpose
 from studies.models.departures import Erasure, Export
-from studies.models.files import OwnedFile
+from studies.models.files import DiscardedFile, OwnedFile
 from studies.models.imports import Import, Upload
 from studies.models.invitations import Invitation
 from studies.models.people import Participant, Visit
@@ -12,6 +12,7 @@ __all__ = [
     "ConsentEvent",
     "ConsentForm",
     "Covariate",
+    "DiscardedFile",
     "Erasure",
     "Export",
     "Group",

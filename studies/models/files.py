@@ -1,6 +1,5 @@
 import io
 import uuid
-from functools import partial
 from typing import IO, Any
 
 from django.core.files import File
@@ -43,6 +42,21 @@ class OwnedFile(models.Model):
         return io.BufferedReader(encrypted_files.Decrypting(default_storage.open(self.path), self.path, self.size))
 
 
+class DiscardedFile(models.Model):
+    """Stands from the deletion of a file's row to that of the file, so that a crash in between leaves no file."""
+
+    path = models.CharField(max_length=40)
+
+    def remove(self) -> None:
+        for path in (self.path + DRAFT, self.path):
+            default_storage.delete(path)
+        self.delete()
+
+
 def remove_with_its_row(instance: OwnedFile, **_: Any) -> None:
-    for path in (instance.path + DRAFT, instance.path):
-        transaction.on_commit(partial(default_storage.delete, path))
+    transaction.on_commit(DiscardedFile.objects.create(path=instance.path).remove)
+
+
+def remove_discarded() -> None:
+    for discarded in DiscardedFile.objects.all():
+        discarded.remove()

@@ -1,5 +1,6 @@
 import pytest
 from django.core.cache import cache
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import reverse
 
@@ -7,7 +8,7 @@ from accounts.audit import OPERATOR
 from jobs import runner
 from modeling import runs
 from studies import consent, erasure, exporting, ledger, reviewing
-from studies.models import Erasure, Participant, Upload
+from studies.models import Erasure, Participant, Upload, files
 from tests import factories
 from tests.factories import member
 from tests.remains import decrypted_tables
@@ -114,3 +115,12 @@ def test_a_ledger_line_cut_short_by_a_crash_harms_no_other(study, person, settin
     consent.withdraw(person, OPERATOR)
     person.consent_events.all().delete()
     assert ledger.replay() == 1
+
+
+def test_a_file_whose_row_went_just_before_a_crash_is_removed_later(study):
+    batch = factories.start_import(study, "participant,text\nA,Hello.\n")
+    path = batch.uploads.get().path
+    batch.uploads.all().delete()  # a test's transaction never commits, so nothing follows
+    assert default_storage.exists(path)
+    files.remove_discarded()
+    assert (default_storage.exists(path), files.DiscardedFile.objects.count()) == (False, 0)
