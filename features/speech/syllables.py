@@ -42,7 +42,7 @@ def count(signal: Floats, pitch: Pitch) -> float:
     wide = [decibels(frame_power(each, pitch.centres, window)) for each in passed for window in WINDOWS]
     narrow = np.abs(fft.rfft(frames(signal, pitch.centres, _FRAME) * np.hanning(_FRAME), _PADDED)) ** 2 @ _NARROW
     views = (
-        np.mean([peaks(level, level.max() - DEPTH, DIP, round(GAP / STEP)) for level in wide]),
+        float(np.mean([peaks(level, level.max() - DEPTH, DIP, round(GAP / STEP)) for level in wide])),
         in_each(_levels(narrow, depth=45, blur=2), 0.5),
         in_each(_levels(narrow, depth=25, blur=1)[:, :LOW_BANDS], 0.5),
         in_each(_levels(narrow, depth=25, blur=2)[:, :LOW_BANDS].mean(axis=1, keepdims=True), 0.3),
