@@ -17,7 +17,7 @@ ELSEWHERE = {
     "redaction": ["--presidio .venv/presidio"],
     "discourse": ["selection", "markers", "permutations", "cinderella", "worry"],
     "word_graph": [""],
-    "large_cohort": ["--scale 0.1", "--scale 1", "--annotation"],
+    "large_cohort": ["--scale 0.1", "--scale 1", "--installation --scale 0.1", "--installation", "--annotation"],
     "gender_comparison": [""],
     "personal": ["worry repeats=2", "risk-timelines early=writings repeats=2"],
     "early": ["speed linearity scale"],

@@ -207,9 +207,8 @@ def held_out(run: Run, usable: QuerySet[Member], folds_at_most: int | None = Non
     nobody = np.empty(0, dtype=np.intp)
     folds = [Fold(nobody, nobody, **role) for role in run.folds.order_by("number").values_list("role", flat=True)]
     notes = [outcome.people for outcome in outcomes(run, usable)]
-    return HeldOut(
-        folds[:folds_at_most], notes[:folds_at_most], y, unit, language, len(Recipe.load(run.recipe).names)
-    ), target
+    classes = len(Recipe.load(run.recipe).names)
+    return HeldOut(folds[:folds_at_most], notes[:folds_at_most], y, unit, language, classes), target
 
 
 def remaining(run: Run, visible: QuerySet[Participant] | None = None) -> QuerySet[Member]:

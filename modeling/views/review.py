@@ -24,7 +24,10 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     rows = reviewing.worst_first(run, access.participants(Right.ROWS), **cell)
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     known = access.participants(Right.ROWS).select_related("site").in_bulk([pk for pk, _ in page])
-    shown = [{"participant": known[pk], **verdict, **_sides(verdict, classes)} for pk, verdict in page]
+    shown = [
+        {"participant": known[pk], "age": access.age(known[pk]), **verdict, **_sides(verdict, classes)}
+        for pk, verdict in page
+    ]
     context = {"access": access, "run": run, "page": page, "rows": shown, "cell": _sides(cell, classes)}
     leaving = snapshot.remaining(run, access.participants(Right.ROWS)).values("participant")
     context["rarity"] = exporting.rarity_notice(access.study.participants.filter(pk__in=leaving))

@@ -69,6 +69,13 @@ def test_a_withdrawal_makes_a_new_version_that_takes_in_nobody_new(trained):
     assert len(runs.preview(trained.study, runs.todays(newer)).y) == trained.size
 
 
+def test_a_runs_people_show_an_analyst_no_age_over_89(client, trained):
+    trained.study.participants.update(age=97)
+    client.force_login(member(trained.study, "analyst"))
+    page = client.get(reverse("run_people", args=["pilot", trained.pk])).text
+    assert (">97<" in page, ">90 or more<" in page) == (False, True)
+
+
 def test_a_cell_of_the_matrix_lists_exactly_its_people_and_marks_only_approved_text(client, trained):
     client.force_login(member(trained.study, "analyst"))
     for true, row in enumerate(trained.summary["confusion"]["matrix"]):
