@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from itertools import count
+from typing import Any
 
 from celery import current_app
 from celery.exceptions import SecurityWarning
@@ -27,6 +28,7 @@ from jobs.models import Job, WorkerPresence
 
 SWEEP_SECONDS = 3
 SWEEPS_BETWEEN_CHORES = 100
+ORPHANED_TENTHS = 50  # of a second
 logger = logging.getLogger(__name__)
 
 
@@ -40,8 +42,10 @@ def run(parent: int | None = None) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about pickles run as root; none is accepted
     processes = settings.WORKERS or cores()
 
-    def begin_sweeping(**_: object) -> None:
+    def begin_sweeping(sender: Any, **_: object) -> None:
         queue.wake(processes)
+        if shared := sender.pool._pool._inqueue:  # with Redis, each process has a queue of its own
+            threading.Thread(target=_free_orphaned_lock, args=(shared,), daemon=True).start()
         threading.Thread(target=_keep_watch, args=(liveness.this_process(), parent), daemon=True).start()
 
     worker_ready.connect(begin_sweeping, weak=False)
@@ -73,6 +77,21 @@ def _keep_watch(process: str, parent: int | None) -> None:
             logger.exception("A sweep failed")
         connection.close()  # a replacement pool process must not inherit it
         time.sleep(SWEEP_SECONDS)
+
+
+def _free_orphaned_lock(shared: Any) -> None:
+    """An idle pool process holds the lock of the pool's queue. If it is killed then, no other would ever read again.
+
+    A live holder reads a message at once, so one that waits while the lock stays held means that the holder is dead.
+    """
+    stuck = 0
+    with suppress(OSError):  # the pool has closed its queue
+        while True:
+            time.sleep(0.1)
+            stuck = stuck + 1 if shared._rlock._semlock._is_zero() and shared._reader.poll() else 0
+            if stuck > ORPHANED_TENTHS:
+                shared._rlock.release()
+                stuck = 0
 
 
 class Worker:

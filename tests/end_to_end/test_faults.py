@@ -22,7 +22,7 @@ from tests.processes import Installation, free_port, private_servers, wait_until
 pytestmark = pytest.mark.slow
 INGEST = ("--language", "en", "--consent", "analysis")
 ANALYZE = ("analyze", "pilot", "--method", "pos", "--case", "Patient", "--control", "Control", "--json")
-ANALYZE += ("--set", "classifiers=forest", "repeats=3")
+ANALYZE += ("--set", "classifiers=forest", "repeats=6")
 COUNT = (
     "from studies.models import *; print(Participant.objects.count(), Sample.objects.count(), Upload.objects.count())"
 )
@@ -78,19 +78,31 @@ def test_a_worker_is_killed_mid_fold(loquela, samples):
 
 
 def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(loquela, samples):
-    with mid_run(loquela, samples) as worker:
-        worker.terminate()
-        worker.wait(120)
-        left = "from jobs.models import Job; print(*set(Job.objects.exclude(parent=None).values_list('state')))"
-        assert "queued" in (states := loquela.python(left))
-        assert "running" not in states
-        loquela.start("worker")
+    worker = loquela.start("worker")
+    loquela("ingest", "pilot", samples, *INGEST)
+    analysis = loquela.start(*ANALYZE, "repeats=100")
+    reach(analysis, "Fitting")
+    analysis.kill()  # or it would start a worker of its own
+    worker.terminate()
+    worker.wait(120)
+    left = "from jobs.models import Job; print(*Job.objects.exclude(parent=None).values_list('state', flat=True))"
+    assert set(loquela.python(left).split()) - {"done"} == {"queued"}
 
 
 def test_one_of_a_workers_processes_is_killed_and_messages_come_twice(loquela, samples):
     with mid_run(loquela, samples) as worker:
         psutil.Process(worker.pid).children()[-1].kill()
         loquela.python(WAKE)
+
+
+def test_a_worker_whose_idle_processes_are_killed_goes_on_taking_work(loquela, samples):
+    loquela.environment["REDIS_URL"] = ""
+    loquela("migrate")
+    worker = loquela.start("worker")
+    wait_until(lambda: loquela.python("from jobs import liveness; print(liveness.any_worker())") == "True")
+    for process in psutil.Process(worker.pid).children():
+        process.kill()
+    assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
 
 
 def test_a_worker_is_killed_mid_import(loquela, samples):
