@@ -25,12 +25,14 @@ class Verdict:
 def record(
     by: Actor, action: str, study_id: int | None = None, subject: models.Model | None = None, **detail: object
 ) -> None:
-    """`detail` holds counts, record numbers and the product's own words, never what a user typed."""
+    """`detail` holds counts, record numbers and the product's own words, and never a participant's values."""
     head, _ = AuditHead.objects.select_for_update().get_or_create(pk=1)
     event = AuditEvent(user=by, action=action, study_id=study_id, detail=detail)
     if subject is not None:
         event.record_type, event.record_id = subject._meta.model_name or "", subject.pk
         event.site_id = getattr(getattr(subject, "participant", subject), "site_id", None)
+        if participant := getattr(subject, "participant_id", None):  # the sample or visit may be deleted later
+            event.detail = detail | {"participant": participant}
     event.seal = _seal(event, head.link)
     head.link = _link(event.seal)
     event.save()

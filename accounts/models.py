@@ -4,6 +4,8 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
 
+from accounts.fields import EncryptedField
+
 
 class UserManager(BaseUserManager["User"]):
     def for_email(self, email: str) -> tuple["User", bool]:
@@ -56,3 +58,12 @@ class AuditHead(models.Model):
     """One row, on which writers queue, so that the chain has one order."""
 
     link = models.CharField(max_length=64, blank=True)  # what the next event is sealed to
+
+
+class Submission(models.Model):
+    """A form that has been sent. See `accounts.submissions`."""
+
+    key = models.CharField(max_length=64, unique=True)  # a keyed hash of all that was sent
+    page = models.CharField(max_length=64, db_index=True)  # the same for every form of one showing of a page
+    answer = EncryptedField(null=True)  # none while the first request is at work
+    expires = models.DateTimeField(db_index=True)

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import CORPORA, ROOT, Timing, read_table, timed
@@ -171,6 +172,33 @@ def speed(tools: list[str], folder: str, texts: int | None) -> None:
     print(f"in one process: {ready - started:.2f} s to start beyond spaCy, then {spent / tokens * 1e6:.1f} µs a token")
 
 
+def invented() -> None:
+    """The rules were developed on seed 1, with the same sentence frames."""
+    from benchmarks.invented_identifiers import sentences
+
+    rows = sentences(2500, seed=2)
+    whole = tally(rows, [line["spans"] for line in run("Loquela", rows, "en", "")[0]])
+    print(
+        f"invented identifiers: recall {whole.recall():.3f};",
+        *(f"{k} {whole.recall(k):.3f};" for k in DIRECT if whole.gold[k]),
+    )
+
+
+def children() -> None:
+    from studies.formats.mapping import Mapping
+    from studies.formats.reading import Reading
+    from studies.formats.records import Record
+    from studies.formats.sources import Source
+
+    for corpus in ("eisenberg-guo", "conti-ramsden"):
+        root = CORPORA / "child-language" / corpus
+        files = [Source(str(f.relative_to(root)), f.stat().st_size, partial(f.open, "rb")) for f in root.rglob("*.cha")]
+        with Reading(files, Mapping()) as reading:
+            rows = [{"text": item.text} for item in reading.samples() if isinstance(item, Record)]
+        counted = tally(rows, [line["spans"] for line in run("Loquela", rows, "en", "")[0]])
+        print(f"{corpus}: {counted.changed} of {counted.other_words:,} words changed, real names included")
+
+
 def tags() -> None:
     for corpus, language in (("cinderella", "pt"), ("worry", "en")):
         rows = read_table(CORPORA / corpus / "samples.csv")
@@ -182,7 +210,8 @@ def tags() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["en", "es", "speed", "tags"], help="en, es, speed or tags")
+    parts = ["en", "es", "invented", "children", "speed", "tags"]
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--presidio", default="", metavar="FOLDER", help="without it, Loquela runs alone")
     parser.add_argument("--texts", type=int, help="how many of worry's texts the tools are timed on")
     parser.add_argument("--as-presidio", nargs=2, help=argparse.SUPPRESS)
@@ -194,7 +223,12 @@ def main() -> None:
         if part in FILES:
             recall(tools, part, options.presidio)
         else:
-            {"speed": lambda: speed(tools, options.presidio, options.texts), "tags": tags}[part]()
+            {
+                "speed": lambda: speed(tools, options.presidio, options.texts),
+                "tags": tags,
+                "invented": invented,
+                "children": children,
+            }[part]()
     return None
 
 

@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from accounts.audit import Actor
 from features import cache
 from features.extractor import MeasureSet
-from studies import exporting
-from studies.models import Sample, Study
+from studies.exports import log
+from studies.exports.description import SAMPLE_COLUMNS, Description
+from studies.models import Audience, Sample, Study
 
 MOST_NAMED = 20  # for one reason; a silent recording lacks more names than a spreadsheet's cell holds
 
@@ -21,25 +22,36 @@ def rows(samples: QuerySet[Sample], measures: MeasureSet) -> dict[int, dict[str,
     return {b.sample: measures.row(*values) for b, values in zip(bases, columns, strict=True) if None not in values}
 
 
-def table(samples: QuerySet[Sample], measures: MeasureSet) -> Iterator[list[Any]]:
+def table(samples: QuerySet[Sample], measures: MeasureSet, description: Description) -> Iterator[list[Any]]:
     """The header, then the rows. A measure that a sample cannot support is left empty, and "missing" says why."""
     found = rows(samples, measures)
     first = next(iter(found.values()), {})
     shared = [name for name in first if all(name in row for row in found.values())]
     names = shared + sorted({name for row in found.values() for name in row}.difference(shared))
     absent = 0 if measures.counts else None
-    yield [*exporting.SAMPLE, "missing", *names]
-    for described in exporting.samples(samples):
-        if (row := found.get(described["sample"])) is not None:
+    yield [*SAMPLE_COLUMNS, *description.covariate_columns(), "missing", *names]
+    for sample in description.samples(samples):
+        if (row := found.get(sample.number)) is not None:
+            person, visit = description.people[sample.participant], description.visits[sample.visit]
+            described = [
+                sample.number,
+                *person.cells,
+                visit.label,
+                sample.story,
+                sample.day,
+                sample.order,
+                sample.language,
+            ]
             numbers = (row.get(name, absent) for name in names)
-            yield [*described.values(), _reasons(row), *(None if isinstance(n, str) else n for n in numbers)]
+            measured = [_reasons(row), *(None if isinstance(number, str) else number for number in numbers)]
+            yield [*described, *description.covariate_cells(person, visit, sample), *measured]
 
 
 def export(study: Study, samples: QuerySet[Sample], measures: MeasureSet, by: Actor) -> Iterator[list[Any]]:
     """The table, with a record of who took it."""
     people = study.participants.filter(pk__in=samples.values("participant"))
-    exporting.record(study, people, by, f"Measures ({measures.key})", cache.purposes(measures.extractors))
-    return table(samples, measures)
+    log.record(study, people, by, f"Measures ({measures.key})", cache.purposes(measures.extractors))
+    return table(samples, measures, Description(study, people, Audience.TABLES))
 
 
 def _reasons(row: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils.module_loading import import_string
 from filelock import FileLock
 from tqdm import tqdm
 
@@ -29,6 +30,8 @@ class InstallationCommand(BaseCommand):
         try:
             if self.migrates:
                 _migrate()
+                for step in settings.AT_EVERY_START:
+                    import_string(step)()
             return super().execute(*args, **options)
         except EXPLAINED as error:
             raise CommandError(str(error)) from error

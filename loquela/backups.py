@@ -30,13 +30,13 @@ from accounts.fields import EncryptedField
 from jobs.batches import batched
 from jobs.models import Job
 from jobs.refusal import Refusal
-from studies import ledger, planner
+from studies import erasure, planner
 from studies.models import OwnedFile
 
 FORMAT = 1
 ATTEMPTS = 3
 # Made anew by every installation, or of no use to another.
-LEFT_OUT = ("contenttypes.", "auth.", "sessions.", "jobs.workerpresence")
+LEFT_OUT = ("contenttypes.", "auth.", "sessions.", "accounts.submission", "jobs.workerpresence")
 
 
 def write(target: Path) -> list[str]:
@@ -65,7 +65,7 @@ def restore(source: Path) -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
     planner.recount(*_tables(apps))
-    ledger.replay()
+    erasure.replay_ledger()
     audit.record(audit.OPERATOR, "restore")
     settings.UNFINISHED_RESTORE.unlink()
 

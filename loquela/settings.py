@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "accounts.middleware.never_store",
+    "accounts.submissions.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -127,6 +128,7 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 PASSWORD_RESET_TIMEOUT = 3600
 SESSION_SERIALIZER = "accounts.sessions.Serializer"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # a double click would lose a cookie
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 IDLE_MINUTES = float(os.environ.get("LOQUELA_IDLE_MINUTES", "30"))
 SECOND_FACTOR = os.environ.get("LOQUELA_SECOND_FACTOR", "")  # "required" or "optional"; else by where the server is
@@ -197,8 +199,10 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 # Jobs
 
 JOB_KINDS = KINDS
+# These finish what a killed process left. Every command calls them first.
+AT_EVERY_START = ["studies.erasure.replay_ledger", "studies.models.files.remove_discarded"]
 # Each worker calls these when it starts, and then now and again.
-CHORES = ["studies.importing.ending.expire", "studies.models.files.remove_discarded", "studies.revision.tidy"]
+CHORES = [*AT_EVERY_START, "studies.importing.ending.expire", "studies.revision.tidy"]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.fields import EncryptedField
 from jobs.models import Job
-from studies.models import OwnedFile, Participant, Site, Study
+from studies.models import OwnedFile, Participant, Remark, Site, Study
 
 
 class Run(models.Model):
@@ -104,11 +104,14 @@ class PredictedScore(models.Model):
     notes = EncryptedField()
 
 
-class Comment(models.Model):
+class Comment(Remark):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="comments")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT)
-    text = EncryptedField()
     created = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def in_study(cls, study: Study) -> models.QuerySet:
+        return cls.objects.filter(run__study=study)
 
 
 class Resource(OwnedFile):

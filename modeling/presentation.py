@@ -76,12 +76,14 @@ def _numbers(run: Run, method: Method, masked: bool) -> dict[str, Any]:
     summary, points = run.summary, [] if masked else _predicted_and_observed(run)
     shortcuts = list(summary["shortcuts"].values())
     named = [(method.title, summary["metrics"]["r2"]), *((each["title"], each["r2"]) for each in shortcuts)]
+    scatter = numbers.predicted_against_observed(summary["target"]["name"], summary["bins"], points)
+    scatter["layout"]["meta"] = {"personal": bool(points)}
     return {
         "shortcuts": shortcuts,
         "candidates": [c | {"title": f"{c['representation']}, {c['classifier']}"} for c in summary["candidates"]],
         "subgroups": [s | {"title": f"{s['facet']}: {s['name']}"} for s in _subgroups(summary["subgroups"], masked)],
         "figures": {
-            "scatter": numbers.predicted_against_observed(summary["target"]["name"], summary["bins"], points),
+            "scatter": scatter,
             "shortcuts": numbers.explained(named, _withheld(summary)),
         },
     }
@@ -156,8 +158,9 @@ def recipe(run: Run) -> dict[str, Any]:
         elif option.choices:
             value = ", ".join(option.choices[each] for each in (value if isinstance(value, list) else [value]))
         settings.append((option.label, value))
+    sites = [site.name for site in run.sites.all()]
     narrowed = [
-        ("Sites", ", ".join(site.name for site in run.sites.all())),
+        ("Sites", "All" if len(sites) == run.study.sites.count() > 1 else ", ".join(sites)),
         ("Samples from", chosen.visit),
         ("Outcome at", chosen.outcome_visit),
         ("Among", ", ".join(group.name for group in run.study.groups.filter(pk__in=chosen.among))),

@@ -1,5 +1,6 @@
 """A run as a report for a paper: its methods in words, and the TRIPOD+AI checklist."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -135,9 +136,12 @@ def characteristics(run: Run) -> list[dict[str, Any]]:
     counted: dict[crosstab.Key, int] = {
         (cell["class"], cell["site"], gender): n for cell in cells for gender, n in cell["genders"].items()
     }
-    counts = crosstab.with_totals(counted, masked=True)
+    counts, at_site = crosstab.with_totals(counted, masked=True), Counter[str]()
+    for cell in cells:
+        at_site[cell["site"]] += sum(cell["genders"].values())
     return [
         cell
+        | {"site": cell["site"] if at_site[cell["site"]] >= SMALLEST_SHOWN else "A small site"}
         | {"people": (people := counts[cell["class"], cell["site"], ALL])}
         | {"age": cell["age"] if people and cell["age"] and cell["age"]["people"] >= SMALLEST_SHOWN else None}
         | {"genders": [(g or "unknown", n) for g in cell["genders"] if (n := counts[cell["class"], cell["site"], g])]}

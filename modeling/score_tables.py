@@ -10,15 +10,16 @@ from features import cache
 from modeling import snapshot
 from modeling.models import Run, Score
 from modeling.recipe import Recipe
-from studies import exporting
-from studies.models import Participant
+from studies.exports import log
+from studies.exports.description import PERSON_COLUMNS, Description
+from studies.models import Audience, Participant
 
 MEANINGS = {
     "unit": "Shared by those who were kept in one fold.",
     "repetition": "Which repeat of the design, from 1.",
     "fold": "The fold in which the participant was held out, from 1. The repeat's other folds train on them.",
     "held_out_story": "In the stories design, the story that was held out too.",
-    "observed": "The true class or score.",
+    "observed": "The true class; or the true score, if the study allows that field in tables.",
     "predicted": "That fold's decision or predicted score.",
 }
 
@@ -33,19 +34,20 @@ def table(run: Run, visible: QuerySet[Participant], by: Actor) -> Iterator[list[
     """One row for each time that someone who still consents was held out."""
     members = snapshot.remaining(run, visible)
     people = Participant.objects.filter(pk__in=members.values("participant"))
-    exporting.record(run.study, people, by, "Held-out scores", cache.purposes(snapshot.extractors_of(run)))
-    described, recipe = {row["participant"]: row for row in exporting.participants(people)}, Recipe.load(run.recipe)
-    names = [] if recipe.target else recipe.names
-    yield [*exporting.PERSON, *MEANINGS, *(f"{kind} of {name}" for kind in ("score", "probability") for name in names)]
+    log.record(run.study, people, by, "Held-out scores", cache.purposes(snapshot.extractors_of(run)))
+    description, recipe = Description(run.study, people, Audience.TABLES), Recipe.load(run.recipe)
+    names, allowed = [] if recipe.target else recipe.names, description.allowed
+    yield [*PERSON_COLUMNS, *MEANINGS, *(f"{kind} of {name}" for kind in ("score", "probability") for name in names)]
     scores = Score.objects.filter(member__in=members, fold__role__scored=True).order_by(
         "fold__number", "member__number"
     )
-    for score in scores.select_related("fold", "member__participant").iterator(2000):
+    for score in scores.select_related("fold", "member").iterator(2000):
         member, notes, role = score.member, score.notes, score.fold.role
-        row = [described[member.participant.code][name] for name in exporting.PERSON]
-        row += [member.unit, role["repeat"] + 1, score.fold.number + 1, role["story"]]
+        row = description.people[member.participant_id].cells
+        row += [member.unit, role["repeat"] + 1, score.fold.number + 1, description.stories.get(role["story"], "")]
         if names:
             yield [*row, names[member.label or 0], names[notes["decision"]], *notes["margins"], *notes["probabilities"]]
         else:
             target = member.details["target"]
-            yield [*row, exporting.capped_age(target) if recipe.target == "age" else target, notes["margins"][0]]
+            observed = allowed.age(target) if recipe.target == "age" else allowed.covariate(recipe.target, target)
+            yield [*row, observed, notes["margins"][0]]

@@ -29,10 +29,10 @@ class Excluded(Exception):
     pass
 
 
-def select(study: Study, recipe: Recipe) -> list[Member]:
-    """Unsaved, for everyone at the recipe's sites."""
+def select(study: Study, recipe: Recipe, bundle: Facts | None = None) -> list[Member]:
+    """Unsaved, for everyone at the recipe's sites. A run on a bundle's cohort reads `bundle`, or the usual one."""
     people = Participant.objects.published().filter(study=study, site__in=recipe.sites)
-    selector, members = Selector(study, recipe, people), []
+    selector, members = Selector(study, recipe, people, bundle), []
     for person in selector.people:
         try:
             label, details = selector.describe(person)
@@ -60,7 +60,9 @@ def included(members: Iterable[Member]) -> list[Member]:
 class Selector:
     """Reads what a recipe needs to know about these people, in a fixed number of queries."""
 
-    def __init__(self, study: Study, recipe: Recipe, people: QuerySet[Participant]) -> None:
+    def __init__(
+        self, study: Study, recipe: Recipe, people: QuerySet[Participant], bundle: Facts | None = None
+    ) -> None:
         extractors = recipe.plan().extractors
         self.recipe = recipe
         self.people = people.select_related("site", "group").defer("local_id", "known_names", "family").order_by("pk")
@@ -72,8 +74,11 @@ class Selector:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
-        self.bundle = _bundle(study, recipe, extractors) if recipe.options.get("cohort") == "bundle" else None
-        kin = self.bundle.people if self.bundle else consent.permitted(study)
+        self.bundle = None
+        if recipe.options.get("cohort") == "bundle":
+            self.bundle = bundle or Facts(study)
+            _require_in_bundle(self.bundle, recipe, extractors)
+        kin = self.bundle.participants if self.bundle else consent.permitted(study)
         self.families = Counter(kin.exclude(family_hash="").values_list("family_hash", flat=True))
         pool = shareable(study) if self.bundle else Sample.objects.published()
         self.samples = _samples(pool.filter(participant__in=people), recipe, extractors)
@@ -114,6 +119,8 @@ class Selector:
         before = outcome.pop("before")
         rows = [row for row in self.samples.get(read.pk, ()) if not (before and row.date and row.date >= before)]
         _require(rows, "No sample that this analysis can use")
+        if self.bundle:
+            rows = [self.bundle.reduced(person.pk, row) for row in rows]
         rows, why_none = self.window.keep(rows, self.places[person.pk], label, facts)
         _require(rows, why_none)
         language = Counter(row.language for row in rows).most_common(1)[0][0]
@@ -155,12 +162,16 @@ class Selector:
         return self.labels[group.pk], {"group": group.name, "target": None, "before": before}
 
 
-def _bundle(study: Study, recipe: Recipe, extractors: list[Extractor]) -> Facts:
+def _require_in_bundle(bundle: Facts, recipe: Recipe, extractors: list[Extractor]) -> None:
     if any(extractor.source is Source.RECORDING for extractor in extractors):
         raise Refusal("A bundle holds no recordings, so a run on its cohort cannot use the voice.")
     if recipe.options.get("window"):
         raise Refusal("A bundle holds no calendar dates, so a run on its cohort cannot have a window.")
-    return Facts(study)
+    used = {recipe.target, *recipe.covariates, *(condition.name for condition in recipe.conditions)} - {"", "age"}
+    if withheld := used - bundle.allowed.covariates.keys():
+        raise Refusal(
+            f'A bundle does not hold "{min(withheld)}". An administrator can allow it under "What may leave".'
+        )
 
 
 def _facts(person: Participant, visit: Visit) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db.models import Model, Q, QuerySet
@@ -10,8 +11,20 @@ from django.http import Http404
 from accounts import audit
 from accounts.models import AuditEvent, User
 from studies import consent, sealing, trail
-from studies.exporting import OLDEST
-from studies.models import Erasure, Import, Membership, Participant, Purpose, Role, Sample, Site, Study
+from studies.exports.fields import OLDEST, Allowed
+from studies.models import (
+    Audience,
+    Erasure,
+    Import,
+    Invitation,
+    Membership,
+    Participant,
+    Purpose,
+    Role,
+    Sample,
+    Site,
+    Study,
+)
 from studies.models.people import owned_by
 
 M = TypeVar("M", bound=Model)
@@ -85,6 +98,14 @@ class Access:
         hidden = participant.age >= OLDEST and not self.may(Right.CONTRIBUTE, participant.site_id)
         return f"{OLDEST} or more" if hidden else f"{round(participant.age, 1):g}"
 
+    def covariates(self, participant: Participant, values: dict[str, Any]) -> dict[str, Any]:
+        """Beyond the participant's site, only those that may go into analysts' tables, since any could identify."""
+        return values if self.may(Right.CONTRIBUTE, participant.site_id) else self._allowed.values(values)
+
+    @cached_property
+    def _allowed(self) -> Allowed:
+        return Allowed(self.study, Audience.TABLES)
+
     def samples(self, right: Right) -> QuerySet[Sample]:
         return self._samples_of(self.participants(right))
 
@@ -108,6 +129,12 @@ class Access:
 
     def erasures(self) -> QuerySet[Erasure]:
         return self.study.erasures.filter(self._at(Right.MANAGE, "site"))
+
+    def memberships(self) -> QuerySet[Membership]:
+        return self.study.memberships.filter(self._at(Right.MANAGE, "site"))
+
+    def invitations(self) -> QuerySet[Invitation]:
+        return self.study.invitations.filter(self._at(Right.MANAGE, "site"))
 
     def audit_events(self) -> QuerySet[AuditEvent]:
         """A site's administrator sees the events on that site's records."""

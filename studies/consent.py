@@ -1,6 +1,7 @@
 """Who may be used for a purpose. No recorded consent means no use."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
@@ -42,6 +43,15 @@ def permitted(study: Study | int, *purposes: str) -> QuerySet[Participant]:
     return Participant.objects.published().filter(holding(*purposes or [Purpose.ANALYSIS]), study=study)
 
 
+def ended(people: Iterable[int]) -> dict[int, set[str]]:
+    """For each of these participants, the purposes that they have refused or withdrawn from."""
+    purposes = defaultdict(set)
+    events = standing().filter(participant__in=list(people)).exclude(action=Action.GIVEN)
+    for participant, purpose in events.values_list("participant", "purpose"):
+        purposes[participant].add(purpose)
+    return purposes
+
+
 @transaction.atomic
 def record(
     participant: Participant,
@@ -57,9 +67,9 @@ def record(
     """A first consent without a date is the site's attestation. Anything else without one is dated today."""
     purposes, given = [str(purpose) for purpose in purposes], action == Action.GIVEN
     attested = given and date is None and not participant.consent_events.filter(purpose__in=purposes).exists()
-    date = _not_after_today(date)
+    date = effective_date(date)
     if given:
-        expires = _expiry(date, purposes, form, expires)
+        expires = expiry(date, purposes, form, expires)
     entry = "" if given else ledger.add_withdrawal(participant, action, purposes, date, by_proxy)
     ConsentEvent.objects.bulk_create(
         ConsentEvent(
@@ -86,8 +96,6 @@ def withdraw(participant: Participant, by: Actor) -> None:
 def attest(batch: Import, participants: Iterable[int], purposes: Iterable[str]) -> None:
     """Record the consent that a site holds for an upload. It never overrides an earlier event, such as a withdrawal."""
     participants = list(participants)
-    # Someone who withdrew may have lost their row since, to an undone import or a restored backup.
-    ledger.repeat_withdrawals(batch.study, Participant.objects.filter(pk__in=participants))
     decided = set(ConsentEvent.objects.filter(participant__in=participants).values_list("participant", "purpose"))
     ConsentEvent.objects.bulk_create(
         ConsentEvent(
@@ -107,14 +115,14 @@ def outranked(participant: Participant, action: str, purposes: Iterable[str]) ->
     return f"consent to {event.purpose} was {event.action} later, on {event.date}, and that stands." if event else ""
 
 
-def _not_after_today(date: datetime.date | None) -> datetime.date:
+def effective_date(date: datetime.date | None) -> datetime.date:
     today = timezone.localdate()
     if date and (date - today).days > 1:  # a site may be a day ahead of the server
         raise Refusal("The date is in the future. Record consent once it has been decided.")
     return min(date or today, today)
 
 
-def _expiry(
+def expiry(
     date: datetime.date, purposes: list[str], form: ConsentForm | None, expires: datetime.date | None
 ) -> datetime.date | None:
     if form and (uncovered := [purpose for purpose in purposes if purpose not in form.purposes]):

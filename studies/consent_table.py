@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from accounts.audit import Actor
 from jobs.refusal import Refusal
-from studies import consent
+from studies import consent, identity
 from studies.consent import Action
 from studies.formats import columns, dates, grids, values, workbooks
 from studies.formats.limits import LONGEST_NAME, TooMuch
@@ -20,7 +20,6 @@ from studies.formats.records import Problem, Unreadable
 from studies.formats.sources import Source
 from studies.formats.values import fold
 from studies.models import ConsentForm, Participant, Purpose, Study
-from studies.models.people import id_hash, named
 
 HEADERS = {
     "participant": ("code",),
@@ -46,14 +45,15 @@ Cells = dict[str, str]
 @dataclass
 class Report:
     recorded: int = 0  # one for each person and purpose
-    repeats: int = 0
+    repeats: int = 0  # these say what stands already
+    superseded: int = 0  # these are on record, and a later decision stands
     problems: list[Problem] = field(default_factory=list)
 
 
 def record(
     study: Study, people: QuerySet[Participant], name: str, file: IO[bytes], date_order: str, by: Actor
 ) -> Report:
-    """Valid rows are recorded, and the others listed. What is already known is not recorded again."""
+    """Valid rows are recorded, and the others listed. A row that would change nothing is not recorded again."""
     try:
         rows = _read(name, file)
     except (Unreadable, TooMuch) as error:
@@ -65,7 +65,7 @@ def record(
             for line, cells in rows[start : start + ROWS_AT_ONCE]:
                 try:
                     if notice := recorder.add(cells):
-                        recorder.report.problems.append(Problem(name, line, f"recorded, but {notice}", notice=True))
+                        recorder.report.problems.append(Problem(name, line, notice, notice=True))
                 except (Unreadable, Refusal) as error:
                     recorder.report.problems.append(Problem(name, line, str(error)))
     return recorder.report
@@ -124,33 +124,60 @@ class _Recorder:
             raise Unreadable("consent that was given needs its date. Fill in the date column.")
         if _word(cells.get("proxy", "no")) not in YES + NO:
             raise Unreadable("the proxy column takes yes or no.")
-        details: dict[str, Any] = {"date": date, "form": form, "expires": self._date(cells.get("expires"))}
-        details["by_proxy"] = _word(cells.get("proxy", "no")) in YES
-        known = participant.consent_events.filter(date=date, attested=False) if date else consent.standing()
-        repeated = set(known.filter(participant=participant).values_list("action", "purpose"))
+        expires, by_proxy = self._date(cells.get("expires")), _word(cells.get("proxy", "no")) in YES
         notice = ""
         # Refusals go first, so that a fault in what the row gives cannot hold back what it takes away.
         for action, purposes in sorted(decided.items(), key=lambda item: item[0] == Action.GIVEN):
-            new = [purpose for purpose in purposes if (action, purpose) not in repeated]
+            if date is None:
+                new = self._undated(participant, action, purposes)
+            else:
+                day = consent.effective_date(date)
+                last_day = consent.expiry(day, purposes, form, expires) if action == Action.GIVEN else None
+                said = {"action": action, "date": day, "form": form, "expires": last_day, "by_proxy": by_proxy}
+                new = self._dated(participant, purposes, said)
             if new:
-                consent.record(participant, action, new, self.by, **details)
-                notice = notice or consent.outranked(participant, action, new)
-            self.report.recorded += len(new)
-            self.report.repeats += len(purposes) - len(new)
+                consent.record(
+                    participant, action, new, self.by, date=date, form=form, expires=expires, by_proxy=by_proxy
+                )
+                self.report.recorded += len(new)
+            if outranked := consent.outranked(participant, action, purposes):
+                notice = f"this changes nothing, because {outranked}"
         return notice
 
+    def _dated(self, participant: Participant, purposes: list[str], said: dict[str, Any]) -> list[str]:
+        """The purposes for which the row is news. On the same day as the standing decision, it replaces that."""
+        standing = consent.standing().filter(participant=participant, purpose__in=purposes, attested=False)
+        repeats = set(standing.filter(**said).values_list("purpose", flat=True))
+        later = standing.filter(date__gt=said["date"]).values("purpose")
+        earlier = participant.consent_events.filter(purpose__in=later, attested=False, **said)
+        superseded = set(earlier.values_list("purpose", flat=True))
+        self.report.repeats += len(repeats)
+        self.report.superseded += len(superseded)
+        return [purpose for purpose in purposes if purpose not in repeats | superseded]
+
+    def _undated(self, participant: Participant, action: str, purposes: list[str]) -> list[str]:
+        """A refusal or withdrawal without a date counts from today, unless it may be an old one that is sent again."""
+        standing = consent.standing().filter(participant=participant, purpose__in=purposes)
+        repeats = set(standing.filter(action=action).values_list("purpose", flat=True))
+        on_record = set(participant.consent_events.filter(action=action).values_list("purpose", flat=True))
+        if on_record.issuperset(purposes) and (newer := standing.filter(action=Action.GIVEN).first()):
+            raise Unreadable(
+                f"it has no date. Consent was {action} before and given again on {newer.date}, which still stands. "
+                "Add the date of this decision."
+            )
+        self.report.repeats += len(repeats)
+        return [purpose for purpose in purposes if purpose not in repeats]
+
     def _participant(self, cells: Cells) -> Participant:
-        who = cells.get("participant", "")
         sites = [site for name, site in self.sites.items() if name == fold(cells.get("site", name))]
-        found = list(self.people.filter(named(who, sites), site__in=sites)[:2])
-        if not found:  # a spreadsheet turns 007 into 7
-            padded = [id_hash(site.pk, other) for site in sites for other in values.paddings(who)]
-            found = list(self.people.filter(local_id_hash__in=padded)[:2])
-        if len(found) > 1:
-            raise Unreadable("several sites use this id. Add a site column, or give the participant's code.")
-        if not found:
+        found = identity.find(cells.get("participant", ""), sites, self.people.filter(site__in=sites))
+        if not found.participants:
             raise Unreadable("no participant that you manage has this code or id. Correct it, or add them first.")
-        return found[0]
+        # Consent meant for someone who was erased must not go to their namesake at another site.
+        erased = [erasure for erasure in found.erasures if self.people.filter(site=erasure.site_id).exists()]
+        if len(found.participants) > 1 or erased:
+            raise Unreadable("several participants have this id. Add a site column, or give the participant's code.")
+        return found.participants[0]
 
     def _form(self, cells: Cells) -> ConsentForm | None:
         if not cells.keys() & {"form", "version"}:

@@ -1,47 +1,91 @@
 """Erase a participant, keep them out afterwards, and certify it."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.audit import Actor
 from accounts.models import User
 from jobs.batches import batched
-from jobs.refusal import Refusal
-from studies import exporting, ledger, purging
-from studies.models import Erasure, Participant
+from studies import ledger, purging, trail
+from studies.exports import log
+from studies.models import Erasure, Participant, Site, Study
 
 PLAINER = {"members": "places in runs", "cached values": "cached measures", "listed terms": "redaction list entries"}
 
 
-def erased(id_hashes: Iterable[str]) -> set[str]:
-    """Those of these `id_hash` values that belong to erased participants, who may not be added again."""
-    found = set[str]()
-    for part in batched(id_hashes):
-        found.update(Erasure.objects.filter(local_id_hash__in=part).values_list("local_id_hash", flat=True))
-    return found
-
-
 def erase(participant: Participant, by: Actor) -> Erasure:
-    with transaction.atomic():
-        if not Participant.objects.select_for_update().filter(pk=participant.pk):
-            raise Refusal("This participant has already been erased.")
-        erasure = Erasure(
-            study=participant.study,
-            site=participant.site,
-            code=participant.code,
-            local_id_hash=participant.local_id_hash,
-            user=by,
-            exports=exporting.history(participant),
-        )
-        erasure.removed = purging.purge(participant)
-        erasure.save()
-        ledger.add_erasure(participant, erasure)
-        audit.record(by, "participant.erase", participant.study_id, participant, certificate=erasure.pk)
+    erasure = Erasure(
+        study=participant.study,
+        site=participant.site,
+        code=participant.code,
+        local_id_hash=participant.local_id_hash,
+        id_key=participant.id_key,
+        user=by,
+        exports=log.history(participant),
+    )
+    ledger.add_erasure(participant, erasure)
+    erasure = _carry_out(erasure, participant)
     erasure.compacted = purging.compact()
+    return erasure
+
+
+def replay_ledger() -> int:
+    """Apply the erasures and withdrawals that the database lacks. Returns their number; a second call finds none."""
+    applied = 0
+    for study, entries in ledger.entries().items():
+        done = set(study.erasures.values_list("local_id_hash", flat=True))
+        applied += sum(_finish(study, e) for e in entries if e.action == ledger.ERASED and e.id_hash not in done)
+        for lost in batched(ledger.LostWithdrawals(study, entries).entries):
+            applied += ledger.repeat_withdrawals(study, list(_named_by(study, lost)))
+    if applied:
+        audit.record(audit.OPERATOR, "ledger.replay", entries=applied)
+    if Erasure.objects.filter(compacted=False).exists():
+        purging.compact()
+    return applied
+
+
+def _named_by(study: Study, entries: list[ledger.Entry]) -> QuerySet[Participant]:
+    """Their id may have been corrected after the backup was made, or they may have been given another code."""
+    codes, hashes = [entry.code for entry in entries], [entry.id_hash for entry in entries]
+    return study.participants.filter(Q(code__in=codes) | Q(local_id_hash__in=hashes))
+
+
+def _finish(study: Study, entry: ledger.Entry) -> bool:
+    people = list(_named_by(study, [entry]))
+    site = study.sites.filter(pk=entry.site).first() or (people[0].site if people else None)
+    if site is None:
+        return False
+    erasure = Erasure(
+        study=study,
+        site=site,
+        code=entry.code,
+        local_id_hash=entry.id_hash,
+        id_key=entry.id_key,
+        time=datetime.fromisoformat(entry.time),
+        user=User.objects.filter(pk=entry.user or 0).first(),
+        exports=entry.exports,
+    )
+    _carry_out(erasure, *people)
+    return True
+
+
+def _carry_out(erasure: Erasure, *people: Participant) -> Erasure:
+    """Whoever comes second, as a start does that meets an erasure under way, gets the first one's certificate."""
+    uploads = [batch for person in people for batch in purging.uploads_holding(person)]  # slow, so before the lock
+    with transaction.atomic():
+        Site.objects.select_for_update(no_key=True).get(pk=erasure.site_id)
+        if earlier := Erasure.objects.filter(local_id_hash=erasure.local_id_hash).first():
+            return earlier
+        erasure.save()
+        for person in people:
+            audit.record(erasure.user, "participant.erase", person.study_id, person, certificate=erasure.pk)
+            erasure.events += trail.about(person).values_list("pk", flat=True)
+            erasure.removed = purging.purge(person, uploads)
+        erasure.save()
     return erasure
 
 

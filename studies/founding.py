@@ -1,6 +1,4 @@
-"""Make a study, its sites, groups and stories, and its members."""
-
-from collections.abc import Iterable
+"""Make a study, and find or add its sites and groups."""
 
 from django.db import transaction
 from django.db.models import Max
@@ -8,10 +6,10 @@ from django.utils.text import slugify
 
 from accounts import audit
 from accounts.audit import Actor
-from accounts.models import User
 from jobs.refusal import Refusal
+from studies import members
 from studies.formats.values import fold
-from studies.models import Group, Membership, Role, Site, Study
+from studies.models import Group, Role, Site, Study
 
 DEFAULT_SITE = "Main site"
 FOUNDER_ROLES = (Role.ADMINISTRATOR, Role.ANALYST)
@@ -28,7 +26,7 @@ def create_study(name: str, language: str, by: Actor, *, description: str = "", 
     study = Study.objects.create(slug=slug, name=name, language=language, description=description, synthetic=synthetic)
     audit.record(by, "study.create", study.pk, study)
     if by:
-        add_member(study, by, FOUNDER_ROLES, None, by)
+        members.add(study, by, FOUNDER_ROLES, None, by)
     return study
 
 
@@ -58,23 +56,3 @@ def get_site(study: Study, name: str) -> Site:
 def add_group(study: Study, name: str) -> Group:
     last = study.groups.aggregate(last=Max("position"))["last"]
     return study.groups.create(name=name, position=0 if last is None else last + 1)
-
-
-@transaction.atomic
-def add_member(study: Study, user: User, roles: Iterable[str], site: Site | None, by: Actor) -> None:
-    for role in roles:
-        _, new = Membership.objects.get_or_create(study=study, user=user, role=role, site=site)
-        if new:
-            audit.record(by, "member.add", study.pk, user, role=str(role), site=site and site.pk)
-
-
-@transaction.atomic
-def remove_member(membership: Membership, by: Actor) -> None:
-    heads = Membership.objects.select_for_update().filter(study=membership.study, role=Role.ADMINISTRATOR, site=None)
-    if list(heads) == [membership]:
-        raise Refusal("A study needs an administrator for all sites. Add another before removing this one.")
-    audit.record(
-        by, "member.remove", membership.study_id, membership.user, role=membership.role, site=membership.site_id
-    )
-    membership.study.invitations.filter(email=membership.user.email, site=membership.site).delete()
-    membership.delete()

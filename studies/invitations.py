@@ -20,7 +20,7 @@ from accounts.audit import Actor
 from accounts.cipher import keyed_hash
 from accounts.models import User
 from jobs.refusal import Refusal
-from studies import founding
+from studies import members
 from studies.access import Access, Right
 from studies.models import Invitation, Site, Study
 
@@ -28,33 +28,43 @@ LIFETIME = timedelta(days=7)
 
 
 def invite(study: Study, email: str, roles: Iterable[str], site: Site | None, by: Actor, origin: str) -> str:
-    """Returns the link to hand over; or nothing, if it went by mail and so must be shown to nobody."""
-    token, email = secrets.token_urlsafe(32), email.strip().lower()
+    """Returns the link to hand over; or nothing, if it went by mail and so must be shown to nobody.
+
+    Inviting someone again adds the roles and renews the same link.
+    """
+    email = email.strip().lower()
     with transaction.atomic():
-        study.invitations.filter(email=email, site=site).delete()
-        invitation = study.invitations.create(
-            email=email,
-            roles=[str(role) for role in roles],
-            site=site,
-            invited_by=by,
-            token_hash=keyed_hash("invitation", token),
-            mailed=settings.SENDS_MAIL,
-            expires=timezone.now() + LIFETIME,
-        )
-        audit.record(by, "invitation.add", study.pk, invitation, roles=invitation.roles)
-    link = (settings.PUBLIC_URL or origin) + reverse("invitation", args=[token])
+        waiting = study.invitations.filter(email=email, site=site, mailed=settings.SENDS_MAIL)
+        earlier = next((each for each in waiting if each.token and find(each.token)), None)
+        invitation = earlier or _new(study, email, site)
+        invitation.roles = list(dict.fromkeys([*invitation.roles, *map(str, roles)]))
+        invitation.invited_by, invitation.expires = by, timezone.now() + LIFETIME
+        invitation.save()
+        audit.record(by, "invitation.add", study.pk, invitation, roles=invitation.roles, email=email)
     if not invitation.mailed:
-        return link
-    body = render_to_string("studies/invitation.txt", {"invitation": invitation, "link": link})
+        return link(invitation, origin)
+    body = render_to_string("studies/invitation.txt", {"invitation": invitation, "link": link(invitation, origin)})
     if not mail.send(EmailMessage("An invitation to a study in Loquela", body, to=[email])):
-        revoke(invitation, by)
+        if earlier is None:
+            revoke(invitation, by)
         raise Refusal("The mail server did not take the invitation. Check the address, or try again later.")
     return ""
 
 
+def link(invitation: Invitation, origin: str) -> str:
+    return (settings.PUBLIC_URL or origin) + reverse("invitation", args=[invitation.token])
+
+
+def _new(study: Study, email: str, site: Site | None) -> Invitation:
+    token = secrets.token_urlsafe(32)
+    invitation = Invitation(study=study, email=email, site=site, roles=[], mailed=settings.SENDS_MAIL)
+    invitation.token, invitation.token_hash = token, keyed_hash("invitation", token)
+    return invitation
+
+
 @transaction.atomic
 def revoke(invitation: Invitation, by: Actor) -> None:
-    audit.record(by, "invitation.revoke", invitation.study_id, invitation)
+    audit.record(by, "invitation.revoke", invitation.study_id, invitation, email=invitation.email)
     invitation.delete()
 
 
@@ -75,5 +85,5 @@ def accept(invitation: Invitation, user: User) -> None:
         raise Refusal("This invitation has just been used.")
     user.address_confirmed = invitation.mailed or (bool(user.pk) and user.address_confirmed)
     user.save()
-    founding.add_member(invitation.study, user, invitation.roles, invitation.site, invitation.invited_by)
+    members.add(invitation.study, user, invitation.roles, invitation.site, invitation.invited_by)
     audit.record(user, "invitation.accept", invitation.study_id, invitation)

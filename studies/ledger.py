@@ -1,29 +1,48 @@
 """Withdrawals and erasures, kept beside the keys and outside backups, so that a restore cannot undo them.
 
-One JSON object a line, only ever appended. It names people by their code and their id's keyed hash.
-An entry is on disk before the database changes: after a crash, the ledger errs towards the participant.
+One JSON object a line, only ever appended. It names people by their code and by keyed hashes of their id.
+An entry is on disk before the database changes, and every start applies what a crash left undone.
 """
 
 import json
 import os
 import uuid
-from datetime import UTC, date, datetime
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, date
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from filelock import FileLock
 
-from accounts import audit
-from accounts.models import User
 from jobs.refusal import Refusal
-from studies import purging
+from studies import identity
 from studies.models import ConsentEvent, Erasure, Participant, Study
+from studies.models.people import id_hash, id_key
 
-Entry = dict[str, Any]
 ERASED = "erased"
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    study: str
+    site: int
+    code: str
+    id_hash: str
+    action: str  # ERASED, or what became of consent
+    id_key: str = ""  # release 0.1.0 did not write it
+    # Of a withdrawal or a refusal:
+    purposes: list[str] = field(default_factory=list)
+    date: str = ""
+    by_proxy: bool = False
+    # Of an erasure:
+    time: str = ""
+    user: int | None = None
+    exports: list[dict[str, Any]] = field(default_factory=list)
 
 
 def add_withdrawal(participant: Participant, action: str, purposes: list[str], day: date, by_proxy: bool) -> str:
@@ -35,102 +54,87 @@ def add_erasure(participant: Participant, erasure: Erasure) -> None:
     _append(participant, action=ERASED, time=erasure.time.isoformat(), user=erasure.user_id, exports=erasure.exports)
 
 
-def replay() -> int:
-    """Apply whatever the database lacks. Returns the number of entries applied; a second call applies none."""
-    applied = 0
-    for study in Study.objects.all():
-        applied += sum(_erase(study, entry) for entry in _entries(study) if entry["action"] == ERASED)
-        applied += repeat_withdrawals(study, study.participants.all())
-    if applied:
-        audit.record(audit.OPERATOR, "ledger.replay", entries=applied)
-    if Erasure.objects.filter(compacted=False).exists():
-        purging.compact()
-    return applied
+def entries() -> dict[Study, list[Entry]]:
+    """Those of the studies that the database has."""
+    *lines, _unfinished = (_path().read_bytes() if _path().exists() else b"").split(b"\n")
+    try:
+        written = [Entry(**json.loads(line)) for line in lines]
+    except (ValueError, TypeError):
+        raise Refusal(f"{_path()} is damaged. Restore it from your copy of the keys.") from None
+    studies = {_name_of(study): study for study in Study.objects.all()} if written else {}
+    by_study = defaultdict(list)
+    for entry in written:
+        if entry.study in studies:
+            by_study[studies[entry.study]].append(entry)
+    return by_study
+
+
+class LostWithdrawals:
+    """The withdrawals and refusals that the database lacks, as after a crash or the restore of an older backup."""
+
+    def __init__(self, study: Study, written: Iterable[Entry]) -> None:
+        events = ConsentEvent.objects.filter(participant__study=study).exclude(ledger_entry="")
+        known = set(events.values_list("ledger_entry", flat=True))
+        erased = set(study.erasures.values_list("code", flat=True))
+        self.entries = [e for e in written if e.action != ERASED and e.id not in known and e.code not in erased]
+
+    @classmethod
+    def of(cls, study: Study) -> "LostWithdrawals":
+        return cls(study, entries()[study])
+
+    def about(self, site: int, local_id: str, code: str = "") -> list[Entry]:
+        if not self.entries:
+            return []
+        key, hashes = id_key(site, local_id), {id_hash(site, local_id)}
+        if not all(entry.id_key for entry in self.entries):
+            hashes = identity.possible_hashes(site, local_id)
+        return [e for e in self.entries if e.code == code or e.id_key == key or e.id_hash in hashes]
 
 
 @transaction.atomic
-def repeat_withdrawals(study: Study, people: QuerySet[Participant]) -> int:
-    entries = [entry for entry in _entries(study) if entry["action"] != ERASED]
-    if not entries:
-        return 0
-    by_code, by_hash = dict(people.values_list("code", "pk")), dict(people.values_list("local_id_hash", "pk"))
-    events = ConsentEvent.objects.filter(participant__study=study).exclude(ledger_entry="")
-    known = set(events.values_list("ledger_entry", flat=True))
-    lacking = [
-        (pk, entry)
-        for entry in entries
-        if entry["id"] not in known and (pk := by_code.get(entry["code"]) or by_hash.get(entry["id_hash"]))
-    ]
+def repeat_withdrawals(study: Study, people: Iterable[Participant]) -> int:
+    """Record the lost withdrawals of these people. Returns how many there were."""
+    lost = LostWithdrawals.of(study)
+    pairs = [(person, entry) for person in people for entry in lost.about(person.site_id, person.local_id, person.code)]
     ConsentEvent.objects.bulk_create(
         ConsentEvent(
-            participant_id=pk,
+            participant=person,
             purpose=purpose,
-            action=entry["action"],
-            date=entry["date"],
-            by_proxy=entry["by_proxy"],
-            ledger_entry=entry["id"],
+            action=entry.action,
+            date=entry.date,
+            by_proxy=entry.by_proxy,
+            ledger_entry=entry.id,
         )
-        for pk, entry in lacking
-        for purpose in entry["purposes"]
+        for person, entry in pairs
+        for purpose in entry.purposes
     )
-    return len(lacking)
-
-
-@transaction.atomic
-def _erase(study: Study, entry: Entry) -> bool:
-    # Their id may have been corrected after the backup was made, or they may have been given another code.
-    found = list(study.participants.filter(Q(code=entry["code"]) | Q(local_id_hash=entry["id_hash"])))
-    site = study.sites.filter(pk=entry["site"]).first() or (found[0].site if found else None)
-    if site is None:
-        return False
-    certificate = {
-        "study": study,
-        "site": site,
-        "code": entry["code"],
-        "time": datetime.fromisoformat(entry["time"]),
-        "user": User.objects.filter(pk=entry["user"] or 0).first(),
-        "exports": entry["exports"],
-    }
-    erasure, new = Erasure.objects.get_or_create(local_id_hash=entry["id_hash"], defaults=certificate)
-    for participant in found:
-        erasure.removed, erasure.compacted = purging.purge(participant), False
-        erasure.save()
-    return new or bool(found)
+    return len(pairs)
 
 
 def _path() -> Path:
     return settings.KEYS / "ledger.jsonl"
 
 
-def _identity(study: Study) -> str:
+def _name_of(study: Study) -> str:
     """After a restore, a study's number may be given to another study."""
     return f"{study.pk}/{study.created.astimezone(UTC).isoformat(timespec='milliseconds')}"
 
 
 def _append(participant: Participant, **facts: Any) -> str:
-    entry = {
-        "id": uuid.uuid4().hex,
-        "study": _identity(participant.study),
-        "site": participant.site_id,
-        "code": participant.code,
-        "id_hash": participant.local_id_hash,
+    entry = Entry(
+        id=uuid.uuid4().hex,
+        study=_name_of(participant.study),
+        site=participant.site_id,
+        code=participant.code,
+        id_hash=participant.local_id_hash,
+        id_key=participant.id_key,
         **facts,
-    }
+    )
     with FileLock(settings.KEYS / "ledger.lock"), _path().open("ab+") as file:
         file.seek(max(file.tell() - 1, 0))
         if file.read() not in (b"", b"\n"):  # a crash cut the last entry short, so it never took effect
             file.truncate(_path().read_bytes().rfind(b"\n") + 1)
-        file.write(json.dumps(entry).encode() + b"\n")
+        file.write(json.dumps(asdict(entry)).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())
-    return entry["id"]
-
-
-def _entries(study: Study) -> list[Entry]:
-    *lines, _unfinished = (_path().read_bytes() if _path().exists() else b"").split(b"\n")
-    try:
-        entries = [json.loads(line) for line in lines]
-    except ValueError:
-        raise Refusal(f"{_path()} is damaged. Restore it from your copy of the keys.") from None
-    identity = _identity(study)
-    return [entry for entry in entries if entry["study"] == identity]
+    return entry.id

@@ -10,10 +10,9 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django_tables2.rows import BoundRows
 
-from studies import memo
+from studies import identity, memo
 from studies.access import Access, Right
 from studies.models import Group, Participant, Sample, Site, Story
-from studies.models.people import named
 from studies.palette import colour
 
 PAGE_SIZE = 50
@@ -47,7 +46,8 @@ class ParticipantFilter(ScopedFilter):
     @staticmethod
     def look_up(access: Access, who: str) -> Participant | None:
         """By code, or by the site's own id where the user may see identifiers."""
-        return access.participants(Right.ROWS).filter(named(who, access.sites(Right.CONTRIBUTE))).first()
+        found = identity.find(who, access.sites(Right.CONTRIBUTE), access.participants(Right.ROWS))
+        return next(iter(found.participants), None)
 
 
 class SampleFilter(ScopedFilter):

@@ -11,6 +11,7 @@ in_study = [
     path("consent/forms/<int:pk>/", consent.show_form, name="consent_form"),
     path("consent/forms/<int:pk>/revise/", consent.add_form, name="revise_consent_form"),
     path("consent/erasures/<int:pk>/", erasure.certificate, name="erasure_certificate"),
+    path("consent/erasures/<int:pk>/download/", erasure.download_certificate, name="download_certificate"),
     path("participants/<str:code>/consent/", consent.record, name="record_consent"),
     path("participants/<str:code>/withdraw/", consent.withdraw, name="withdraw_participant"),
     path("participants/<str:code>/erase/", erasure.erase, name="erase_participant"),

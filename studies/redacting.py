@@ -117,7 +117,7 @@ def _save(sample: Sample, passage: Passage, redaction: Redaction) -> None:
     fields = {name: value for name, value in fields.items() if value != getattr(sample, name)}
     if not fields and sample.redacted is not None:
         return
-    if sample.review == Sample.Review.APPROVED and _uncovers(sample, redaction):
+    if sample.review == Sample.Review.APPROVED and (_uncovers(sample, redaction) or _has_new_doubt(sample, redaction)):
         fields["review"] = Sample.Review.PENDING
     if not passage.decisions:  # once its review has begun, a sample keeps its place in the queue
         fields["risk"] = redaction.risk
@@ -132,3 +132,9 @@ def _uncovers(sample: Sample, redaction: Redaction) -> bool:
     hidden = Cover(len(sample.original), redaction.spans)
     words = (word for span in sample.spans for word in WORD.finditer(sample.original, span["start"], span["end"]))
     return not all(hidden.holds(*word.span()) for word in words)
+
+
+def _has_new_doubt(sample: Sample, redaction: Redaction) -> bool:
+    """A doubt stays readable, so whoever approves the text must have been shown it, for the reason that it has now."""
+    seen = {(doubt["start"], doubt["end"], doubt["reason"]) for doubt in sample.doubts}
+    return any((doubt.start, doubt.end, doubt.reason) not in seen for doubt in redaction.doubts)

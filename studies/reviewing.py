@@ -68,8 +68,10 @@ def locate(sample: Sample, words: str) -> tuple[int, int]:
 
 
 @transaction.atomic
-def approve(sample: Sample, digest: str, by: Actor) -> None:
+def approve(sample: Sample, digest: str, by: Actor, doubts_seen: int | None = None) -> None:
     sample = _as_seen(sample, digest)
+    if doubts_seen is not None and len(sample.doubts) > doubts_seen:
+        raise Refusal("A new doubt came up while you were reading, so nothing was saved. Look at the text again.")
     sample.review = Sample.Review.APPROVED
     sample.save(update_fields=["review"])
     audit.record(by, "sample.approve", sample.participant.study_id, sample)

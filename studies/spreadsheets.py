@@ -37,7 +37,7 @@ MEANINGS = {
     "site": "Where they took part.",
     "group": "Their group.",
     "gender": "As self-reported; empty if unknown.",
-    "age": "In whole years; 90 stands for 90 or more.",
+    "age": "In years, rounded down to the precision that the study allows; 90 stands for 90 or more.",
     "visit": "The visit at which the sample was given.",
     "story": "The elicitation task.",
     "day": "Days since the participant's first date.",

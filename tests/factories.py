@@ -11,7 +11,8 @@ from loquela.example.study import table
 from modeling import runs
 from modeling.methods import registry
 from modeling.recipe import Recipe, classes_of
-from studies import founding
+from studies import founding, members
+from studies.exports import fields
 from studies.importing.options import Options
 from studies.importing.start import start
 
@@ -22,7 +23,7 @@ def study(name="Pilot", language="en"):
 
 def member(study, *roles, site=None):
     user, _ = User.objects.for_email(f"user{User.objects.count()}@example.org")
-    founding.add_member(study, user, roles, site and study.sites.get(name=site), OPERATOR)
+    members.add(study, user, roles, site and study.sites.get(name=site), OPERATOR)
     return user
 
 
@@ -60,3 +61,8 @@ def run(study, **choices):
     started.refresh_from_db()
     assert started.job.error == ""
     return started
+
+
+def allow(study, audience, **precisions):
+    listed = fields.listed(study, audience)
+    fields.change(study, audience, [(fields.named(listed, name), each) for name, each in precisions.items()], OPERATOR)

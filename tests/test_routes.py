@@ -3,6 +3,7 @@
 import io
 import re
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache
 from typing import NamedTuple
 
@@ -19,11 +20,15 @@ from jobs import queue, runner
 from loquela.api import tokens
 from loquela.example import people
 from modeling import checking, predicting, runs
-from studies import consent, erasure, invitations
+from modeling.bundles import packing
+from modeling.forms import RunForm
+from modeling.recipe import method_for
+from studies import access, consent, erasure, invitations, members
 from studies.models import Recording, Sample
 from tests import factories
 from tests.factories import member
 from tests.modeling import test_early_pages
+from tests.remains import stored_tables
 
 # The records in the routes' addresses are all the South site's, and the run is shared and spans every site.
 HEAD = {"administrator"}  # for all sites, like the analyst and the reviewer
@@ -79,6 +84,9 @@ RULES = {
     "edit_part": HEAD,
     "holdout": HEAD,
     "members": ADMINS,
+    "export_fields": HEAD,
+    "edit_member": SOUTH_ADMINS,
+    "download_certificate": SOUTH_ADMINS,
     "remove_member": SOUTH_ADMINS,
     "revoke_invitation": SOUTH_ADMINS,
     "audit": ADMINS,
@@ -248,7 +256,7 @@ class World:
             "visits": sample.visit_id,
             "imports": batch.pk,
             "settings": south.pk,
-            "members": self.users["south contributor"].memberships.get().pk,
+            "members": self.users["south contributor"].pk,
             "invitations": study.invitations.get().pk,
             "forms": study.consent_forms.create(name="Main", purposes=["analysis"]).pk,
             "erasures": certificate.pk,
@@ -349,3 +357,100 @@ def test_each_route_admits_whom_its_rule_names_and_leaks_nothing(db, client, met
             seen |= shown
     assert not faults, "\n".join(faults)
     assert {"quarrington", "mrn-", "-kin", "marmalade", world.study.name} <= seen  # so the search can find them
+
+
+ALWAYS_WRITTEN = {"django_session", "accounts_submission", "studies_revision"}
+# Each reading and each download is recorded, since each shows or gives away data.
+RECORDS_OF_READING = {"accounts_auditevent", "accounts_audithead", "studies_export", "studies_export_participants"}
+PASSWORD = "correct horse battery"
+
+
+def forms(world):
+    """What each form is sent, so that it takes effect."""
+    sample, south = Sample.objects.get(pk=world.after["samples"]), world.after["settings"]
+    person, groups = sample.participant, world.study.groups.order_by("pk")
+    review = {"digest": sample.digest, "kind": "name", "scope": "sample"}
+    consent_form = {"name": "Other", "purposes": "analysis", "legal_basis": "consent"}
+    run_form = RunForm(
+        None, None, access.to(world.users["administrator"], world.study.slug), method_for(world.study, "combined")
+    )
+    return {
+        "account": {"name": "Another name", "current_password": PASSWORD},
+        "api_tokens": {"name": "script", "days": 9},
+        "new_study": {"name": "Another", "language": "en"},
+        "from_bundle": {"bundle": ("bundle.gz", packing.pack(world.study, OPERATOR))},
+        "settings": {"name": "Renamed", "language": "en"},
+        "export_fields": {"tables_age": "months"},
+        "new_part": {"name": "East", "language": "en"},
+        "edit_part": {"name": "East", "language": "en"},
+        "holdout": {"share": 20},
+        "members": {"email": "another@example.org", "roles": "analyst"},
+        "edit_member": {"all_sites": "reviewer"},
+        "consent_table": {
+            "table": ("c.csv", f"code,date,voice\n{person.code},2024-01-05,no\n{person.code},2024-01-05,yes".encode())
+        },
+        "new_consent_form": consent_form,
+        "revise_consent_form": consent_form,
+        "record_consent": {"action": "refused", "purposes": "voice"},
+        "erase_participant": {"code": person.code},
+        "new_participant": {"site": south, "site_id_text": "new"},
+        "edit_participant": {"site": south, "site_id_text": "changed"},
+        "new_visit": {"label": "Later"},
+        "edit_visit": {"label": "Earlier"},
+        "new_sample": {"text": "More.", "language": "en"},
+        "edit_sample": {"text": "Other.", "language": "en"},
+        "approve_sample": review,
+        "decide_span": review | {"start": 0, "end": 2},
+        "mark_span": review | {"words": "marmalade"},
+        "redaction_lists": {"entries": "walrus", "kind": "name"},
+        "imports": {"uploads": ("more.csv", b"participant,site,text\nZ,South,Hello.\n")},
+        "new_run": {
+            f.name: list(f.initial) if isinstance(f.initial, tuple) else f.initial
+            for f in run_form
+            if f.initial is not None
+        }
+        | {f"group_{g.pk}": n for n, g in enumerate(groups)},
+        "comment": {"text": "Well."},
+        "share_run": {"shared": "no"},
+        "run_check": {"cancel": ""},
+        **{name: {} for name in ("remove_member", "revoke_invitation", "withdraw_participant", "delete_sample")},
+        **{name: {} for name in ("undo_import", "cancel_import", "apply_redaction_lists", "remove_listed_term")},
+        **{name: {} for name in ("repeat_run", "cancel_run", "predict", "retry_measures", "verify_audit")},
+    }
+
+
+@pytest.mark.slow
+def test_every_post_is_safe_to_send_twice(db, client):
+    world = World(factories.study("Lantern cohort"))
+    user = world.users["administrator"]
+    members.add(world.study, user, ["analyst"], None, OPERATOR)
+    user.set_password(PASSWORD)
+    user.save()
+    client.force_login(user)
+    client.post("/accounts/confirm/", {"password": PASSWORD})
+    client.get("/")
+    cookies, valid, faults, effective = deepcopy(client.cookies), forms(world), [], set()
+
+    def send(name, address):
+        client.cookies = deepcopy(cookies)
+        sent = {key: SimpleUploadedFile(*v) if isinstance(v, tuple) else v for key, v in valid.get(name, {}).items()}
+        response = client.post(address, sent | {"csrfmiddlewaretoken": "one showing of the form"})
+        return (response.status_code, response.get("Location")), stored_tables()
+
+    def changed(before, after):
+        return {table for table in after if before[table] != after[table]} - ALWAYS_WRITTEN
+
+    start = stored_tables()
+    for name, pattern in routes():
+        if name.startswith("api:"):  # a script's second request is meant
+            continue
+        with undone():
+            address = world.address(name, pattern, Rule(set()))
+            (answer, once), (again, twice) = send(name, address), send(name, address)
+        if changed(start, once) and answer[0] == 302:
+            effective.add(name)
+        allowed = RECORDS_OF_READING if name not in valid else set()
+        if answer != again or changed(once, twice) - allowed:
+            faults.append(f"{name}: {answer}, then {again}; {changed(once, twice)}")
+    assert not faults, "\n".join(faults)
+    assert valid.keys() - effective <= {"run_check"}  # its check has ended, so there is nothing to cancel

@@ -12,6 +12,8 @@ from accounts.cipher import keyed_hash
 from accounts.models import User
 from loquela.models import ApiToken
 
+NEW_TOKEN = "new token"  # in the session, until it has been shown
+
 
 def issue(user: User, name: str, days: int) -> str:
     secret = f"loq_{secrets.token_urlsafe(32)}"
@@ -40,6 +42,8 @@ def page(request: HttpRequest) -> HttpResponse:
         token.delete()
         return redirect("api_tokens")
     form = TokenForm(request.POST or None)
-    secret = issue(user, **form.cleaned_data) if form.is_valid() else ""
-    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": user.api_tokens.order_by("pk")}
+    if form.is_valid():
+        request.session[NEW_TOKEN] = issue(user, **form.cleaned_data)
+        return redirect("api_tokens")
+    context = {"form": form, "secret": request.session.pop(NEW_TOKEN, ""), "tokens": user.api_tokens.order_by("pk")}
     return render(request, "api/tokens.html", context)

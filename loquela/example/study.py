@@ -16,7 +16,7 @@ from loquela.example.people import CONTROL, PATIENT, RELATIVE
 from modeling import runs
 from modeling.asking import Question, recipe_for
 from modeling.models import Run
-from studies import consent, founding, redacting
+from studies import consent, founding, members, redacting
 from studies.importing.options import Options
 from studies.importing.start import start
 from studies.models import Purpose, Study
@@ -54,7 +54,7 @@ ANALYSES = (
 def install(owner: User, wait: Wait) -> list[Run]:
     """Whatever an earlier call has already done is kept."""
     study = Study.objects.filter(synthetic=True, name=NAME).first() or _found()
-    founding.add_member(study, owner, founding.FOUNDER_ROLES, None, OPERATOR)
+    members.add(study, owner, founding.FOUNDER_ROLES, None, OPERATOR)
     if not study.participants.published().exists():
         batch = start(study, None, _files(), Options(consent=Purpose.values, may_add_names=True), OPERATOR)
         assert batch.job

@@ -1,15 +1,18 @@
 """What a bundle holds about people. A run on its cohort sees just this, so that it can be repeated elsewhere."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django.db.models import QuerySet
 
-from modeling.recipe import person_level
-from studies import consent, exporting, sealing
-from studies.models import Participant, Purpose, Sample, Study, Visit
+from modeling.cohorts import SampleRow
+from studies import consent, sealing
+from studies.exports.coarsening import Traits
+from studies.exports.description import Description
+from studies.exports.fields import STEPS
+from studies.models import Audience, Participant, Purpose, Sample, Site, Study, Visit
 
 SHARING = (Purpose.ANALYSIS, Purpose.SHARING)
+OTHER_SITES = "Unnamed sites"
 
 
 def shareable(study: Study) -> QuerySet[Sample]:
@@ -22,30 +25,30 @@ def people_of(study: Study) -> QuerySet[Participant]:
     return sharing.exclude(pk__in=sealing.sealed(study))
 
 
-class Facts:
-    """People and visits as exports describe them: without rare or date-like text, and with days for dates."""
-
-    def __init__(self, study: Study) -> None:
-        self.people = people_of(study)
-        self.covariates: list[Any] = person_level(study.covariates)
-        names = [each.name for each in self.covariates]
-        self.described = {row["participant"]: row for row in exporting.participants(self.people, covariates=names)}
-        visits = Visit.objects.published().filter(participant__in=self.people)
-        in_order = visits.order_by("participant__code", "date", "pk")  # that of the export's rows
-        self.visits = dict(zip(in_order, exporting.visits(self.people, names), strict=True))
-
-    def values(self, row: dict[str, Any]) -> dict[str, Any]:
-        found = {each.name: row.get(f"{each.name} (covariate)", row.get(each.name)) for each in self.covariates}
-        return {name: value for name, value in found.items() if value is not None}
+class Facts(Description):
+    def __init__(self, study: Study, *, coarsen: bool = True) -> None:
+        self.participants = people_of(study)
+        super().__init__(study, self.participants, Audience.OUTSIDE, coarsen=coarsen)
 
     def reduce(self, person: Participant, visits: Iterable[Visit]) -> None:
         """Change these objects, which must then not be saved, to what the bundle would say of them."""
-        if person.code in self.described:
-            person.age, person.covariates = capped(person.age), self.values(self.described[person.code])
+        if described := self.people.get(person.pk):
+            person.site = Site(pk=person.site_id, name=described.site or OTHER_SITES)
+            person.gender, person.covariates = described.gender, described.covariates
+            person.age = None if described.age is None else float(described.age)
             for visit in visits:
-                visit.covariates = self.values(self.visits.get(visit, {}))
+                visit.covariates = self.visits[visit.pk].covariates if visit.pk in self.visits else {}
 
+    def reduced(self, person: int, row: SampleRow) -> SampleRow:
+        return row._replace(story=self.stories.get(row.story or ""), order=self.order(person, row.order))
 
-def capped(age: float | None) -> float | None:
-    """Fractions are kept, since children's months matter."""
-    return None if age is None else min(age, float(exporting.OLDEST))
+    def losses(self) -> list[str]:
+        """What coarsening takes away, in sentences."""
+        said = []
+        if self.age_step != STEPS[self.allowed.standard.get("age", "years")]:
+            said.append(f"Ages are rounded down to multiples of {self.age_step:g}.")
+        for place, field in enumerate(Traits._fields):
+            lost = sum(self.traits[pk][place] is None and exact[place] is not None for pk, exact in self.exact.items())
+            if lost:
+                said.append(f"The {field} is left out for {lost:,} of {len(self.exact):,} people.")
+        return said

@@ -60,5 +60,6 @@ class Bundle(BaseModel):
     groups: list[Name]
     stories: dict[Name, str]  # each one's prompt
     covariates: dict[Name, tuple[bool, Literal["participant", "visit"]]]  # whether numeric, and its level
+    age_step: FiniteFloat = 0  # ages are rounded down to multiples of this many years
     people: list[SharedPerson]
     runs: list[SharedRun]

@@ -3,42 +3,58 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import F, QuerySet
 
+from accounts import audit
 from accounts.audit import Actor
 from jobs.refusal import EXPLAINED, Refusal
 from modeling import cohorts, encoders, selection, snapshot
 from modeling.asking import Question, question_of, recipe_for
-from modeling.bundles.facts import SHARING, Facts, capped, people_of, shareable
+from modeling.bundles.facts import OTHER_SITES, SHARING, Facts, shareable
 from modeling.bundles.format import Bundle, SharedPerson, SharedRun, SharedSample, SharedVisit
 from modeling.models import Member, Run, Score
 from modeling.recipe import Recipe
-from studies import exporting, visits
+from studies import visits
+from studies.exports import log
 from studies.formats.records import Turn
 from studies.formats.values import fold
 from studies.models import Sample, Study, Visit
 
 
-def pack(study: Study, by: Actor) -> bytes:
-    people = people_of(study)
-    if not people.exists():
+def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
+    facts = Facts(study, coarsen=coarsen)
+    if not facts.people:
         raise Refusal("Nobody has both consent to sharing and a text whose redaction is approved.")
-    exporting.record(study, people, by, "Study bundle", SHARING)
-    facts = Facts(study)
+    export = log.record(
+        study, facts.participants, by, "Study bundle" if coarsen else "Study bundle, not coarsened", SHARING
+    )
+    if not coarsen:
+        audit.record(by, "export.override", study.pk, export)
+    people = _people(facts, shareable(study).filter(participant__in=facts.participants))
+    languages = {facts.sites.get(site.name): site.language for site in study.sites.all()}
+    sites = {person.site for person in people}
+    covariates: Any = study.covariates.filter(name__in=facts.allowed.covariates)
     bundle = Bundle(
         format=1,
         name=study.name,
         language=study.language,
         synthetic=study.synthetic,
-        sites={site.name: site.language for site in study.sites.all()},
-        groups=[group.name for group in study.groups.all()],
-        stories={story.name: story.prompt for story in study.stories.all()},
-        covariates={each.name: (each.numeric, each.level) for each in facts.covariates},
-        people=_people(facts, shareable(study).filter(participant__in=people)),
+        sites={name: languages.get(name, study.language) for name in [*languages, OTHER_SITES] if name in sites},
+        groups=[facts.groups[group.name] for group in study.groups.all() if group.name in facts.groups],
+        stories={
+            facts.stories[story.name]: story.prompt if facts.stories[story.name] == story.name else ""
+            for story in study.stories.all()
+            if story.name in facts.stories
+        },
+        covariates={each.name: (each.numeric, each.level) for each in covariates},
+        age_step=facts.age_step,
+        people=people,
         runs=[
-            SharedRun(question=_question(run, "all"), folds=folds_of(run), score=run.headline, versions=run.versions)
+            SharedRun(
+                question=_shared_question(run, facts), folds=folds_of(run), score=run.headline, versions=run.versions
+            )
             for run, obstacle in runs_of(study, facts)
             if not obstacle
         ],
@@ -46,13 +62,12 @@ def pack(study: Study, by: Actor) -> bytes:
     return gzip.compress(bundle.model_dump_json().encode(), 6)
 
 
-def runs_of(study: Study, facts: Facts | None = None) -> Iterator[tuple[Run, str]]:
+def runs_of(study: Study, facts: Facts) -> Iterator[tuple[Run, str]]:
     """Each finished run, and why the bundle could not reproduce it: "" for those that it holds."""
-    facts = facts or Facts(study)
-    labels, reordered = {fold(row["visit"]) for row in facts.visits.values()}, _reordered(facts)
+    labels, reordered = {fold(visit.label) for visit in facts.visits.values()}, _reordered(facts)
     for run in study.runs.filter(headline__isnull=False).defer("summary").order_by("pk"):
-        others = snapshot.members_of(run).exclude(participant__in=facts.people).exists()
-        yield run, "It includes people whom the bundle lacks." if others else _obstacle(run, labels, reordered)
+        others = snapshot.members_of(run).exclude(participant__in=facts.participants).exists()
+        yield run, "It includes people whom the bundle lacks." if others else _obstacle(run, facts, labels, reordered)
 
 
 def folds_of(run: Run) -> list[list[str]]:
@@ -65,35 +80,70 @@ def folds_of(run: Run) -> list[list[str]]:
 
 def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
     told, transcribers = defaultdict(list), {"": ""}
-    days, texts = {row["sample"]: row["day"] for row in exporting.samples(samples)}, dict(exporting.texts(samples))
+    described = {sample.number: sample for sample in facts.samples(samples)}
     in_time = samples.order_by(F("date").asc(nulls_last=True), F("order").asc(nulls_last=True), "pk")
-    for sample in in_time.select_related("story").defer("original", "spans"):
-        told[sample.visit_id].append(
+    for pk, transcriber, text, turns in in_time.values_list("pk", "transcriber", "redacted", "turns").iterator(500):
+        sample = described[pk]
+        told[sample.visit].append(
             SharedSample(
-                story=sample.story.name if sample.story else None,
-                day=days[sample.pk],
+                story=sample.story,
+                day=sample.day,
                 order=sample.order,
                 language=sample.language,
-                transcriber=transcribers.setdefault(sample.transcriber, str(len(transcribers))),
-                text=texts[sample.pk],
-                turns=[replace(Turn(**turn), speaker="") for turn in sample.turns],
+                transcriber=transcribers.setdefault(transcriber, str(len(transcribers))),
+                text=text or "",
+                turns=[replace(Turn(**turn), speaker="") for turn in turns],
             )
         )
+    assessed = set(Visit.objects.filter(participant__in=facts.participants, assessed=True).values_list("pk", flat=True))
     seen = defaultdict(list)
-    for visit, row in facts.visits.items():
-        known = {"label": row["visit"], "day": row["day"], "group": row["group"], "assessed": visit.assessed}
-        seen[visit.participant_id].append(SharedVisit(**known, covariates=facts.values(row), samples=told[visit.pk]))
+    for pk, visit in facts.visits.items():
+        seen[visit.participant].append(
+            SharedVisit(
+                label=visit.label,
+                day=visit.day,
+                group=visit.group,
+                assessed=pk in assessed,
+                covariates=visit.covariates,
+                samples=told[pk],
+            )
+        )
     return [
         SharedPerson(
-            **{name: facts.described[code][name] for name in ("site", "group", "gender", "split")},
-            code=code,
-            age=capped(age),
-            family=str(facts.described[code]["family"] or ""),
-            covariates=facts.values(facts.described[code]),
+            code=person.code,
+            site=person.site or OTHER_SITES,
+            group=person.group,
+            gender=person.gender,
+            age=person.age,
+            family=str(person.family or ""),
+            split=cast(Any, person.split),
+            covariates=person.covariates,
             visits=seen[pk],
         )
-        for pk, code, age in facts.people.order_by("pk").values_list("pk", "code", "age")
+        for pk, person in sorted(facts.people.items())
     ]
+
+
+def _shared_question(run: Run, facts: Facts) -> Question:
+    """With the sites as the bundle names them."""
+    sites = {facts.people[pk].site or OTHER_SITES for pk in _at_sites_of(run, facts)}
+    return replace(_question(run, "all"), sites=sorted(sites))
+
+
+def _at_sites_of(run: Run, facts: Facts) -> set[int]:
+    return set(facts.participants.filter(site__in=run.recipe["sites"]).values_list("pk", flat=True))
+
+
+def _names_are_kept(run: Run, facts: Facts) -> bool:
+    """Whether the sites, groups and stories that the run selects can be selected in the bundle too."""
+    question, theirs = _shared_question(run, facts), _at_sites_of(run, facts)
+    same_sites = {pk for pk, person in facts.people.items() if (person.site or OTHER_SITES) in question.sites} == theirs
+    groups = [*question.among, *(name for names in question.classes.values() for name in names)]
+    return (
+        same_sites
+        and all(facts.groups.get(name) == name for name in groups)
+        and all(facts.stories.get(name) == name for name in question.stories)
+    )
 
 
 def _question(run: Run, cohort: str) -> Question:
@@ -102,7 +152,7 @@ def _question(run: Run, cohort: str) -> Question:
     return replace(question_of(run.study, recipe), settings=settings)
 
 
-def _obstacle(run: Run, labels: set[str], reordered: set[int]) -> str:
+def _obstacle(run: Run, facts: Facts, labels: set[str], reordered: set[int]) -> str:
     recipe, stored = Recipe.load(run.recipe), list(snapshot.members_of(run))
     if run.headline["value"] is None:
         return "It has no score."
@@ -112,16 +162,20 @@ def _obstacle(run: Run, labels: set[str], reordered: set[int]) -> str:
         return "It needs an uploaded file."
     renamed = any(label and fold(label) not in labels for label in (recipe.visit, recipe.outcome_visit))
     if renamed or any(member.participant_id in reordered for member in stored):
-        return "It depends on visits that the bundle lacks, or that it renames because their names hold dates."
+        return (
+            "It depends on visits that the bundle lacks, or that it renames because their names are rare or hold dates."
+        )
+    if not _names_are_kept(run, facts):
+        return "It selects a site, group or story that the bundle does not name."
     try:
         asked = recipe_for(run.study, _question(run, "bundle"), run.study.sites.all())
-        today = selection.included(selection.select(run.study, asked))
+        today = selection.included(selection.select(run.study, asked, facts))
     except EXPLAINED as refusal:
         return str(refusal)
     if len(stored) == run.size and list(map(_given, stored)) == list(map(_given, today)):
         return ""
     if recipe.options.get("cohort") == "bundle":
-        return "Its people or their data have changed since."
+        return "Its people, their data or the fields that may leave have changed since."
     return "It was made on other texts or details than the bundle holds."
 
 
@@ -133,13 +187,15 @@ def _given(member: Member) -> Any:
 def _reordered(facts: Facts) -> set[int]:
     """Those whose visits would stand in another order under the bundle's labels."""
     ours, theirs = defaultdict(list), defaultdict(list)
-    for number, (visit, row) in enumerate(facts.visits.items()):
-        day = None if row["day"] is None else date.min + timedelta(row["day"])
+    for visit in Visit.objects.published().filter(participant__in=facts.participants).defer("covariates"):
         ours[visit.participant_id].append(visit)
-        theirs[visit.participant_id].append(Visit(pk=number, label=row["visit"], date=day))
-    stored = list(facts.visits)
+    numbers = list(facts.visits)
+    for place, shared in enumerate(facts.visits.values()):
+        day = None if shared.day is None else date.min + timedelta(shared.day)
+        theirs[shared.participant].append(Visit(pk=place, label=shared.label, date=day))
     return {
         person
         for person in ours
-        if visits.in_order(ours[person]) != [stored[visit.pk] for visit in visits.in_order(theirs[person])]
+        if [visit.pk for visit in visits.in_order(ours[person])]
+        != [numbers[visit.pk] for visit in visits.in_order(theirs[person])]
     }

@@ -8,11 +8,13 @@ from django.views.decorators.http import require_POST
 
 from jobs.refusal import EXPLAINED
 from modeling import score_tables
-from modeling.bundles import facts, packing, unpacking
+from modeling.bundles import packing, unpacking
+from modeling.bundles.facts import Facts
 from modeling.views.runs import own_run
 from studies import access as rules
-from studies import exporting, memo, spreadsheets
+from studies import memo, spreadsheets
 from studies.access import Right
+from studies.models import Study
 
 
 class BundleForm(forms.Form):
@@ -32,14 +34,21 @@ def bundle(request: HttpRequest, study: str) -> HttpResponse:
     if request.method == "POST":
         try:
             headers = {"Content-Disposition": f'attachment; filename="{study}.loquela.json.gz"'}
-            return HttpResponse(packing.pack(access.study, access.user), "application/gzip", headers=headers)
+            packed = packing.pack(access.study, access.user, coarsen="no_coarsening" not in request.POST)
+            return HttpResponse(packed, "application/gzip", headers=headers)
         except EXPLAINED as refusal:
             messages.error(request, str(refusal))
-    people = facts.people_of(access.study)
-    context = {"access": access, "people": memo.count(people), "rare": exporting.rare_combinations(people)}
+    context = {"access": access, **_outline(access.study)}
     if "runs" in request.GET:  # on request, since it selects every run's cohort again
-        context["runs"] = list(packing.runs_of(access.study))
+        context["runs"] = list(packing.runs_of(access.study, Facts(access.study)))
     return render(request, "modeling/bundle.html", context)
+
+
+@memo.remembered(8)
+def _outline(study: Study) -> dict[str, Any]:
+    facts = Facts(study)
+    fields = [*facts.allowed.standard, *facts.allowed.covariates]
+    return {"people": len(facts.traits), "fields": fields, "losses": facts.losses()}
 
 
 def from_bundle(request: HttpRequest) -> HttpResponse:

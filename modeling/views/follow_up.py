@@ -20,9 +20,9 @@ from modeling.recipe import person_level, sounds_like_controls
 from studies import access as rules
 from studies import memo, visits
 from studies.access import Right
-from studies.exporting import OLDEST
+from studies.exports.fields import OLDEST, Allowed, suspects
 from studies.formats.values import fold
-from studies.models import Covariate, Sample, Study, Visit
+from studies.models import Audience, Covariate, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
 
 TABS = ("scores", "change", "sites")
@@ -34,7 +34,9 @@ class FollowUpForm(forms.Form):
     def __init__(self, given: Any, study: Study, tab: str) -> None:
         groups = sorted((group.name for group in study.groups.all()), key=lambda name: not sounds_like_controls(name))
         patients = [name for name in groups if not sounds_like_controls(name)] or groups
-        self.covariates = [each for each in person_level(study.covariates) if each.numeric]
+        # The scatter plot shows each person's value, so what may be an identifier is offered only once it is allowed.
+        hidden = suspects(study).keys() - Allowed(study, Audience.TABLES).covariates.keys()
+        self.covariates = [each for each in person_level(study.covariates) if each.numeric and each.name not in hidden]
         by_level = sorted(self.covariates, key=lambda each: each.level != "visit")
         choices = {"set": [(key, each.title) for key, each in MEASURE_SETS.items()]}
         choices |= (
@@ -122,4 +124,5 @@ def _one_measure(asked: Question, measure: str) -> dict[str, Any]:
     y = rows.columns["values"].matrix[:, shown["column"]]
     drawn = thinned(known := np.flatnonzero(np.isfinite(x + y)))
     figure = figures.scatter(asked.score, shown["label"], x[drawn].tolist(), y[drawn].tolist())
+    figure["layout"]["meta"] = {"personal": True}
     return {"shown": shown, "figure": figure, "drawn": len(drawn) if len(drawn) < len(known) else None}

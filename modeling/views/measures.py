@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -24,9 +24,9 @@ from modeling.measure_forms import MeasuresForm
 from modeling.representations.discourse import REFERENCE
 from modeling.sample_values import Unmeasured
 from studies import access as rules
-from studies import exporting
+from studies import memo
 from studies.access import Access, Right
-from studies.models import Sample
+from studies.models import Sample, Study
 from studies.palette import colour
 from studies.spreadsheets import download, write_csv
 
@@ -93,6 +93,7 @@ def download_differences(request: HttpRequest, study: str) -> HttpResponse:
         + [None if entry["g"]["value"] is None else entry["g"][part] for part in ("value", "low", "high")]
         + [entry["p"], entry["q"]]
         for entry in entries
+        if min(entry[side]["people"] for side in ("own", "reference")) > 1  # else the row describes one person
     )
     header += ["difference", "g", "g_low", "g_high", "p", "q"]
     return _csv(f"{asked.form.measures.key}-by-{asked.form.facet}", iter([header, *rows]))
@@ -107,8 +108,13 @@ def download_samples(request: HttpRequest, study: str) -> HttpResponse:
         return _back(request, study)
     table = measures.export(access.study, asked.exportable, chosen, access.user)
     if package := request.POST.get("package"):
-        return download(f"{study}-{chosen.key}", table, chosen.label, xlsx=package == "xlsx")
+        return download(f"{study}-{chosen.key}", table, partial(_meaning, access.study, chosen), xlsx=package == "xlsx")
     return _csv(chosen.key, table)
+
+
+def _meaning(study: Study, chosen: MeasureSet, column: str) -> str:
+    is_covariate = column.removesuffix(" (covariate)") in memo.distinct(study.covariates.all(), "name")
+    return "A covariate, as the study's administrator allows it." if is_covariate else chosen.label(column)
 
 
 def reference(request: HttpRequest, study: str) -> HttpResponse:
@@ -160,8 +166,6 @@ def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
             cause = f"{reason} ({count:,} sample{'s' * (count > 1)})"
             missing.setdefault(cause, []).append(asked.form.measures.label(measure))
     context: dict[str, Any] = {"any": len(cohort.values.table) > 0, "missing": {} if asked.masked else missing}
-    leaving = study.participants.filter(pk__in=asked.exportable.values("participant"))
-    context["rarity"] = exporting.rarity_notice(leaving)
     if not entries:
         return context
     # Groups keep their colours. Other facets start further along the palette, so that they are not taken for groups.

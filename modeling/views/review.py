@@ -6,10 +6,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from modeling import cohorts, presentation, reviewing, snapshot
+from modeling import cohorts, presentation, reviewing
 from modeling.views.runs import visible
 from studies import access as rules
-from studies import exporting
 from studies.access import Right
 
 LONGEST_COMMENT = 5000
@@ -29,8 +28,6 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         for pk, verdict in page
     ]
     context = {"access": access, "run": run, "page": page, "rows": shown, "cell": _sides(cell, classes)}
-    leaving = snapshot.remaining(run, access.participants(Right.ROWS)).values("participant")
-    context["rarity"] = exporting.rarity_notice(access.study.participants.filter(pk__in=leaving))
     return render(request, "modeling/review/people.html", context)
 
 

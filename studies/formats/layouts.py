@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from studies.formats import values
+from studies.formats.ids import canonical
 from studies.formats.records import Unreadable
 
 FIELDS = ("participant", "group", "site", "gender", "age", "family", "visit", "story", "date", "order", "split")
@@ -58,14 +59,14 @@ def bare(stem: str) -> str:
 
 
 def guess(paths: Sequence[str], ids: set[str], *, with_group: bool) -> str:
-    """The layout that these paths show. `ids` are those of a participants table, as `values.loose_id` has them."""
+    """The layout that these paths show. `ids` are those of a participants table, as `canonical` has them."""
     split = [path.split("/") for path in dict.fromkeys(paths)]
     stems = [parts[-1] for parts in split]
     parents = [parts[-2] for parts in split if len(parts) > 1]
     in_folders = len(parents) == len(split) > 0
 
     def known(names: Sequence[str]) -> bool:
-        return 2 * sum(values.loose_id(name) in ids for name in names) > len(names)
+        return 2 * sum(canonical(name) in ids for name in names) > len(names)
 
     name, depth = "{participant}", 1
     if not known(stems):
@@ -112,7 +113,7 @@ def _in_two(stems: list[str], mark: str, ids: set[str]) -> str:
     if not stems or not all(mark in stem.strip(mark) for stem in stems):
         return ""
     firsts, _, seconds = zip(*(stem.partition(mark) for stem in stems), strict=True)
-    listed = 2 * sum(values.loose_id(first) in ids for first in firsts) > len(firsts)
+    listed = 2 * sum(canonical(first) in ids for first in firsts) > len(firsts)
     worded = all(any(map(str.isdigit, first)) for first in firsts) and all(second[:1].isalpha() for second in seconds)
     repeated = len(set(seconds)) < len(stems) or len(set(firsts)) < len(stems)
     return f"{{participant}}{mark}{_second_field(seconds)}" if listed or (worded and repeated) else ""

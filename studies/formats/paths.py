@@ -3,6 +3,7 @@
 from studies.formats import labels, layouts, values
 from studies.formats.contents import Contents
 from studies.formats.fields import Fields
+from studies.formats.ids import canonical
 from studies.formats.layouts import Layout
 from studies.formats.plain_table import Table
 from studies.formats.records import Problem, Record, Unreadable
@@ -74,7 +75,7 @@ class Paths:
 
     def _shown_by(self, sources: list[Source]) -> str:
         contents = self._contents
-        ids = {values.loose_id(record.participant) for record in contents.described}
+        ids = {canonical(record.participant) for record in contents.described}
         grouped = any("group" in table.roles for _, table in contents.tables) or bool(contents.groups_by_name)
         paths = [layouts.bare(self._path(source)) for source in sources if source.name not in contents.listed]
         if paths or grouped:

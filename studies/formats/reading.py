@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Self
 
-from studies.formats import kinds, labels, limits, recordings, timelines, transcript, values
+from studies.formats import grids, kinds, labels, limits, recordings, timelines, transcript, values, workbooks
 from studies.formats.contents import Contents
 from studies.formats.fields import Fields
 from studies.formats.limits import TooMuch
@@ -29,10 +29,12 @@ class Reading:
         self.understood = Understanding()
         self.contents = Contents(self.mapping, self.understood)
         self._stack = ExitStack()
+        self._files: list[Source | Problem] = []
 
     def __enter__(self) -> Self:
         try:
-            self.contents.sort(list(Unpacking(self._stack)(self._given)), self._asked.columns)
+            self._files = list(Unpacking(self._stack)(self._given))
+            self.contents.sort(self._files, self._asked.columns)
             self._paths = Paths(self.contents, self._asked.layout)
         except (Unreadable, TooMuch) as error:  # of the import as a whole
             earlier = [] if isinstance(error, TooMuch) else self.contents.problems
@@ -83,6 +85,16 @@ class Reading:
                     record = item.about if isinstance(item, Transcript) else item
                     if isinstance(record, Record) and record.audio:
                         yield recordings.path_from(source.name, record.audio)
+
+    def cells(self, name: str, lines: set[int | None]) -> Iterator[str]:
+        """The short cells in these rows of a table, as typed. With None among the lines, in all its rows."""
+        for source in self._files:
+            if isinstance(source, Source) and name.startswith(source.name) and source.suffix in grids.SUFFIXES:
+                with suppress(Unreadable, TooMuch):
+                    for grid in grids.of(source, len, workbooks.Room()):
+                        for line, row in grid.all_rows():
+                            if isinstance(row, list) and lines & {line, None}:
+                                yield from (cell for cell in row if len(cell) <= limits.LONGEST_NAME)
 
     def _meant_group(self, label: str) -> str:
         return self.mapping.meanings("group").get(label, label)

@@ -27,7 +27,6 @@ _YEARS_AND_MONTHS = re.compile(
     r"(\d{1,3})(?:;(\d{1,2})?(?:\.(\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
 )
 _NEGATIVE = re.compile(r"\((\d[\d .,'’]*)\)|(\d[\d .,'’]*)-")  # as accounts and some databases write them
-_ID_PART = re.compile(r"0*(\d+)|([^\W\d_]+)")
 # Many diagnoses end in s, so only acronyms and these words for people are taken for plurals.
 _PLURAL = re.compile(
     r"([A-Z][A-Z\d]+)s|(?i:(.*[ _-])?(?:(control|patient|case|adult|volunteer|carrier|sibling|relative|paciente|caso|"
@@ -74,18 +73,6 @@ def decimal_mark(value: str) -> str:
     """The decimal mark, if this number shows which it is."""
     found = len(value) < 30 and _DECIMAL.fullmatch(_signed(value))
     return found[1] if found and value.count(found[1]) == 1 and not undecided_mark(value) else ""
-
-
-@lru_cache(maxsize=4096)
-def loose_id(typed: str) -> str:
-    """An id without what a spreadsheet or a file's name changes: 007 is 7, and P-01 is p_1."""
-    return " ".join(digits or letters for digits, letters in _ID_PART.findall(typed.casefold())) or typed
-
-
-def paddings(typed: str) -> list[str]:
-    """The other ways to write an id of digits, with more or fewer leading zeros."""
-    bare = typed.lstrip("0") or "0"
-    return sorted({bare.zfill(width) for width in range(1, 9)} - {typed}) if typed.isdecimal() else []
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from studies import erasure, founding, redacting, visits
+from studies import consent, founding, identity, ledger, redacting, visits
 from studies.access import Access, Right
 from studies.formats import values
 from studies.formats.limits import LONGEST_TEXT
@@ -75,11 +75,14 @@ class ParticipantForm(forms.ModelForm):
 
     def clean(self) -> None:
         site, local_id = self.cleaned_data.get("site"), self.cleaned_data.get("site_id_text")
+        if not site or not local_id or id_hash(site.pk, local_id) == self.instance.local_id_hash:
+            return
         others = Participant.objects.exclude(pk=self.instance.pk)
-        if site and local_id and others.filter(local_id_hash=id_hash(site.pk, local_id)).exists():
-            self.add_error("site_id_text", "Another participant at this site has that id.")
-        elif site and local_id and erasure.erased([id_hash(site.pk, local_id)]):
+        match = identity.match([(site.pk, local_id)], others).get((site.pk, local_id))
+        if match and match.erasures:
             self.add_error("site_id_text", "The participant with that id was erased, and cannot be added again.")
+        elif match:
+            self.add_error("site_id_text", f"{match.participants[0].code} has that id, or another spelling of it.")
 
     def save(self, commit: bool = True) -> Participant:
         participant, given = self.instance, self.cleaned_data
@@ -91,6 +94,7 @@ class ParticipantForm(forms.ModelForm):
         participant.covariates = {name: value for name, value in typed.items() if value not in (None, "")}
         participant.known_names = [name.strip() for name in given["names_text"].splitlines() if name.strip()]
         super().save(commit)
+        ledger.repeat_withdrawals(participant.study, [participant])
         redacting.refresh([participant.pk])
         return participant
 
@@ -117,6 +121,11 @@ class SampleForm(forms.ModelForm):
         else:
             del self.fields["visit"]
         self.fields["text"].required = not Recording.objects.filter(sample=instance.pk or 0).exists()
+
+    def clean(self) -> None:
+        person = self.instance.participant
+        if not self.instance.pk and Purpose.ANALYSIS in consent.ended([person.pk])[person.pk]:
+            raise forms.ValidationError(f"{person.code} has withdrawn or refused, so no new sample can be stored.")
 
     def clean_date(self) -> Any:
         """The form shows only the day, and must not lose a post's time."""

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 
 from studies.redaction.phrases import key
@@ -21,6 +23,17 @@ class DecisionForm(ReviewForm):
 
 class MarkForm(ReviewForm):
     words = forms.CharField(max_length=LONGEST_TERM)
+
+
+class ApprovalForm(MarkForm):
+    """Words that were typed and not yet marked come along with the approval."""
+
+    doubts = forms.IntegerField(required=False)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        for name in ("words", "kind", "scope"):
+            self.fields[name].required = False
 
 
 class TermsForm(forms.Form):

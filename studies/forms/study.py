@@ -3,9 +3,11 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
+from accounts.models import User
 from studies import founding
 from studies.access import Access, Right
 from studies.formats.values import fold
+from studies.members import RolesBySite
 from studies.models import Group, Role, Site, Story, Study
 
 
@@ -110,3 +112,29 @@ class MemberForm(forms.Form):
     def __init__(self, *args: Any, access: Access) -> None:
         super().__init__(*args)
         self.fields["site"] = site_field(access, Right.MANAGE, "All sites")
+
+
+class RolesForm(forms.Form):
+    """A member's roles, for each site that the administrator manages."""
+
+    def __init__(self, data: Any, access: Access, member: User) -> None:
+        super().__init__(data)
+        self.sites: dict[str, Site | None] = {f"site_{site.pk}": site for site in access.sites(Right.MANAGE)}
+        if access.everywhere(Right.MANAGE):
+            self.sites = {"all_sites": None, **self.sites}
+        held = list(access.memberships().filter(user=member))
+        for name, site in self.sites.items():
+            self.fields[name] = forms.MultipleChoiceField(
+                label=site.name if site else "All sites",
+                choices=Role.choices,
+                widget=forms.CheckboxSelectMultiple,
+                required=False,
+                initial=[membership.role for membership in held if membership.site == site],
+            )
+
+    def clean(self) -> None:
+        if not any(self.cleaned_data.values()):
+            raise forms.ValidationError("Tick at least one role, or remove the member.")
+
+    def roles(self) -> RolesBySite:
+        return {site: self.cleaned_data[name] for name, site in self.sites.items()}

@@ -8,7 +8,7 @@ from studies.formats import dates
 from studies.formats.records import Record, place, quoted
 from studies.formats.values import fold
 from studies.importing.covariates import Covariates, Level, same
-from studies.models import Participant, Visit
+from studies.models import Participant, Purpose, Visit
 from studies.models.people import AGE_AT_VISIT
 
 _REMEDY = "Correct one of them, or give the two people different ids."
@@ -46,8 +46,13 @@ class Person:
     occasions: dict[str, Occasion] = field(default_factory=dict)  # by folded label
     conflict: str = ""
     erased: bool = False
+    ended: set[str] = field(default_factory=set)  # the purposes that they have refused or withdrawn from
     existing: Participant | None = None
     pk: int = 0
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return Purpose.ANALYSIS in self.ended
 
     @property
     def sampled(self) -> bool:

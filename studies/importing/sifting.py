@@ -13,9 +13,11 @@ from studies.formats.values import fold
 from studies.importing.corrections import Corrections
 from studies.importing.people import Person
 from studies.importing.survey import Survey
-from studies.models import Recording, Sample
+from studies.models import Purpose, Recording, Sample
 
 MOST_SAMPLES, MOST_CHARACTERS = 5000, 2_000_000  # in one transaction
+WITHDRAWN = "this participant has withdrawn or refused consent, so their new samples are not stored. Remove the row."
+VOICE_WITHDRAWN = "this participant does not consent to the use of their voice, so the recording is not stored."
 
 
 @dataclass(slots=True)
@@ -43,6 +45,15 @@ def new_samples(survey: Survey, *, stored_at_once: bool) -> Iterator[list[Arriva
         for arrival in part:
             mark = arrival.audio_digest or arrival.fingerprint
             repeat = mark in (heard if arrival.audio_digest else held) or hash(mark) in seen
+            if not repeat and arrival.person.has_withdrawn:
+                survey.outcome.note(arrival.record.problem(WITHDRAWN))
+                continue
+            if not repeat and arrival.audio_digest and Purpose.VOICE in arrival.person.ended:
+                survey.outcome.note(arrival.record.problem(VOICE_WITHDRAWN))
+                if not arrival.record.text:
+                    continue
+                arrival.audio_digest, mark = "", arrival.fingerprint
+                repeat = mark in held or hash(mark) in seen
             if not repeat:
                 seen.add(hash(mark))
                 pk, digest = held.get(arrival.fingerprint, (0, None))

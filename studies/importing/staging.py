@@ -1,17 +1,21 @@
 """An import's files wait in the store as one encrypted run of bytes, however many they are."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 from jobs.refusal import Refusal
-from studies.formats import limits
+from studies.formats import ids, limits
 from studies.formats.reading import Reading
+from studies.formats.records import Problem
 from studies.formats.sources import Source, window
+from studies.formats.values import fold
 from studies.importing.options import Options
-from studies.models import Import, Upload
+from studies.models import Import, Participant, Upload
 
 
 def check_size(files: int, size: int) -> None:
@@ -64,3 +68,26 @@ def reading(batch: Import) -> Iterator[Reading]:
         whole = stack.enter_context(upload.open())
         sources = [Source(path, size, partial(window, whole, offset, size)) for path, offset, size in upload.parts]
         yield stack.enter_context(Reading(sources, options.mapping, options.remembered))
+
+
+def holds(batch: Import, participant: Participant) -> bool:
+    """Whether an unfinished import has this person in a file's name, in a record, or in a row that cannot be read."""
+    if participant.batch_id == batch.pk or participant.pk in batch.changes.get("people", ()):
+        return True
+    if not batch.uploads.exists():
+        return False
+    wanted, chosen_site = ids.canonical(participant.local_id), batch.site.name if batch.site else ""
+    their_site = ("", fold(participant.site.name))
+    with reading(batch) as files:
+        unread: dict[str, set[int | None]] = defaultdict(set)
+        for item in chain(files.contents.problems, files.contents.details, files.samples()):
+            if isinstance(item, Problem):
+                unread[item.file].add(item.line)
+            elif ids.canonical(item.participant) == wanted and fold(item.site or chosen_site) in their_site:
+                return True
+        for name, lines in unread.items():
+            if ids.is_within(participant.local_id, name):
+                return True
+            if any(ids.canonical(cell) == wanted for cell in files.cells(name, lines)):
+                return True
+    return False

@@ -4,7 +4,7 @@ from typing import Any
 
 from jobs.attempt import Attempt
 from jobs.batches import batched
-from studies import consent, founding
+from studies import consent, founding, ledger
 from studies.formats.values import fold
 from studies.importing import completing, sifting
 from studies.importing.covariates import Level
@@ -65,6 +65,8 @@ class Store:
         Participant.objects.bulk_create(participant for _, participant in new)
         for person, participant in new:
             person.pk = participant.pk
+        # Someone who withdrew may have lost their row since, to a restored backup.
+        ledger.repeat_withdrawals(self.study, [participant for person, participant in new if person.ended])
         consent.attest(self.batch, (person.pk for person in people), self.survey.options.consent)
 
     def _add_visits(self, people: list[Person]) -> None:

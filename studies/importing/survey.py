@@ -1,25 +1,28 @@
 """A first pass over an import's records, which writes nothing: who is in it, and what must be rejected."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from jobs.batches import batched
 from language.catalogue import NAMES
-from studies import erasure, founding
-from studies.formats import languages, values
+from studies import consent, founding, identity, ledger
+from studies.formats import ids, languages, values
 from studies.formats.reading import Reading
 from studies.formats.records import Problem, Record, quoted
-from studies.formats.values import fold, loose_id
+from studies.formats.values import fold
 from studies.importing.copies import Copies
 from studies.importing.covariates import Covariates
 from studies.importing.options import Options
 from studies.importing.outcome import Outcome
 from studies.importing.people import Person
 from studies.models import Participant, Study, Visit
-from studies.models.people import id_hash
 
 Key = tuple[str, str]  # a site's folded name, and its id for the participant
 ERASED = "this participant was erased from the study, and cannot be added again. Remove their data from your files."
+SPELLED_TWICE = (
+    "two ids differ only in their leading zeros or punctuation. Write them alike if they are one person, "
+    "or else give one of them another id."
+)
 
 
 class Survey:
@@ -50,7 +53,7 @@ class Survey:
     @property
     def accepted(self) -> list[Person]:
         """A table may list a whole registry, so beside samples it adds only the people who gave one."""
-        people = (person for person in self.people.values() if not person.conflict)
+        people = (p for p in self.people.values() if not p.conflict and not (p.existing and p.has_withdrawn))
         alone = not self.reading.contents.has_samples
         return [person for person in people if person.sampled or person.existing or alone]
 
@@ -80,8 +83,8 @@ class Survey:
     def _gather(self, tick: Callable[[], None]) -> None:
         for record in self._details:
             if record.site:
-                self._listed[loose_id(record.participant)].add(self._site(record))
-            self._by_id[loose_id(record.participant)].append(record)
+                self._listed[ids.canonical(record.participant)].add(self._site(record))
+            self._by_id[ids.canonical(record.participant)].append(record)
         for number, item in enumerate(self.reading.samples()):
             if isinstance(item, Record) and not self._misnamed(item):
                 self.sample_count += item.is_sample
@@ -99,7 +102,7 @@ class Survey:
     def _site(self, record: Record) -> str:
         if record.site:
             return record.site if fold(record.site) in self.sites else values.without_period(record.site)
-        if self._chosen_site or not (listed := self._listed.get(loose_id(record.participant))):
+        if self._chosen_site or not (listed := self._listed.get(ids.canonical(record.participant))):
             return self._default_site
         return next(iter(listed)) if len(listed) == 1 else ""
 
@@ -116,7 +119,7 @@ class Survey:
 
     def _join(self, person: Person) -> None:
         """Their rows of the participants tables come first, since those say which visits there are."""
-        rows = self._by_id.get(loose_id(person.local_id), [])
+        rows = self._by_id.get(ids.canonical(person.local_id), [])
         exact = [row for row in rows if row.participant.casefold() == person.local_id.casefold()]
         if not exact and len({row.participant for row in rows}) > 1:
             return
@@ -133,9 +136,7 @@ class Survey:
                     "Add a site column to it."
                 )
             else:
-                other.conflict = person.conflict = (
-                    "two ids differ only in their leading zeros or punctuation. Write them alike."
-                )
+                other.conflict = person.conflict = SPELLED_TWICE
 
     def _add(self, person: Person, record: Record) -> None:
         if record.group:
@@ -168,30 +169,48 @@ class Survey:
         return ""
 
     def _compare_with_study(self) -> None:
-        people = [(site, person) for (site, _), person in self.people.items() if site in self.sites]
-        self._look_up((self.sites[site].pk, person.local_id, person) for site, person in people)
-        # A table that comes after the samples may have lost its ids' leading zeros.
-        self._look_up(
-            (self.sites[site].pk, padded, person)
-            for site, person in people
-            if not (person.existing or person.sampled or person.conflict)
-            for padded in values.paddings(person.local_id)
-            if (site, padded) not in self.people
-        )
+        at_known_sites = {
+            (self.sites[site].pk, person.local_id): person
+            for (site, _), person in self.people.items()
+            if site in self.sites
+        }
+        published = Participant.objects.published().select_related("group")
+        matches = identity.match(at_known_sites, published)
+        lost = ledger.LostWithdrawals.of(self.study) if at_known_sites else None
+        known = []
+        for site_id, person in at_known_sites.items():
+            match = matches.get(site_id, identity.Match())
+            if match.erasures:
+                person.conflict, person.erased = ERASED, True
+            elif len(match) > 1:
+                person.conflict = "the study has several spellings of this id. Write it exactly as there."
+            elif match:
+                known.append((person, match.participants[0]))
+            elif lost:
+                person.ended = {purpose for entry in lost.about(*site_id) for purpose in entry.purposes}
+        for pairs in batched(known):
+            self._compare(pairs)
+        self._reject_double_spellings()
 
-    def _look_up(self, ids: Iterable[tuple[int, str, Person]]) -> None:
-        for part in map(dict, batched((id_hash(site, local_id), person) for site, local_id, person in ids)):
-            found = list(Participant.objects.published().filter(local_id_hash__in=part).select_related("group"))
-            visits: dict[int, list[Visit]] = defaultdict(list)
-            for visit in Visit.objects.published().filter(participant__in=found).select_related("group"):
-                visits[visit.participant_id].append(visit)
-            for participant in found:
-                if (person := part[participant.local_id_hash]).existing:
-                    person.conflict = "the study has this id with several numbers of leading zeros. Write it as there."
-                else:
-                    person.compare(participant, visits[participant.pk])
-            for hashed_id in erasure.erased(part):
-                part[hashed_id].conflict, part[hashed_id].erased = ERASED, True
+    def _compare(self, pairs: list[tuple[Person, Participant]]) -> None:
+        numbers = [participant.pk for _, participant in pairs]
+        visits: dict[int, list[Visit]] = defaultdict(list)
+        for visit in Visit.objects.published().filter(participant__in=numbers).select_related("group"):
+            visits[visit.participant_id].append(visit)
+        ended = consent.ended(numbers)
+        for person, participant in pairs:
+            person.compare(participant, visits[participant.pk])
+            person.ended = ended[participant.pk]
+
+    def _reject_double_spellings(self) -> None:
+        """Unless the study already holds them as different people."""
+        alike: dict[Key, list[Person]] = defaultdict(list)
+        for (site, _), person in self.people.items():
+            alike[site, ids.canonical(person.local_id)].append(person)
+        for people in (people for people in alike.values() if len(people) > 1):
+            if len({person.pk for person in people} - {0}) < len(people):
+                for person in people:
+                    person.conflict = person.conflict or SPELLED_TWICE
 
     def _judge(self, item: Record | Problem, person: Person | None) -> bool:
         """Whether this is a sample to be stored."""
@@ -200,7 +219,7 @@ class Survey:
             note(item)
             return False
         if person and person.erased:
-            named = loose_id(person.local_id) in loose_id(item.file) or item.line is None
+            named = ids.is_within(person.local_id, item.file) or item.line is None
             note(Problem("A file", None, ERASED) if named else item.problem(ERASED))
             return False
         if rejection := self._misnamed(item, person.site if person else "") or (person and person.conflict):
@@ -235,6 +254,8 @@ class Survey:
         accepted = {person.number for person in self.accepted}
         for person in (person for person in self.people.values() if not person.conflict):
             message = ""
+            if person.has_withdrawn:
+                continue
             if person.number not in accepted:
                 message = (
                     "this participant has no sample, and was not added. Upload the table alone to add such people."

@@ -1,20 +1,22 @@
 from studies.models.consent import ConsentEvent, ConsentForm, Purpose
-from studies.models.departures import Erasure, Export
+from studies.models.departures import Audience, Erasure, Export, ExportField
 from studies.models.files import DiscardedFile, OwnedFile
 from studies.models.imports import Import, Upload
 from studies.models.invitations import Invitation
 from studies.models.people import Participant, Visit
 from studies.models.samples import ListedTerm, Recording, Sample
 from studies.models.seals import Seal
-from studies.models.study import Covariate, Group, Membership, Role, Site, Story, Study
+from studies.models.study import Covariate, Group, Membership, Remark, Role, Site, Story, Study
 
 __all__ = [
+    "Audience",
     "ConsentEvent",
     "ConsentForm",
     "Covariate",
     "DiscardedFile",
     "Erasure",
     "Export",
+    "ExportField",
     "Group",
     "Import",
     "Invitation",
@@ -24,6 +26,7 @@ __all__ = [
     "Participant",
     "Purpose",
     "Recording",
+    "Remark",
     "Role",
     "Sample",
     "Seal",

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from accounts.fields import EncryptedField
 from studies.models.study import Site, Study
 
 
@@ -13,5 +14,6 @@ class Invitation(models.Model):
     site = models.ForeignKey(Site, null=True, on_delete=models.CASCADE)  # none: every site
     invited_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.CASCADE)
     token_hash = models.CharField(max_length=64, unique=True)
+    token = EncryptedField(default="")  # so that the same link can be copied or mailed again
     mailed = models.BooleanField()  # nobody else saw the link, so using it proves the address
     expires = models.DateTimeField()

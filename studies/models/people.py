@@ -1,5 +1,4 @@
 import secrets
-from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from django.db import models
@@ -8,6 +7,7 @@ from django.utils import timezone
 
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
+from studies.formats.ids import canonical
 from studies.formats.values import fold
 from studies.models.imports import Imported
 from studies.models.study import Group, Site, Study
@@ -23,13 +23,13 @@ def new_code() -> str:
 
 
 def id_hash(site_id: int, local_id: str) -> str:
+    """Of the id as it is spelled, whatever its case."""
     return keyed_hash("participant", site_id, " ".join(local_id.casefold().split()))
 
 
-def named(who: str, sites: Iterable[Site]) -> models.Q:
-    """By their code, or by the id that one of these sites gave them."""
-    hashes = [id_hash(site.pk, who) for site in sites]
-    return models.Q(code=who.strip().upper()) | models.Q(local_id_hash__in=hashes)
+def id_key(site_id: int, local_id: str) -> str:
+    """The same for every spelling of the id."""
+    return keyed_hash("participant key", site_id, canonical(local_id))
 
 
 class Participant(Imported):
@@ -42,6 +42,7 @@ class Participant(Imported):
     code = models.CharField(max_length=12, default=new_code)
     local_id = EncryptedField()  # the site's own id: an identifier
     local_id_hash = models.CharField(max_length=64, unique=True)
+    id_key = models.CharField(max_length=64, db_index=True, default="")
     known_names = EncryptedField(default=list)  # identifiers to look for in their texts
     group = models.ForeignKey(Group, null=True, blank=True, on_delete=models.RESTRICT)
     gender = models.CharField(max_length=60, blank=True)
@@ -62,6 +63,7 @@ class Participant(Imported):
 
     def identify(self, local_id: str, family: str) -> None:
         self.local_id, self.local_id_hash = local_id, id_hash(self.site_id, local_id)
+        self.id_key = id_key(self.site_id, local_id)
         # Relatives may be seen at different sites. Joining two families by mistake is harmless; parting one is not.
         self.family, self.family_hash = family, keyed_hash("family", self.study_id, fold(family)) if family else ""
 

@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.fields import EncryptedField
 from language.catalogue import NAMES
 
 LANGUAGES = sorted(NAMES.items(), key=lambda item: item[1])
@@ -77,3 +78,16 @@ class Membership(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
     site = models.ForeignKey(Site, null=True, blank=True, on_delete=models.RESTRICT)  # none: every site
+
+
+class Remark(models.Model):
+    """Free text that a member wrote. An erasure takes the participant's names out of it."""
+
+    text = EncryptedField()
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def in_study(cls, study: Study) -> models.QuerySet:
+        raise NotImplementedError

@@ -14,6 +14,7 @@ _NAMELIKE = (Standing.NAME, Standing.FOREIGN, Standing.UNKNOWN, Standing.ODD)
 _JOIN = re.compile(r"[ ,()/#°ºª'’–-]*(?:\r?\n[ ,]*){0,2}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _POSTAL = re.compile(r"\d{5}(?<!000)(?:\d{3}|\d)?\b|[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d]\b")
+_HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
 _LONGEST = 24  # words in either direction
 
 
@@ -26,7 +27,14 @@ def find(reading: Reading, taken: Cover) -> Iterator[Span]:
         walk = _Walk(reading, taken)
         if not walk.free(at):
             continue
-        if core := walk.street(at) or walk.numbered(at) or walk.announced(at) or walk.posted(at):
+        if (
+            core := walk.spoken(at)
+            or walk.street(at)
+            or walk.numbered(at)
+            or walk.housed(at)
+            or walk.announced(at)
+            or walk.posted(at)
+        ):
             first, done = max(walk.back(core[0]), done + 1), walk.on(core[1])
             if rest := walk.posted(core[1]):
                 done = max(done, walk.on(rest[1]))
@@ -135,6 +143,68 @@ class _Walk:
                 proper = r.standing(at - 1) >= Standing.UNKNOWN or r.capitalised(at - 1)
                 if (proper and (not loose or r.capitalised(at) or self.number(at + 1))) or (rare and not loose):
                     return at - 1, at + self.number(at + 1)
+        return None
+
+    def spoken(self, at: int) -> tuple[int, int] | None:
+        """A street whose house number is in words: "twenty two larkspur lane", "calle mayor veintidós"."""
+        r = self.reading
+        step = -1 if r.language == "en" else 1
+        if not r.among(at, "loose_streets", "streets_after" if step < 0 else "streets_before") or len(r.lower[at]) < 3:
+            return None
+        name: list[int] = []
+        place = at + step
+        while len(name) < 5 and self._runs_on(place, step) and not self._is_number_word(place):
+            name.append(place)
+            place += step
+        if not (name and self._runs_on(place, step) and self._is_number_word(place)):
+            return None
+        if not all(self.content(word) or r.among(word, "particles", "units") or step == 1 for word in name):
+            return None
+        while self._runs_on(place + step, step):
+            if self._is_number_word(place + step):
+                place += step
+            elif r.among(place + step, "conjunctions") and self._is_number_word(place + 2 * step):
+                place += 2 * step
+            else:
+                break
+        first, last = min(at, place), max(at, place)
+        located = (
+            r.follows(first, "address_cues") or r.follows(first - 1, "address_cues") or "número" in r.lower[first:last]
+        )
+        located = located or r.lower[first - 1 : first] in (["at"], ["number"])
+        proper = any(
+            self.namelike(word) or r.words[word].frequency < 3.5 for word in name if not r.among(word, *STREETS)
+        )
+        counts = r.among(last + 1, "measures") and step == 1
+        return (
+            (first, last)
+            if (located or proper) and not counts and self.content(max(name) if step < 0 else at)
+            else None
+        )
+
+    def _runs_on(self, at: int, step: int) -> bool:
+        return self.joined(max(at, at - step))
+
+    def _is_number_word(self, at: int) -> bool:
+        return self.reading.among(at, *vocabulary.number_lists(self.reading.language))
+
+    def housed(self, at: int) -> tuple[int, int] | None:
+        """A number beside a capitalised name, where a place is expected: "at 141 Kerr Burgs", "to Via Lunga, 7"."""
+        r = self.reading
+        if not self.number(at) or not _HOUSE_NUMBER.fullmatch(r.lower[at]) or _YEAR.fullmatch(r.lower[at]):
+            return None
+        for step in (1, -1):
+            number = at + step if r.gap(max(at, at + step)) in ("/", "-") and self.number(at + step) else at
+            name = []
+            for word in range(number + step, number + 6 * step, step):
+                if not (self._runs_on(word, step) and (r.spellings[word].istitle() or r.among(word, "particles"))):
+                    break
+                name.append(word)
+            ends = sorted([at, *name[-1:]])
+            proper = any(r.standing(word) >= Standing.AMBIGUOUS for word in name)
+            cued = r.among(ends[0] - 1, "house_cues") or (r.among(ends[0] - 1, *STREETS) and step < 0)
+            if proper and cued and r.standing(name[-1]) is not Standing.GRAMMAR:
+                return ends[0], ends[1]
         return None
 
     def _houses(self, at: int) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jobs.batches import batched
-from studies.redaction import addresses, lexicon, names, patterns
+from studies.redaction import addresses, lexicon, names, patterns, spelled
 from studies.redaction.reading import Reading
 from studies.redaction.settle import Lists, Passage, settle
 from studies.redaction.spans import Cover, Span, merged
@@ -29,7 +29,8 @@ def find(texts: Sequence[str], language: str) -> list[list[Span]]:
 
 
 def _shaped(reading: Reading) -> list[Span]:
-    spans = merged(patterns.find(reading.text, reading.distinct, reading.language))
+    letters = spelled.find(reading, lexicon.of(reading.language))
+    spans = merged([*patterns.find(reading.text, reading.distinct, reading.language), *letters])
     # A bare number may yet turn out to be part of an address.
     settled = Cover(len(reading.text), (span for span in spans if span.kind not in ("phone", "id", "address")))
     return merged([*addresses.find(reading, settled), *spans])

@@ -44,6 +44,7 @@ _CONTRACTION = re.compile(
 _DERIVED = re.compile(
     r"(?:un|non|dis|mis|over|under|hyper|hypo|neuro|anti|step)(\w{3,16})|(\w{3,16})(?:able|less|ish|er)"
 )
+_DIMINUTIVE = re.compile(r"(\w{3,}?(\w))\2?(?:ie|y)")
 _WORDLIKE = re.compile(r"\w{4}(?:ed|ing|ly|ful|ous|ive|ion|ity|ary|tic|ist|ate|ment|i[sz]er?)s?$")
 _ENDINGS = [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ier", "y"), ("ily", "y"), ("ly", ""), ("ness", "")]
 _ENDINGS += [(ending, stem) for ending in ("ed", "ing", "est") for stem in ("", "e")]
@@ -54,7 +55,9 @@ class Lexicon(dict[str, Word]):
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self._fillers = vocabulary.words(language, "fillers", "determiners", "digits", "numbers", "days")
+        self._fillers = vocabulary.words(
+            language, "fillers", "spoken_words", "determiners", "digits", "numbers", "days"
+        )
         self._unnamed = vocabulary.words(language, "unnamed", "months")
         self._loanwords = vocabulary.words(language, "loanwords")
         self._also_names = {word: role for role in ROLES for word in vocabulary.words(language, f"{role}_words")}
@@ -193,11 +196,27 @@ class _EnglishLexicon(_VectorLexicon):
         self._qualities = {word for name in ("adj", "adv") for word in tables[0][name]}
         self._abroad = [vocabulary.shares(other, "small") for other in ("de", "fr", "nl", "it")]
 
+    def _is_made_of_ordinary_words(self, word: str) -> bool:
+        """Said twice, run together or made small: "choochoo", "schoolbus", "duckie"."""
+
+        def is_ordinary(part: str, rarest: float) -> bool:
+            usual = len(part) > 2 and part in self._dictionary and frequency(part, "en") >= rarest
+            return usual and self[part].standing in (Standing.ORDINARY, Standing.GRAMMAR)
+
+        if len(word) > 5 and word[: len(word) // 2] * 2 == word:
+            return True
+        if (small := _DIMINUTIVE.fullmatch(word)) and is_ordinary(small[1], 3.8):
+            return True
+        cuts = range(3, min(len(word) - 2, 20))
+        return any(is_ordinary(word[:at], 4.2) and is_ordinary(word[at:], 4.2) for at in cuts)
+
     def _judge(self, word: str, used: float) -> tuple[Standing, str]:
         if _CONTRACTION.fullmatch(word):
             return Standing.GRAMMAR, ""
         likeness, role = self._likeness(word)
         listed = word in self._dictionary
+        if not listed and likeness < VERY_ALIKE and self._is_made_of_ordinary_words(word):
+            return Standing.ODD, ""
         derived = _DERIVED.fullmatch(word)
         if derived and likeness < ALIKE and self[derived[1] or derived[2]].standing is Standing.ORDINARY:
             return Standing.ORDINARY, ""

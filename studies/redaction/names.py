@@ -26,6 +26,7 @@ OWN_POINTS = {
 CAPITAL = RECOGNISED = HINT = 3
 TITLE, ANNOUNCED = 4, 6
 EVERYDAY = 5.2  # a Zipf frequency. Such a word is a name only where it is capitalised or announced
+RARE = 3.9
 _CONTEXT = 6  # words on either side that the recogniser reads
 _LONGEST_NAME = 7
 _UNUSUAL = (Standing.NAME, Standing.FOREIGN, Standing.UNKNOWN, Standing.ODD)
@@ -130,19 +131,37 @@ def _weigh(reading: Reading, at: int, announcement: int) -> _Candidate | None:
     determined = reading.among(at - 1, "determiners") and not reading.among(at + 1, "after_name")
     if determined and word.standing is not Standing.NAME and not capitalised:
         points -= 2
+    elif determined and reading.language == "en" and reading.lower[at - 1] in ("a", "the") and spelling == lower:
+        points -= 2  # "taking the mick"
+    if word.standing is Standing.AMBIGUOUS and spelling == lower and not (reading.caseless or announcement):
+        points -= 1
     own, (hint, kind) = points, (announcement, "name") if announcement else _hint(reading, at, capitalised)
     if reading.is_label(at) and word.standing is not Standing.NAME:  # of a field, unless it is a speaker's name
         speaker = "\n" in reading.gap(at) and word.standing >= Standing.AMBIGUOUS and word.frequency < 4.6
         likely = bool(word.role) or word.standing in _STRANGE
-        return _Candidate(own + HINT * likely, "context") if speaker else None
+        if speaker and likely:
+            return _Candidate(own + HINT + spelling.istitle(), "context")
+        return _Candidate(own + 2 * spelling.istitle(), "context") if speaker else None
     points += hint + CAPITAL * (capitalised and not reading.among(at, "months"))
     if word.standing >= Standing.ODD and spelling.istitle() and not capitalised:
-        points += 2
+        points += 2 + _is_subject(reading, at)
+    if capitalised and not determined and _is_rare(reading, at) and word.standing in (Standing.ORDINARY, Standing.ODD):
+        points += 1
     if (own >= 2 and word.standing in _UNUSUAL and _beside_name(reading, at)) or (
         own >= 3 and _opens_full_name(reading, at)
     ):
         points += HINT
     return _Candidate(points, "word" if own >= ENOUGH else "cue" if hint == HINT else "context", kind)
+
+
+def _is_rare(reading: Reading, at: int) -> bool:
+    """The English dictionary lists many names as words, so there a rare word may well be one."""
+    return reading.language == "en" and reading.words[at].frequency < RARE
+
+
+def _is_subject(reading: Reading, at: int) -> bool:
+    """A word that opens a sentence, has no article, and is addressed or does something."""
+    return reading.among(at + 1, "subject_verbs", "conjunctions") or reading.gap(at + 1) == ", "
 
 
 def _hint(reading: Reading, at: int, capitalised: bool) -> tuple[int, str]:
@@ -236,10 +255,31 @@ def _spans(reading: Reading, candidates: dict[int, _Candidate], taken: Cover) ->
             name = range(first, max(last, _field_end(reading, first, taken)) + 1)
             named.update(name)
             yield from _name(reading, name, candidates[at])
+    for at in _listed_beside(reading, named, taken):
+        named.add(at)
+        yield from _name(reading, range(at, at + 1), _Candidate(ENOUGH, "context"))
     for at, candidate in candidates.items():
         unusual = reading.standing(at) in _UNUSUAL and reading.capitalised(at)
         if at not in named and candidate.points >= DOUBTFUL and (unusual or reading.words[at].frequency < 4.5):
             yield Span(reading.starts[at], reading.end(at), candidate.kind or "name", reason="context", doubt=True)
+
+
+def _listed_beside(reading: Reading, named: set[int], taken: Cover) -> list[int]:
+    """Capitalised words in a list with a name: "Stig and Inger", "Roca, Dahl and Nolan"."""
+    listed = set()
+    for name in named:
+        for step in (-1, 1):
+            joined = reading.among(name + step, "conjunctions") and reading.gap(max(name, name + step)) in (" ", ", ")
+            at = name + 2 * step if joined else name + step
+            gap = reading.gap(max(at, at - step))
+            if at in named or gap != (" " if joined else ", ") or reading.standing(at) not in OWN_POINTS:
+                continue
+            likely = reading.standing(at) > Standing.ORDINARY or _is_rare(reading, at)
+            written = reading.capitalised(at) or (joined and reading.spellings[at].istitle() and likely)
+            alone = reading.gap(at + 1) != " " or not reading.capitalised(at + 1)
+            if written and alone and (likely or joined) and not taken.touches(reading.starts[at], reading.end(at)):
+                listed.add(at)
+    return sorted(listed)
 
 
 def _grow(reading: Reading, at: int, step: int, taken: Cover, named: set[int]) -> int:
@@ -286,7 +326,8 @@ def _continues(reading: Reading, at: int, seed: int, adjacent: bool) -> bool:
     if word.standing is Standing.NAME:
         return True
     if reading.spellings[seed].istitle():  # the writer uses capitals, so they decide
-        opening = reading.spellings[at].istitle() and word.standing >= Standing.AMBIGUOUS
+        rare = word.standing is Standing.ORDINARY and _is_rare(reading, at) and not _INFLECTED.search(reading.lower[at])
+        opening = reading.spellings[at].istitle() and (word.standing >= Standing.AMBIGUOUS or (rare and adjacent))
         usable = word.standing in OWN_POINTS or (at > seed and not reading.among(at, "months") and word.frequency < 6.2)
         sure = adjacent or word.standing > Standing.ORDINARY or reading.lower[at - 1] in ("del", "la", "dos", "das")
         return opening or (usable and sure and reading.capitalised(at))

@@ -13,6 +13,8 @@ from studies.redaction.spans import Span
 _DAY, _YEAR = r"(?:[12]\d|3[01]|0?[1-9])", r"(?:1[89]|20)\d\d"
 _TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?Z?)?"
 _DOMAINS = "com|org|net|edu|gov|gob|info|io|co\\.uk|ac\\.uk|nhs\\.uk"
+# Word processors and phones write these in place of a hyphen or a space.
+_PLAIN_MARKS = str.maketrans(dict.fromkeys("‐‑‒–—―−﹣－·", "-") | dict.fromkeys("\xa0\u2007\u2009\u202f", " "))
 _DIGIT = re.compile(r"\d")
 
 
@@ -26,6 +28,7 @@ class Pattern:
 
 def find(text: str, words: set[str], language: str) -> Iterator[Span]:
     """`words` are the text's own, in lower case."""
+    text = text.translate(_PLAIN_MARKS)
     present = {"digit": bool(_DIGIT.search(text))}
     for pattern in _patterns(language):
         needs = pattern.needs
@@ -147,9 +150,11 @@ def _numbers(language: str) -> list[Pattern]:
             r"\b(?:[a-z]{1,2}\d[a-z\d]? \d(?!am|pm|st|nd|rd|th|mg|ml|cm|mm)[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b",
         ),
         _pattern("address", r"(?<![\w.-])(?:\d{5}-\d{3,4}|\d{4}-\d{3})(?![\w-])"),  # postal codes
+        _pattern("address", r"(?<![\w-])[a-z]-\d{4,5}(?= [^\W\d])", check=str.isupper),  # with the country's letter
         _pattern(
             "phone",
-            rf"{alone}\+?\(?\d(?:[ ().-]{{0,3}}\d){{6,24}}(?: ?(?:x|ext\.? ?)\d{{1,6}}|[a-z]\b)?(?![\w%]){unmeasured}",
+            rf"{alone}(?:\(?\d[\d()-]{{1,6}}/)?\+?\(?\d(?:[ ().-]{{0,3}}\d){{6,24}}"
+            rf"(?: ?(?:x|ext\.? ?)\d{{1,6}}|[a-z]\b)?(?![\w%]){unmeasured}",
             check=_is_long_number,
         ),
         _pattern(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from studies.redaction import vocabulary
 from studies.redaction.phrases import Phrases, Words, key
-from studies.redaction.spans import WORD, Cover, Span, fold, merged
+from studies.redaction.spans import SPELLED, WORD, Cover, Span, fold, merged
 from studies.redaction.surrogates import Surrogates
 
 NAMED = ("name", "place")
@@ -141,15 +141,20 @@ class _Draft:
                     yield self.text[name[0].start : name[-1].end], Span(0, 0, name[0].kind, reason="spread")
                 for word in name:
                     # A common word never spreads on the strength of one hit.
-                    weak = word.common and (word.reason == "context" or word.kind == "place")
+                    weak = (
+                        word.common and word.reason != "decided" and (word.reason == "context" or word.kind == "place")
+                    )
                     weak |= word.kind not in NAMED and word.end - word.start < 4  # nor does a small number
                     if not weak and word.role not in ("particle", "initial"):
-                        yield self.text[word.start : word.end], replace(word, reason="spread")
+                        yield from _forms(
+                            self.text[word.start : word.end], replace(word, reason="spread"), self.passage.language
+                        )
 
     def complete(self, known: Phrases[Span], confirmed: Phrases[Span]) -> list[Span]:
         spread = [span for span in self._matches(confirmed) if not self._is_spared(span)]
         found = [word for name in self.found for word in name]
-        spans = [*self._matches(known), *self.listed, *found, *spread]
+        # Of two doubts about one word, the reviewer should hear that it is a name elsewhere.
+        spans = [*self._matches(known), *self.listed, *(span for span in spread if span.doubt), *found, *spread]
         undecided = [part for span in spans for part in self._outside_decisions(span)]
         sure = merged([*self.marked, *(span for span in undecided if not span.doubt)])
         hidden = self._cover(sure)
@@ -164,12 +169,19 @@ class _Draft:
     def _matches(self, phrases: Phrases[Span]) -> Iterator[Span]:
         for start, end, like in phrases.find(self.words):
             span, spelling = replace(like, start=start, end=end), self.text[start:end]
-            if len(key(spelling)) > 1:
+            if like.role == SPELLED:
+                yield span
+            elif len(key(spelling)) > 1:
                 yield from self._by_word(span)
             elif not like.common or (spelling[0].isupper() and not self._opens_sentence(start)):
                 yield span
-            elif vocabulary.frequency(spelling.lower(), self.passage.language) < GRAMMATICAL or spelling[0].isupper():
+            elif spelling[0].isupper() or not self._is_grammar(spelling):
                 yield replace(span, doubt=True)
+
+    def _is_grammar(self, word: str) -> bool:
+        """A word as frequent as "will" is taken for itself, but only in a text that gives names their capitals."""
+        frequent = vocabulary.frequency(word.lower(), self.passage.language) >= GRAMMATICAL
+        return frequent and not self.text.replace("I", "").islower()
 
     def _opens_sentence(self, start: int) -> bool:
         return bool(_SENTENCE_START.search(self.text[max(start - 8, 0) : start]))
@@ -188,7 +200,17 @@ def _known(identifiers: list[str], language: str) -> Iterator[tuple[str, Span]]:
             role = _guessed_role(word, number, len(words), language)
             if len(word) > 1 and role != "particle":
                 common = vocabulary.frequency(word.lower(), language) >= COMMON or len(word) < 3
-                yield word, Span(0, 0, "name", reason="known", role=role, common=common)
+                yield from _forms(word, Span(0, 0, "name", reason="known", role=role, common=common), language)
+
+
+def _forms(word: str, span: Span, language: str) -> Iterator[tuple[str, Span]]:
+    """One word of a name, both as it is said and as it is spelled out."""
+    if span.role == SPELLED:
+        word = "".join(letter for letter in WORD.findall(word) if len(letter) == 1)
+        span = replace(span, role="surname", common=vocabulary.frequency(word.lower(), language) >= COMMON)
+    yield word, span
+    if span.kind == "name" and len(word) > 2:
+        yield " ".join(word), replace(span, role=SPELLED)
 
 
 def _guessed_role(word: str, number: int, count: int, language: str) -> str:

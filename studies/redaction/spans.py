@@ -11,6 +11,8 @@ from typing import Any
 WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|(?:[OoD]['’](?=\w{3}))?(?:[^\W_ºª\u3040-\u9fff]+[\u0300-\u036f]*)+(?:['’][tT]\b)?"
 )
+SPELLED = "spelled"  # the role of a name that is given letter by letter
+
 KINDS = {
     "name": "Name",
     "place": "Place",
@@ -42,7 +44,7 @@ class Span:
     kind: str
     surrogate: str = ""
     reason: str = "shape"
-    role: str = ""  # of one word of a name: female, male, surname, initial or particle
+    role: str = ""  # of one word of a name: female, male, surname, initial, particle or spelled
     common: bool = False  # it is also an ordinary word
     doubt: bool = False  # too weak to replace, so it is only shown to the reviewer
     term: int = 0  # the entry of the always-redact list that it matches

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from studies.redaction import patterns, vocabulary
-from studies.redaction.spans import WORD, Span, fold
+from studies.redaction.spans import SPELLED, WORD, Span, fold
 
 _CONTACTS = {"email": "person{}@example.org", "link": "https://example.org/{}", "handle": "@person{}"}
 _KEPT_IN_ADDRESSES = ("units", "particles", "conjunctions", "determiners", "institutions", "institutions_after")
@@ -31,6 +31,10 @@ class Surrogates:
     def of(self, original: str, span: Span, language: str) -> str:
         if span.role == "particle":
             return original
+        if span.role == SPELLED:
+            letters = WORD.findall(original)
+            name = self._name("".join(letter for letter in letters if len(letter) == 1), "name", "surname", language)
+            return _cased(WORD.split(original)[1].join(name), original)
         if span.kind in ("name", "place"):
             if span.role == "initial":
                 return _cased("BCDGHJKLMNPRT"[_below(13, self._rng(original))], original)
@@ -92,6 +96,8 @@ class Surrogates:
     def _address_piece(self, street_type: str, piece: str, rng: random.Random, language: str) -> str:
         if piece in (street_type, "º", "ª", "corner", "of") or piece in vocabulary.words(language, *_KEPT_IN_ADDRESSES):
             return piece
+        if piece in vocabulary.words(language, *vocabulary.number_lists(language)):
+            return vocabulary.ordered(language, "digits")[2 + _below(8, rng)]
         if piece[0].isdigit() or len(piece) < 3:
             return self._code_piece(piece, rng, language)
         return self._name(piece, "place", "", language)

@@ -37,6 +37,11 @@ def phrases(language: str, name: str) -> list[list[str]]:
     return [entry.split() for entry in ordered(language, name) if " " in entry]
 
 
+def number_lists(language: str) -> tuple[str, ...]:
+    """The lists that hold numbers in words. English names its days by ordinals, and the others by numbers."""
+    return ("digits", "numbers") if language == "en" else ("digits", "numbers", "days")
+
+
 def frequency(word: str, language: str) -> float:
     """On the Zipf scale: 3 is once in a million words, and 6 once in a thousand."""
     share = shares(language).get(word.casefold())

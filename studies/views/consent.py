@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -51,9 +53,14 @@ def add_form(request: HttpRequest, study: str, pk: int | None = None) -> HttpRes
 
 def upload(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
-    form, report = TableForm(request.POST or None, request.FILES or None), None
+    form, key = TableForm(request.POST or None, request.FILES or None), f"consent report {access.study.pk}"
     if form.is_valid():
-        report = form.record(access)
+        recorded = form.record(access)
+        # The file's name may hold an id, so it stays out of the session.
+        problems = [{"line": problem.line, "message": problem.message} for problem in recorded.problems]
+        request.session[key] = asdict(recorded) | {"problems": problems}
+        return redirect("consent_table", study)
+    report = request.session.pop(key, None)
     return render(request, "privacy/consent_table.html", {"access": access, "form": form, "report": report})
 
 

@@ -1,11 +1,10 @@
-from typing import Any
+from collections import defaultdict
 
 from allauth.account.utils import perform_login
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -16,52 +15,89 @@ from accounts.forms import NewAccountForm
 from accounts.models import User
 from jobs.refusal import Refusal
 from studies import access as rules
-from studies import founding, invitations
+from studies import invitations, members
 from studies.access import Access, Right
-from studies.forms.study import MemberForm
+from studies.forms.study import MemberForm, RolesForm
+from studies.models import Role, Site
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
     form = MemberForm(request.POST or None, access=access)
-    invited = None
+    origin = request.build_absolute_uri("/").rstrip("/")
     if form.is_valid():
-        email, roles, site = (form.cleaned_data[name] for name in ("email", "roles", "site"))
-        if user := User.objects.filter(email=email.lower(), address_confirmed=True).first():
-            founding.add_member(access.study, user, roles, site, access.user)
-            messages.success(request, f"{user.email} is now a member.")
-            return redirect("members", study)
         try:
-            origin = request.build_absolute_uri("/").rstrip("/")
-            invited = {
-                "email": email,
-                "link": invitations.invite(access.study, email, roles, site, access.user, origin),
-            }
-            form = MemberForm(access=access)
+            messages.success(request, _add(access, origin, **form.cleaned_data))
+            return redirect("members", study)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    memberships = _managed(access, access.study.memberships).select_related("user", "site")
-    waiting = _managed(access, access.study.invitations).filter(expires__gt=timezone.now()).select_related("site")
-    context = {"memberships": memberships.order_by("user__email", "role"), "waiting": waiting.order_by("email")}
-    return render(request, "studies/members.html", {"access": access, "form": form, "invited": invited, **context})
+    people: dict[User, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for held in access.memberships().select_related("user", "site").order_by("user__email", "site", "role"):
+        people[held.user][held.site.name if held.site else "All sites"].append(held.role)
+    waiting = access.invitations().filter(expires__gt=timezone.now()).select_related("site").order_by("email", "pk")
+    context = {
+        "access": access,
+        "form": form,
+        "members": [(user, list(roles.items())) for user, roles in people.items()],
+        "waiting": [(each, each.token and not each.mailed and invitations.link(each, origin)) for each in waiting],
+    }
+    return render(request, "studies/members.html", context)
 
 
-@require_POST
+def _add(access: Access, origin: str, email: str, roles: list[str], site: Site | None) -> str:
+    """Says what happened."""
+    if user := User.objects.filter(email=email.lower(), address_confirmed=True).first():
+        members.add(access.study, user, roles, site, access.user)
+        return f"{user.email} is now a member."
+    again = access.invitations().filter(email=email.lower(), site=site, expires__gt=timezone.now()).exists()
+    earlier = " The link of their earlier invitation still works." if again else ""
+    if invitations.invite(access.study, email, roles, site, access.user, origin):
+        return f"{email} is invited. Copy their link below and send it to them. It works once, within a week.{earlier}"
+    return f"An invitation was mailed to {email}.{earlier}"
+
+
+def edit(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, member = _load(request, study, pk)
+    form = RolesForm(request.POST if request.method == "POST" else None, access, member)
+    if form.is_valid():
+        try:
+            members.set_roles(access.study, member, form.roles(), access.user)
+            return _leave(request, access, f"The roles of {member.email} are saved.")
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "studies/member.html", {"access": access, "member": member, "form": form})
+
+
 def remove(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, member = _load(request, study, pk)
+    held = list(access.memberships().filter(user=member).select_related("site"))
+    if request.method == "POST":
+        try:
+            members.set_roles(access.study, member, {membership.site: [] for membership in held}, access.user)
+            return _leave(request, access, f"{member.email} has been removed.")
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    stays = access.study.memberships.filter(user=member).count() > len(held)
+    context = {"access": access, "member": member, "held": held, "stays": stays}
+    return render(request, "studies/remove_member.html", context)
+
+
+def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, User]:
     access = rules.to(request.user, study, Right.MANAGE)
-    membership = access.get(_managed(access, access.study.memberships), pk=pk)
-    try:
-        founding.remove_member(membership, access.user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("members", study)
-    return redirect("studies") if membership.user == access.user else redirect("members", study)
+    return access, access.get(access.memberships(), user=pk).user
+
+
+def _leave(request: HttpRequest, access: Access, message: str) -> HttpResponse:
+    """Someone who has given up their own role can no longer see the members."""
+    messages.success(request, message)
+    manages = access.study.memberships.filter(user=access.user, role=Role.ADMINISTRATOR).exists()
+    return redirect("members", access.study.slug) if manages else redirect("studies")
 
 
 @require_POST
 def revoke(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
-    invitations.revoke(access.get(_managed(access, access.study.invitations), pk=pk), access.user)
+    invitations.revoke(access.get(access.invitations(), pk=pk), access.user)
     return redirect("members", study)
 
 
@@ -87,7 +123,3 @@ def accept(request: HttpRequest, token: str) -> HttpResponse:
     request.session[links.INVITED] = invitation.email
     context = {"invitation": invitation, "form": form, "provider": settings.OIDC_NAME}
     return render(request, "studies/invitation.html", context)
-
-
-def _managed(access: Access, rows: Any) -> QuerySet:
-    return rows.all() if access.everywhere(Right.MANAGE) else rows.filter(site__in=access.sites(Right.MANAGE))

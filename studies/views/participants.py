@@ -43,7 +43,7 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         audit.record(access.user, "participant.read", access.study.pk, participant)
     samples = access.samples(Right.ROWS).filter(participant=participant).select_related("story")
     samples = samples.defer("original", "redacted", "spans", "turns").order_by("date", "order", "pk")
-    visits = timeline(participant, identified=identified)
+    visits = timeline(access, participant)
     labels = {entry["visit"].pk: entry["label"] for entry in visits}
     context = {
         "access": access,
@@ -51,7 +51,7 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         "identified": identified,
         "age": access.age(participant),
         "visits": visits,
-        "covariates": listed(participant.covariates, identified=identified),
+        "covariates": listed(access.covariates(participant, participant.covariates)),
         "samples": [(sample, labels.get(sample.visit_id, "")) for sample in samples],
     }
     return render(request, "studies/participant.html", context)
@@ -65,7 +65,9 @@ def edit(request: HttpRequest, study: str, code: str = "") -> HttpResponse:
     if form.is_valid():
         with transaction.atomic():
             audit.record(access.user, f"participant.{'change' if code else 'add'}", access.study.pk, form.save())
-            if purposes := form.cleaned_data.get("consent"):
+            # As on an upload, a ticked box never undoes a withdrawal.
+            ended = consent.ended([participant.pk])[participant.pk]
+            if purposes := [purpose for purpose in form.cleaned_data.get("consent", ()) if purpose not in ended]:
                 consent.record(participant, consent.Action.GIVEN, purposes, access.user)
         return redirect(participant)
     if code:

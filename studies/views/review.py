@@ -1,8 +1,10 @@
 """The review queue, one sample's review, and the study's redaction lists."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,7 +17,7 @@ from jobs.refusal import Refusal
 from studies import access as rules
 from studies import memo, reviewing
 from studies.access import Access, Right
-from studies.forms.review import DecisionForm, MarkForm, ReviewForm, TermsForm
+from studies.forms.review import ApprovalForm, DecisionForm, MarkForm, ReviewForm, TermsForm
 from studies.lists import PAGE_SIZE
 from studies.models import Sample
 from studies.redaction.settle import Decision
@@ -93,6 +95,30 @@ def mark(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     return _decide(request, *_open(request, study, pk), MarkForm(request.POST))
 
 
+@require_POST
+def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access, sample = _open(request, study, pk)
+    form, in_queue = ApprovalForm(request.POST), "queue" in request.POST
+    try:
+        if not form.is_valid():
+            raise Refusal("Nothing was saved. Look at the text again.")
+        given = form.cleaned_data
+        with transaction.atomic():
+            reviewing.approve(sample, given["digest"], access.user, given["doubts"])
+            if given["words"]:
+                _apply(
+                    access, sample, given | {"kind": given["kind"] or "name", "scope": given["scope"] or Scope.SAMPLE}
+                )
+                messages.success(request, f"Sample {pk} is approved, with the words that you gave replaced.")
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+        return redirect("review_sample", study, pk) if in_queue else redirect(sample)
+    if not in_queue:
+        return redirect(sample)
+    following = reviewing.following(access, sample)
+    return redirect("review_sample", study, following) if following else redirect("review", study)
+
+
 def lists(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
     job = Job.objects.filter(kind="relist", study_id=access.study.pk).order_by("pk").last()
@@ -138,12 +164,17 @@ def _decide(request: HttpRequest, access: Access, sample: Sample, form: ReviewFo
     try:
         if not form.is_valid():
             raise Refusal("Choose a marked span, or give the words to replace.")
-        given = form.cleaned_data
-        access.require(given["scope"] != Scope.STUDY or access.everywhere(Right.MANAGE))
-        start, end = reviewing.locate(sample, given["words"]) if "words" in given else (given["start"], given["end"])
-        decision = Decision(start, end, given["kind"], given.get("keep", False))
-        reviewing.decide(sample, given["digest"], decision, given["scope"], access.user)
+        end = _apply(access, sample, form.cleaned_data)
     except Refusal as refusal:
         messages.warning(request, str(refusal))
         return redirect(page)
     return redirect(f"{page}?after={end}")
+
+
+def _apply(access: Access, sample: Sample, given: dict[str, Any]) -> int:
+    """Returns where the decided words end."""
+    access.require(given["scope"] != Scope.STUDY or access.everywhere(Right.MANAGE))
+    start, end = reviewing.locate(sample, given["words"]) if "words" in given else (given["start"], given["end"])
+    decision = Decision(start, end, given["kind"], given.get("keep", False))
+    reviewing.decide(sample, given["digest"], decision, given["scope"], access.user)
+    return end

@@ -5,9 +5,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from jobs.refusal import Refusal
 from studies import access as rules
-from studies import redacting, reviewing
+from studies import redacting
 from studies.access import Access, Right
 from studies.forms.records import SampleForm
 from studies.lists import SampleFilter, SampleTable, listing
@@ -51,22 +50,6 @@ def edit(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     sample = access.get(access.samples(Right.CONTRIBUTE), pk=pk)
     audit.record(access.user, "original.read", access.study.pk, sample)
     return _change(request, access, sample)
-
-
-@require_POST
-def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access = rules.to(request.user, study, Right.CONTRIBUTE)
-    sample = access.get(access.samples(Right.CONTRIBUTE), pk=pk)
-    in_queue = "queue" in request.POST
-    try:
-        reviewing.approve(sample, request.POST.get("digest", ""), access.user)
-    except Refusal as refusal:
-        messages.warning(request, str(refusal))
-        return redirect("review_sample", study, pk) if in_queue else redirect(sample)
-    if not in_queue:
-        return redirect(sample)
-    following = reviewing.following(access, sample)
-    return redirect("review_sample", study, following) if following else redirect("review", study)
 
 
 @require_POST

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -7,10 +5,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from accounts.models import AuditEvent, User
 from studies import access as rules
-from studies import trail
-from studies.access import Access, Right
+from studies import sentences, trail
+from studies.access import Right
 from studies.spreadsheets import write_csv
 
 
@@ -20,7 +17,8 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     actions = access.audit_events().values_list("action", flat=True).order_by("action").distinct()
     chosen.form.fields["action"].widget.choices = [("", "All"), *((action, action) for action in actions)]
     page = Paginator(chosen.qs.select_related("user").order_by("-pk"), 50).get_page(request.GET.get("page"))
-    context = {"access": access, "filter": chosen, "page": page, "lines": _lines(access, list(page))}
+    lines = [(event, sentences.who(event), said) for event, said in zip(page, sentences.describe(page), strict=True)]
+    context = {"access": access, "filter": chosen, "page": page, "lines": lines}
     return render(request, "privacy/audit.html", context)
 
 
@@ -43,29 +41,3 @@ def verify(request: HttpRequest, study: str) -> HttpResponse:
     else:
         messages.success(request, f"The audit trail is intact. Its newest seal, to note elsewhere: {verdict.newest}")
     return redirect("audit", study)
-
-
-def _lines(access: Access, events: list[AuditEvent]) -> list[dict[str, Any]]:
-    """The trail holds numbers. Codes and addresses are looked up now, so an erased person has none."""
-
-    def numbers(kind: str) -> list[int]:
-        return [event.record_id or 0 for event in events if event.record_type == kind]
-
-    people = access.participants(Right.MANAGE).filter(pk__in=numbers("participant"))
-    names = {
-        "participant": dict(people.values_list("pk", "code")),
-        "user": dict(User.objects.filter(pk__in=numbers("user")).values_list("pk", "email")),
-    }
-    return [
-        {
-            "event": event,
-            "who": trail.who(event),
-            "name": names.get(event.record_type, {}).get(event.record_id or 0, event.record_id),
-            "detail": "; ".join(
-                f"{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
-                for key, value in event.detail.items()
-                if value is not None
-            ),
-        }
-        for event in events
-    ]

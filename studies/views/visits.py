@@ -5,30 +5,31 @@ from django.shortcuts import redirect, render
 
 from accounts import audit
 from studies import access as rules
-from studies import exporting, visits
-from studies.access import Right
+from studies import visits
+from studies.access import Access, Right
+from studies.exports.description import undated
 from studies.forms.visits import VisitForm
 from studies.models import Participant, Visit
 
 
-def timeline(participant: Participant, *, identified: bool) -> list[dict[str, Any]]:
+def timeline(access: Access, participant: Participant) -> list[dict[str, Any]]:
     """For the participant's page. Empty where they have one unnamed visit."""
+    identified = access.may(Right.CONTRIBUTE, participant.site_id)
     ordered = visits.in_order(participant.visits.published().select_related("group"))
     return [
         {
             "visit": visit,
-            "label": visit.label if identified else exporting.undated(visit.label, number),
+            "label": visit.label if identified else undated(visit.label, number),
             "days": (visit.date - ordered[0].date).days if visit.date and ordered[0].date else None,
             "group": visit.group or (participant.group if visit.assessed or visit == ordered[0] else None),
-            "values": listed(visit.covariates, identified=identified),
+            "values": listed(access.covariates(participant, visit.covariates)),
         }
         for number, visit in enumerate(ordered if any(visit.label for visit in ordered) else (), start=1)
     ]
 
 
-def listed(covariates: dict[str, Any], *, identified: bool) -> list[tuple[str, str]]:
-    shown = covariates if identified else exporting.with_age_capped(covariates)
-    return [(name, f"{value:g}" if isinstance(value, float) else value) for name, value in shown.items()]
+def listed(covariates: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(name, f"{value:g}" if isinstance(value, float) else value) for name, value in covariates.items()]
 
 
 def edit(request: HttpRequest, study: str, code: str, pk: int | None = None) -> HttpResponse:

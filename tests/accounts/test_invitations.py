@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts import links
 from accounts.models import User
-from studies import founding
+from studies import members
 from studies.models import Invitation
 from tests import factories
 from tests.factories import member
@@ -74,5 +74,14 @@ def test_an_invitation_lapses(client, study, cause):
     if cause == "time":
         Invitation.objects.update(expires=timezone.now() - timedelta(seconds=1))
     else:
-        founding.remove_member(Invitation.objects.get().invited_by.memberships.get(), None)
+        members.set_roles(study, Invitation.objects.get().invited_by, {None: []}, None)
     assert client.post(link, NEW).status_code == 410
+
+
+def test_inviting_again_keeps_the_first_link_and_adds_the_roles(client, study):
+    first, administrator = invite(study), Client()
+    administrator.force_login(member(study, "administrator"))
+    page = administrator.post(reverse("members", args=["pilot"]), {"email": EMAIL, "roles": "reviewer"}, follow=True)
+    assert (first in page.text, "still works" in page.text, len(page.redirect_chain)) == (True, True, 1)
+    client.post(first, NEW)
+    assert {each.role for each in User.objects.get(email=EMAIL).memberships.all()} == {"analyst", "reviewer"}

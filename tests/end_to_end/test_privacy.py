@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -223,3 +224,28 @@ def test_from_enrolment_to_a_certificate_in_the_browser(loquela, samples, page, 
     page.get_by_role("button", name="Verify").click()
     expect(page.get_by_text("The audit trail is intact")).to_be_visible()
     screenshot("audit")
+
+
+@pytest.mark.both
+def test_a_form_that_is_sent_twice_at_once_acts_once(loquela):
+    link, browser = loquela.serve()[1], requests.Session()
+    address = f"{link.split('/accounts/')[0]}/studies/new/"
+    browser.get(link)
+    sent = {"name": "Pilot", "language": "en", "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+    with ThreadPoolExecutor(6) as clicks:
+        pages = list(clicks.map(lambda _: requests.post(address, sent, cookies=browser.cookies), range(6)))
+    assert {page.url.rpartition("/studies/")[2] for page in pages} == {"pilot/"}
+    assert loquela.python("from studies.models import *; print(Study.objects.count())") == "1"
+
+
+@pytest.mark.both
+def test_an_erasure_that_is_killed_after_the_ledger_is_finished_by_the_next_start(loquela, samples):
+    ingest(loquela, samples)
+    killed = (
+        "import os; from django.core.management import call_command; from studies.models import Erasure\n"
+        f"Erasure.save = lambda *_: os.kill(os.getpid(), 9); call_command('withdraw', 'pilot', '{NAME}-7', '--erase')"
+    )
+    loquela("shell", "--command", killed, ok=False)
+    assert holdings(loquela)["decrypted"][NAME] != []
+    loquela("audit")
+    assert (holdings(loquela)["decrypted"], stored_files(loquela)) == ({NAME: [], WORD: []}, [])

@@ -26,7 +26,7 @@ study, found = Study.objects.get(), {}
 Sample.objects.filter(story__name="The storm").update(review="approved")
 for role in ("contributor", "analyst", "reviewer", "administrator"):
     user = User.objects.for_email(f"{role}@example.org")[0]
-    founding.add_member(study, user, [role], study.sites.first() if role == "contributor" else None, None)
+    members.add(study, user, [role], study.sites.first() if role == "contributor" else None, None)
     found[role] = links.issue(user)
 print(json.dumps(found))
 """

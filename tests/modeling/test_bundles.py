@@ -9,6 +9,7 @@ from jobs import runner
 from jobs.refusal import Refusal
 from modeling import runs
 from modeling.bundles import packing, unpacking
+from modeling.bundles.facts import Facts
 from modeling.recipe import Condition
 from studies import consent
 from studies.models import Sample, Visit
@@ -38,6 +39,7 @@ def cohort(study):
     for refuser in (first, second):
         consent.record(refuser, "refused", ["sharing"], OPERATOR)
     Sample.objects.filter(pk=third.samples.first().pk).update(review="pending")
+    factories.allow(study, "outside", schooling="exact", ward="exact")
     return study
 
 
@@ -57,7 +59,7 @@ def round_trip(study):
     "choices",
     [
         {"options": {"adjust": True}, "covariates": ["schooling", "ward"]},
-        {"options": {"relatives": "with"}, "conditions": [Condition("age", high=95)]},
+        {"options": {"relatives": "with"}, "conditions": [Condition("schooling", high=95)]},
         {"method": "tfidf", "design": "sites", "options": {"early": "writings"}},
     ],
     ids=["old people and a rare covariate", "relatives who do not share", "timelines within a day"],
@@ -77,7 +79,8 @@ def test_a_bundle_holds_only_what_may_be_shared(cohort):
     assert [word for word in (refuser.code, "SYN-", "2021", "Annex") if word.encode() in packed] == []
     people = read(cohort).people
     assert (len(people), sum(len(visit.samples) for person in people for visit in person.visits)) == (30, 89)
-    assert max(person.age for person in people) == 90
+    exact = unpacking.read(io.BytesIO(packing.pack(cohort, OPERATOR, coarsen=False))).people
+    assert max(person.age for person in exact) == 90
 
 
 def test_runs_that_the_bundle_would_not_reproduce_stay_behind_and_the_page_says_why(client, cohort):
@@ -103,7 +106,7 @@ def test_a_run_stays_behind_if_renaming_would_change_which_visit_came_first(coho
     person.visits.update(label="2022", date=None)
     person.visits.create(label="2021").samples.add(person.samples.first())
     factories.run(cohort, options=BUNDLE)
-    assert ["renames" in obstacle for _, obstacle in packing.runs_of(cohort)] == [True]
+    assert ["renames" in obstacle for _, obstacle in packing.runs_of(cohort, Facts(cohort))] == [True]
 
 
 @pytest.mark.parametrize(

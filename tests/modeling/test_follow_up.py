@@ -15,7 +15,8 @@ from jobs.refusal import Refusal
 from modeling import reporting, reviewing, runs, snapshot
 from modeling.methods import registry
 from modeling.recipe import Condition
-from studies import exporting, redacting, sealing, visits
+from studies import redacting, sealing, visits
+from studies.exports.description import Description
 from studies.models import Sample, Visit
 from tests import factories
 from tests.factories import member
@@ -122,7 +123,10 @@ def test_a_sealed_participant_changes_no_figure_until_the_holdout_is_opened_once
 
     def figures():
         run = factories.run(study)
-        return run, (run.summary, list(measures.table(tasks.usable(study.pk, [tags.TAGS]), tags.MEASURES)))
+        return run, (
+            run.summary,
+            list(measures.export(study, tasks.usable(study.pk, [tags.TAGS]), tags.MEASURES, None)),
+        )
 
     run, before = figures()
     rewrite(Sample.objects.filter(participant__in=sealed), "Something else entirely.")
@@ -177,8 +181,9 @@ def test_a_sample_that_is_added_by_hand_joins_the_chosen_visit_and_can_be_delete
 
 def test_a_visits_date_and_a_great_age_at_it_stay_at_the_site(client, study):
     factories.upload(study, "participant,visit,age,text\nA,2019-03-25,93,Hello.\nA,2021-03-25,95,Again.\n")
+    factories.allow(study, "tables", age_at_visit="years")
     client.force_login(member(study, "analyst"))
     page = client.get(study.participants.get().get_absolute_url()).text
     assert ("visit 2" in page, "2021-03" in page, "age at visit 90" in page, "visit 95" in page) == (True, False) * 2
-    exported = exporting.visits(study.participants.all(), ["age at visit"])
-    assert {row["age at visit"] for row in exported} == {90}
+    exported = Description(study, study.participants.all(), "tables").visits.values()
+    assert {visit.covariates["age at visit"] for visit in exported} == {90}

@@ -8,7 +8,7 @@ from accounts.models import AuditEvent
 from jobs import runner
 from jobs.models import Job
 from studies import access as rules
-from studies import consent, crosstab, founding, sealing
+from studies import consent, crosstab, members, sealing
 from studies.models import Participant, Sample
 from tests import factories
 from tests.factories import member
@@ -89,7 +89,7 @@ def test_a_reviewer_sees_no_rows(client, study, south):
 
 def test_the_last_administrator_cannot_be_removed(client, study):
     client.force_login(member(study, "administrator"))
-    client.post(url("remove_member", study.memberships.get().pk))
+    client.post(url("remove_member", study.memberships.get().user_id))
     assert study.memberships.count() == 1
 
 
@@ -97,7 +97,7 @@ def test_removing_a_member_ends_their_access_at_once(client, study):
     analyst = member(study, "analyst")
     client.force_login(analyst)
     assert client.get(url("overview")).status_code == 200
-    founding.remove_member(analyst.memberships.get(), None)
+    members.set_roles(study, analyst, {None: []}, None)
     assert client.get(url("overview")).status_code == 404
 
 

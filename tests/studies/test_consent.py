@@ -129,3 +129,59 @@ def test_coverage_lists_what_is_missing_or_about_to_expire(study, person):
     ]
     (north,) = coverage.by_site(study.participants.all(), [person.site])
     assert (north["size"], [cell["held"] for cell in north["cells"]]) == (3, [2, 0, 0, 0])
+
+
+def decide(study, row):
+    return from_table(study, f"participant,date,analysis,expires\n{row}\n")
+
+
+@pytest.fixture
+def numbered(study):
+    factories.upload(study, "participant,text\n003,Hello.\n004,Hello.\n")
+    return study.participants.order_by("pk").first()
+
+
+def test_a_row_is_a_repeat_only_if_it_says_what_stands_now(study, numbered):
+    reports = [decide(study, f"003,2026-03-25,{answer},") for answer in ("no", "yes", "no", "no")]
+    assert [(report.recorded, report.repeats) for report in reports] == [(1, 0), (1, 0), (1, 0), (0, 1)]
+    assert not holds(numbered)
+
+
+def test_the_same_row_with_an_expiry_added_is_news(study, numbered):
+    decide(study, "003,2024-03-25,yes,")
+    assert (decide(study, "003,2024-03-25,yes,2024-12-31").recorded, holds(numbered)) == (1, False)
+
+
+def test_a_table_with_a_persons_whole_history_adds_nothing_the_second_time(study, numbered):
+    history = "003,2024-03-25,yes,\n003,2024-05-01,withdrawn,"
+    decide(study, history)
+    again = decide(study, history)
+    assert (again.recorded, again.repeats, again.superseded, holds(numbered)) == (0, 1, 1, False)
+
+
+def test_an_old_undated_withdrawal_does_not_end_a_newer_consent(study, numbered):
+    decide(study, "003,,withdrawn,")
+    decide(study, f"003,{ago(0)},yes,")
+    (problem,) = decide(study, "003,,withdrawn,").problems
+    assert ("Add the date" in problem.message, problem.notice, holds(numbered)) == (True, False, True)
+    assert from_table(study, "participant,decision\n003,withdrawn\n").recorded == 4  # this one says more, so it is new
+    assert not holds(numbered)
+
+
+@pytest.mark.parametrize("spelling", ["003", "3", "3.0"])
+def test_a_withdrawn_persons_new_text_is_rejected_however_their_id_is_written(study, numbered, spelling):
+    consent.withdraw(numbered, OPERATOR)
+    batch = factories.upload(study, f"participant,text,score\n{spelling},Hello.,1\n{spelling},More.,1\n5,More.,1\n")
+    assert [(each["line"], "has withdrawn" in each["message"]) for each in batch.report["problems"]] == [(3, True)]
+    numbered.refresh_from_db()
+    assert (study.participants.count(), numbered.samples.count(), numbered.covariates) == (3, 1, {})
+    assert not holds(numbered)
+
+
+def test_the_forms_take_neither_a_withdrawn_persons_text_nor_their_id_respelled(client, study, numbered):
+    consent.withdraw(numbered, OPERATOR)
+    client.force_login(member(study, "contributor"))
+    client.post(reverse("new_sample", args=["pilot", numbered.code]), {"text": "More.", "language": "en"})
+    again = {"site": numbered.site_id, "site_id_text": "3", "consent": "analysis"}
+    client.post(reverse("new_participant", args=["pilot"]), again)
+    assert (numbered.samples.count(), study.participants.count()) == (1, 2)

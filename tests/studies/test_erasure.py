@@ -1,13 +1,18 @@
+import io
+
 import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.db import transaction
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
+from accounts.models import AuditEvent
 from jobs import runner
 from modeling import runs
-from studies import consent, erasure, exporting, ledger, reviewing
+from studies import consent, erasure, reviewing
+from studies.exports import log
 from studies.models import Erasure, Participant, Upload, files
 from tests import factories
 from tests.factories import member
@@ -39,7 +44,6 @@ def test_erasure_needs_the_password_again_and_the_code(client, study, person, co
     assert client.post(address, {"code": "other"}).status_code == 200
     assert study.participants.count() == 2
     assert "Certificate of erasure" in client.post(address, {"code": person.code}, follow=True).text
-    assert erasure.erased([person.local_id_hash, "other"]) == {person.local_id_hash}
     again = {"site": person.site_id, "site_id_text": "id-one"}
     assert "was erased" in client.post(reverse("new_participant", args=[study.slug]), again).text
 
@@ -47,7 +51,7 @@ def test_erasure_needs_the_password_again_and_the_code(client, study, person, co
 def test_the_certificate_lists_who_had_exported_the_person(study, person):
     took, other = member(study, "analyst"), member(study, "analyst")
     for user, people in ((took, study.participants.all()), (other, study.participants.exclude(pk=person.pk))):
-        exporting.record(study, people, user, "Bundle")
+        log.record(study, people, user, "Bundle")
     certificate = erasure.certificate(erasure.erase(person, OPERATOR))
     assert [(export["by"], export["kind"]) for export in certificate["exports"]] == [(took.email, "Bundle")]
 
@@ -67,7 +71,7 @@ def test_waiting_uploads_and_rejected_rows_go_too(study, person):
     assert not Upload.objects.exists()
     runner.work()
     waiting.job.refresh_from_db()
-    assert "Upload them again" in waiting.job.error
+    assert "upload the rest again" in waiting.job.error
     assert [name for name, held in decrypted_tables().items() if WORD in held or "id-one" in held] == []
 
 
@@ -101,20 +105,20 @@ def test_the_ledger_repeats_what_a_restored_database_has_forgotten(study, person
         erasure.erase(person, OPERATOR)
         transaction.set_rollback(True)
     assert consent.permitted(study).count() == 2
-    assert ledger.replay() == 2
+    assert erasure.replay_ledger() == 2
     assert (list(Participant.objects.all()), consent.permitted(study).count()) == ([other], 0)
     assert Erasure.objects.get().code == person.code
     consent.record(other, "given", ["analysis"], OPERATOR)
-    assert (ledger.replay(), consent.permitted(study).count()) == (0, 1)
+    assert (erasure.replay_ledger(), consent.permitted(study).count()) == (0, 1)
 
 
 def test_a_ledger_line_cut_short_by_a_crash_harms_no_other(study, person, settings):
     with (settings.KEYS / "ledger.jsonl").open("a") as file:
         file.write('{"id": "cut sh')
-    assert ledger.replay() == 0
+    assert erasure.replay_ledger() == 0
     consent.withdraw(person, OPERATOR)
     person.consent_events.all().delete()
-    assert ledger.replay() == 1
+    assert erasure.replay_ledger() == 1
 
 
 def test_a_file_whose_row_went_just_before_a_crash_is_removed_later(study):
@@ -124,3 +128,71 @@ def test_a_file_whose_row_went_just_before_a_crash_is_removed_later(study):
     assert default_storage.exists(path)
     files.remove_discarded()
     assert (default_storage.exists(path), files.DiscardedFile.objects.count()) == (False, 0)
+
+
+@pytest.mark.parametrize("release", ["this", "first"])
+@pytest.mark.parametrize(
+    ("erased", "again"), [("007", "7"), ("7", "007.0"), ("S01-P007", "s1_p7"), ("AB-C1", "abc 01")]
+)
+def test_an_erased_id_stays_blocked_however_it_is_written(client, study, erased, again, release):
+    factories.upload(study, f"participant,text\n{erased},Hello.\n")
+    site = erasure.erase(study.participants.get(), OPERATOR).site_id
+    if release == "first":
+        Erasure.objects.update(id_key="")
+    batch = factories.upload(study, f"participant,text\n{again},Hello.\n70,Hello.\n")
+    assert ["was erased" in problem["message"] for problem in batch.report["problems"]] == [True]
+    client.force_login(member(study, "contributor"))
+    assert (
+        "was erased"
+        in client.post(reverse("new_participant", args=["pilot"]), {"site": site, "site_id_text": again}).text
+    )
+    assert [person.local_id for person in study.participants.all()] == ["70"]
+
+
+def test_any_command_finishes_an_erasure_that_was_cut_short(study, person):
+    with transaction.atomic():
+        erasure.erase(person, OPERATOR)
+        transaction.set_rollback(True)  # only the ledger has it now
+    call_command("audit", stdout=io.StringIO())
+    assert (study.participants.count(), Erasure.objects.get().code) == (1, person.code)
+    assert AuditEvent.objects.filter(action="participant.erase").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "survives"),
+    [
+        ("participant,site,text\nID-TWO,North,More.\n", True),
+        ("participant,site,age,text\nID-TWO,North,3,More.\nID-THREE,North,old,More.\n", True),
+        ("participant,site,text\nID-ONE,South,A namesake.\n", True),
+        ("participant,site,text\nid one,North,More.\n", False),
+        ("participant,site,age,text\nID-TWO,North,3,More.\nID-ONE,North,old,More.\n", False),
+    ],
+)
+def test_a_waiting_upload_is_stopped_only_if_it_holds_the_person(study, person, content, survives):
+    waiting = factories.start_import(study, content)
+    erasure.erase(person, OPERATOR)
+    runner.work()
+    waiting.refresh_from_db()
+    assert waiting.published == survives
+
+
+def test_the_persons_names_leave_the_comments(study):
+    rows = factories.narrative_rows()
+    for row in rows:
+        row["name"] = "Will Quarrington" if row["participant"] == rows[0]["participant"] else ""
+    rows[0]["text"] += ". My sister Perpetua came."
+    factories.upload(study, rows)
+    text = f"Will Quarrington ({rows[0]['participant']}) will miss Perpetua. Ask QUARRINGTON about the ladder."
+    comment = factories.run(study).comments.create(user=member(study, "analyst"), text=text)
+    erasure.erase(study.participants.order_by("pk").first(), OPERATOR)
+    comment.refresh_from_db()
+    assert comment.text == "[erased] ([erased]) will miss [erased]. Ask [erased] about the ladder."
+
+
+def test_erasing_again_shows_the_certificate_and_it_downloads(client, study, person, confirmed):
+    confirmed()
+    address = reverse("erase_participant", args=[study.slug, person.code])
+    first, second = (client.post(address, {"code": person.code}, follow=True) for _ in range(2))
+    assert (second.status_code, second.redirect_chain) == (200, first.redirect_chain)
+    download = client.get(f"{first.redirect_chain[-1][0]}download/")
+    assert (person.code in download.text, "attachment" in download["Content-Disposition"]) == (True, True)

@@ -1,11 +1,17 @@
 import io
+from collections import Counter
 
 import pytest
 from django.urls import reverse
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from accounts.audit import OPERATOR
 from accounts.models import AuditEvent
-from studies import consent, exporting
+from studies import consent
+from studies.exports.coarsening import Traits, coarsened
+from studies.exports.description import Description
+from studies.exports.fields import Allowed
 from studies.models import Participant, Recording, Sample
 from tests import factories
 from tests.factories import member
@@ -24,34 +30,54 @@ def people(study):
     return study.participants.all()
 
 
-def test_people_leave_as_codes_relative_days_and_capped_ages(people):
-    rows = list(exporting.samples(Sample.objects.all()))
-    assert [(row["age"], row["visit"], row["day"]) for row in rows] == [
+def test_people_leave_as_codes_relative_days_and_capped_ages(study, people):
+    factories.allow(study, "outside", town="exact", score="exact")
+    described = Description(study, people, "outside", coarsen=False)
+    samples = list(described.samples(Sample.objects.all()))
+    assert [(described.people[s.participant].age, described.visits[s.visit].label, s.day) for s in samples] == [
         (90, "visit 1", 0),
         (90, "second", 32),
         (64, "first", None),
     ]
-    assert tuple(rows[0]) == exporting.SAMPLE
-    described = list(exporting.participants(people, age_band=10, covariates=["town", "score"]))
-    assert sorted((row["age"], row["family"], row["town"], row["score"]) for row in described) == [
-        (60, 1, None, 21),
-        (90, 1, None, 28),
+    assert sorted((person.age, person.family, person.covariates) for person in described.people.values()) == [
+        (64, 1, {"score": 21}),
+        (90, 1, {"score": 28}),
     ]
-    everything = str([rows, described, list(exporting.visits(people))])
+    everything = str([samples, described.people, described.visits])
     assert [word for word in ("ID-ONE", "2021", "Quist", "97.5") if word in everything] == []
 
 
-def test_only_approved_text_leaves(people):
-    last = Sample.objects.order_by("pk").last()
-    Sample.objects.filter(pk=last.pk).update(review="approved")
-    assert list(exporting.texts(Sample.objects.all())) == [(last.pk, "A pelican slept.")]
+@pytest.mark.parametrize(
+    ("precision", "age"), [("no", None), ("5-years", 0), ("years", 4), ("months", 4.08), ("exact", 4.12)]
+)
+def test_an_age_leaves_as_finely_as_is_allowed(study, precision, age):
+    factories.allow(study, "tables", age=precision)
+    assert (Allowed(study, "tables").age(4.12), Allowed(study, "outside").age(4.12)) == (age, 4)
 
 
-def test_wider_age_bands_leave_fewer_rare_combinations(study, people):
-    rows = [{"participant": n, "site": "South", "gender": "M", "age": 60 + n, "text": "Hello."} for n in range(4)]
-    factories.upload(study, rows)
-    assert len(exporting.rare_combinations(people)) == 6
-    assert exporting.rare_combinations(people, age_band=5) == [("North", "female", 90, 1)]
+TRAITS = st.builds(
+    Traits, st.sampled_from("ABC"), st.sampled_from(["f", "m", "x", None]), st.none() | st.integers(2, 90)
+)
+
+
+@settings(derandomize=True, max_examples=150)
+@given(st.lists(TRAITS, min_size=5, max_size=120))
+def test_after_coarsening_five_people_share_each_combination_and_no_value_is_false(listed):
+    traits, step = coarsened(dict(enumerate(listed)), 1)
+    assert min(Counter(traits.values()).values()) >= 5
+    for number, true in enumerate(listed):
+        assert (traits[number].site in (None, true.site), traits[number].gender in (None, true.gender)) == (True, True)
+        assert traits[number].age is None or 0 <= true.age - traits[number].age < step
+
+
+def test_a_cohort_in_which_nobody_stands_out_is_left_as_it_is():
+    people = {number: Traits("A", "fm"[number % 2], 60 + number % 4) for number in range(20)}
+    assert coarsened(people, 1) == (people, 1)
+
+
+def test_one_rare_answer_costs_only_four_others_theirs():
+    people = {number: Traits("A", "fm"[number % 2], 60) for number in range(40)} | {40: Traits("A", "x", 60)}
+    assert Counter(each.gender for each in coarsened(people, 1).traits.values())[None] == 5
 
 
 @pytest.fixture

@@ -211,3 +211,37 @@ def test_redaction_leaves_a_cohorts_words_and_tags(corpora, corpus, language):
     assert benchmark.tally(rows, [[(s.start, s.end, "") for s in spans] for spans in found]).share_changed <= 0.01
     assert benchmark.largest_tag_shift(rows, texts, language)[0] <= 0.5
     assert [text.count("cinderela") for text in texts] == [row["text"].count("cinderela") for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "hidden"),
+    [
+        ("en", "My name is Haworth, H-A-W-O-R-T-H.", "H-A-W-O-R-T-H"),
+        ("en", "it's spelled k o w a l s k i okay", "k o w a l s k i"),
+        ("en", "The surname is B. R. O. W. N. like the colour.", "B. R. O. W. N"),
+        ("es", "Se escribe Q-U-I-R-O-G-A y ya está.", "Q-U-I-R-O-G-A"),
+        ("en", "we lived at forty one juniper road then", "forty one juniper road"),
+        ("en", "It was one hundred and four Elm Street.", "one hundred and four Elm Street"),
+        ("es", "vivo en la calle mayor veintidós", "calle mayor veintidós"),
+        ("pt", "moro na rua das flores cento e vinte", "rua das flores cento e vinte"),
+        *(("en", f"Ring 555{dash}010{dash}4477 later.", f"555{dash}010{dash}4477") for dash in "‑–—−\xa0"),
+    ],
+)
+def test_spoken_and_typeset_identifiers_are_found(language, text, hidden):
+    assert hidden in [text[span.start : span.end] for span in detect.redact([text], language)[0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the giraffe said oops",
+        "I play with bandaid and my friend",
+        "and then duckie came with the schoolbus",
+        "he hadta go byebye he said",
+        "world backwards is d l r o w, and cat is c-a-t",
+        "I-I-I know my a b c d e",
+        "it was a one way street and a two lane road",
+    ],
+)
+def test_childrens_words_and_bedside_tests_are_left(text):
+    assert detect.redact([text], "en") == [[]]

@@ -209,3 +209,37 @@ def test_a_review_by_keyboard_alone(loquela, page, screenshot, tmp_path):
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("link", name="5 waiting")).to_be_visible()
     expect(page.locator("#original")).to_contain_text("Susan climbed")
+
+
+@pytest.mark.parametrize(
+    ("marked", "first", "other"),
+    [
+        ("Will", "I like it when Will sings.", "Will came later."),
+        ("hope", "we saw hope today", "then hope left"),
+        ("will", "we saw will today", "then will left"),
+    ],
+)
+def test_a_new_doubt_takes_back_an_approval(client, study, marked, first, other):
+    factories.upload(study, [{"participant": "A", "text": text} for text in (first, other, "The walrus sang.")])
+    Sample.objects.update(review="approved")
+    client.force_login(member(study, "contributor"))
+    post(client, "mark_span", Sample.objects.order_by("pk").first(), words=marked)
+    shown = [s.redacted for s in Sample.objects.filter(review="approved")]
+    assert ([text for text in shown if marked in text], "The walrus sang." in shown) == ([], True)
+
+
+def test_an_approval_is_refused_if_a_doubt_came_up_meanwhile(client, study):
+    factories.upload(study, [{"participant": "A", "text": text} for text in ("we saw hope today", "then hope left")])
+    first, other = Sample.objects.order_by("pk")
+    client.force_login(member(study, "contributor"))
+    post(client, "mark_span", first, words="hope")
+    post(client, "approve_sample", other, doubts=0)
+    assert reviews() == ["pending", "pending"]
+
+
+def test_words_that_were_typed_and_not_marked_go_with_the_approval(client, study, samples):
+    client.force_login(member(study, "contributor"))
+    post(client, "approve_sample", samples[0], words="wallrus", queue="")
+    assert reviews()[0] == "pending"
+    post(client, "approve_sample", samples[0], words="walrus", queue="")
+    assert (reviews()[0], counts("walrus")) == ("approved", [0, 0, 1])

@@ -9,7 +9,7 @@ from features.text import dictionary, lexicon
 from jobs import queue
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
-from studies import exporting, founding
+from studies import founding
 from studies.spreadsheets import write_csv
 
 
@@ -33,6 +33,4 @@ class Command(InstallationCommand):
             raise Refusal(f"No sample in this study has recorded consent for {purposes}.")
         if tasks.prepare(samples, chosen.extractors):
             self.wait(queue.enqueue("measure", study.pk, measures=chosen.key), cache.PRELOAD)
-        if notice := exporting.rarity_notice(study.participants.filter(pk__in=samples.values("participant"))):
-            self.stderr.write(notice, style_func=str)
         write_csv(measures.export(study, samples, chosen, audit.OPERATOR), self.stdout)

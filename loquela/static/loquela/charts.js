@@ -30,7 +30,10 @@
       Object.assign(document.createElement("a"), { href, download: `${filename}.csv` }).click();
     };
     const bar = Object.assign(document.createElement("div"), { className: "downloads" });
-    for (const [textContent, onclick] of [["SVG", image("svg", 1)], ["PNG", image("png", 3)], ["CSV", table]]) {
+    const formats = [["SVG", image("svg", 1)], ["PNG", image("png", 3)]];
+    // A person's own age or score leaves only in the study's tables, as its administrator allows.
+    if (!figure().layout.meta?.personal) formats.push(["CSV", table]);
+    for (const [textContent, onclick] of formats) {
       const ariaLabel = `Download ${textContent}: ${title}`;
       bar.append(Object.assign(document.createElement("button"), { type: "button", textContent, ariaLabel, onclick }));
     }

@@ -35,8 +35,13 @@ document.addEventListener("selectionchange", () => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("#words, select")) {
+  const approves = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (event.target.matches("#words, select") && !approves) {
     if (event.key === "Escape") event.target.blur();
+    if (event.key === "Enter") {
+      event.preventDefault(); // the browser would press the form's first button, which is Approve
+      document.getElementById("replace").click();
+    }
     return;
   }
   const key = (event.ctrlKey || event.metaKey ? "Control+" : "") + event.key.toLowerCase();

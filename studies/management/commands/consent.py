@@ -29,6 +29,8 @@ class Command(InstallationCommand):
         with path.open("rb") as file:
             report = consent_table.record(study, people, path.name, file, options["date_order"], OPERATOR)
         self.stdout.write(f"Recorded {report.recorded:,} decisions; {report.repeats:,} were already known.")
+        if report.superseded:
+            self.stdout.write(f"{report.superseded:,} others are on record, and later decisions have replaced them.")
         for problem in report.problems:
             self.stderr.write(str(problem), style_func=str)
         if not all(problem.notice for problem in report.problems):

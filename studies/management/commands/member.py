@@ -10,7 +10,7 @@ from accounts.audit import OPERATOR
 from accounts.models import User
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
-from studies import founding, invitations
+from studies import founding, invitations, members
 from studies.models import Role, Site, Study
 
 
@@ -35,7 +35,7 @@ class Command(InstallationCommand):
             link = invitations.invite(study, email, roles, site, OPERATOR, links.absolute(""))
             self.stderr.write(f"{user.email} joins by accepting {link or 'a mailed invitation'}", style_func=str)
             return
-        founding.add_member(study, user, roles, site, OPERATOR)
+        members.add(study, user, roles, site, OPERATOR)
         if new:
             self.stderr.write(f"{user.email} can sign in once at {links.absolute(links.issue(user))}", style_func=str)
 

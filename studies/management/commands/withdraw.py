@@ -6,8 +6,7 @@ from django.template.loader import render_to_string
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
 from jobs.refusal import Refusal
-from studies import consent, erasure, founding
-from studies.models.people import named
+from studies import consent, erasure, founding, identity
 
 
 class Command(InstallationCommand):
@@ -22,13 +21,13 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study, who = founding.get_study(options["study"]), options["participant"]
         sites = [founding.get_site(study, options["site"])] if options["site"] else list(study.sites.all())
-        found = list(study.participants.filter(named(who, sites), site__in=sites))
+        match = identity.find(who, sites, study.participants.filter(site__in=sites))
+        found, gone = match.participants, match.erasures
         # An id that was erased at one site must not, when the command is repeated, hit its namesake at another.
-        gone = list(study.erasures.filter(named(who, sites), site__in=sites))
-        if len(found) + len(gone) > 1:
+        if len(match) > 1:
             where = ", ".join(sorted(each.site.name for each in found) + sorted(each.site.name for each in gone))
-            raise Refusal(f"Several sites use that id ({where}). Say which with --site, or give the code.")
-        if not found and not gone:
+            raise Refusal(f"Several participants have that id ({where}). Name the site with --site, or give the code.")
+        if not match:
             raise Refusal("No participant there has that code or id.")
         if found and not options["erase"]:
             consent.withdraw(found[0], OPERATOR)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from accounts.audit import Actor
-from studies import exporting
+from studies.exports import log
 from studies.models import Participant, Recording
 
 KIND = "The participant's own copy"
@@ -11,8 +11,8 @@ KIND = "The participant's own copy"
 
 def export(participant: Participant, by: Actor) -> dict[str, Any]:
     """It needs no consent: someone who has withdrawn may still ask what is held."""
-    earlier = [{"what": export["kind"], "time": export["time"]} for export in exporting.history(participant)]
-    exporting.record(participant.study, Participant.objects.filter(pk=participant.pk), by, KIND)
+    earlier = [{"what": export["kind"], "time": export["time"]} for export in log.history(participant)]
+    log.record(participant.study, Participant.objects.filter(pk=participant.pk), by, KIND)
     recorded = set(Recording.objects.filter(sample__participant=participant).values_list("sample", flat=True))
     events = participant.consent_events.published().select_related("form").order_by("date", "pk")
     return {
