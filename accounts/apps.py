@@ -10,5 +10,5 @@ class AccountsConfig(AppConfig):
     def ready(self) -> None:
         from accounts import append_only
 
-        import_module("accounts.events")
+        import_module("accounts.sign_in.events")
         post_migrate.connect(append_only.install, sender=self)

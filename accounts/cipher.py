@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 
 from accounts import keyring
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 OVERHEAD = 2 + 12 + 16  # key number, nonce, tag
 RECHECK_SECONDS = 1  # how long a running process may take to start using a new key
@@ -31,7 +31,7 @@ def decrypt(stored: bytes, context: bytes = b"") -> bytes:
     try:
         return ciphers[number].decrypt(stored[2:14], stored[14:], context)
     except (InvalidTag, KeyError, ValueError):
-        raise Refusal(
+        raise UserError(
             "Stored data cannot be decrypted. It is damaged, or LOQUELA_HOME/keys belongs to another installation."
         ) from None
 

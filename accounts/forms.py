@@ -4,8 +4,8 @@ from django import forms
 from django.contrib.auth import password_validation
 
 from accounts import audit
-from accounts.links import FIRST_EMAIL
 from accounts.models import User
+from accounts.sign_in.links import FIRST_EMAIL
 
 
 class NewAccountForm(forms.ModelForm):

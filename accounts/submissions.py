@@ -18,6 +18,7 @@ from django.utils import timezone
 from accounts.cipher import keyed_hash
 from accounts.middleware import View
 from accounts.models import Submission
+from jobs.pages import is_htmx
 
 REMEMBERED = timedelta(hours=12)
 REMEMBERED_WITH_COOKIES = timedelta(seconds=30)  # such an answer may sign someone in
@@ -28,7 +29,7 @@ def act_once(get_response: View) -> View:
     """Stands before the session middleware, so that the second request neither reads nor saves a stale session."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        from_a_page = settings.CSRF_COOKIE_NAME in request.COOKIES and "HX-Request" not in request.headers
+        from_a_page = settings.CSRF_COOKIE_NAME in request.COOKIES and not is_htmx(request)
         if request.method != "POST" or not from_a_page or "csrfmiddlewaretoken" not in request.POST:
             return get_response(request)
         page = keyed_hash(

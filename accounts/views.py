@@ -12,9 +12,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
-from accounts import audit, links, second_factor
+from accounts import audit
 from accounts.forms import AccountForm
 from accounts.models import User
+from accounts.sign_in import links, second_factor
 
 BY_LINK = "came by link"  # in the session: the user's number
 

@@ -13,11 +13,12 @@ from benchmarks.harness import ROOT
 
 ON_THE_PAGE = ("annotation", "narrative", "workers", "product", "pages", "coverage", "combined", "follow_up")
 ELSEWHERE = {
+    "drop_ins": [""],
     "importing": [""],
     "redaction": ["--presidio .venv/presidio"],
     "discourse": ["selection", "markers", "permutations", "cinderella", "worry"],
     "word_graph": [""],
-    "large_cohort": ["--scale 0.1", "--scale 1", "--installation --scale 0.1", "--installation", "--annotation"],
+    "large_cohort": ["--scale 0.1", "--scale 1", "--installation --scale 0.1", "--installation"],
     "gender_comparison": [""],
     "personal": ["worry repeats=2", "risk-timelines early=writings repeats=2"],
     "early": ["speed linearity scale"],

@@ -7,6 +7,8 @@ which allows thousands of cohorts. `permutation` runs the whole engine on fewer.
 
 import os
 
+from modeling.records.estimate import Estimate
+
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import sys
@@ -20,14 +22,17 @@ from scipy.optimize import brentq
 from scipy.stats import norm
 
 from features.extractor import Extractor, Shape, Source
+from modeling.arrays import objects
 from modeling.classifiers.standard import LOGISTIC
-from modeling.evaluation import auc, checks
+from modeling.evaluation import checks
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.method import Method, Representation, Row
-from modeling.evaluation.plan import Cohort, Plan
-from modeling.representations.columns import Measures, objects
+from modeling.evaluation.method import Method, Plan
+from modeling.fitting.cohort import Cohort
+from modeling.representations.base import Representation, Row
+from modeling.representations.columns import Measures
 from modeling.representations.measured import Measured
 from modeling.representations.table import Table
+from modeling.statistics import auc
 
 SIZES = ((20, 20), (50, 50), (200, 200), (13, 50))
 TARGETS = (0.5, 0.75, 0.95)
@@ -74,7 +79,7 @@ def one_cohort(sizes: tuple[int, int], gap: float, features: int, seed: int) -> 
             scores = X[fold.held_out, :width] @ weights
             blocks.append((fold.held_out, np.column_stack((-scores, scores))))
             truths.append(true_auc(weights, gap, features))
-        found += [auc.auc(blocks, cohort.y, cohort.people.unit), np.mean(truths)]
+        found += [auc.auc(blocks, cohort.y, cohort.people.cv_group), np.mean(truths)]
     return tuple(found)
 
 
@@ -89,7 +94,7 @@ def covered(found: list[tuple]) -> tuple[float, float, float, float]:
     """The expected AUC, and how often it is covered: by the interval, the paired one, and the plain bootstrap's."""
     truth, other_truth = np.mean([each[1] for each in found]), np.mean([each[3] for each in found])
 
-    def share(intervals: list[auc.Estimate], value: float) -> float:
+    def share(intervals: list[Estimate], value: float) -> float:
         return np.mean([each["low"] <= value <= each["high"] for each in intervals])
 
     # The influence function's norm is the standard error that a bootstrap of the participants converges to.
@@ -115,7 +120,7 @@ def one_test(seed: int) -> float:
     y = np.repeat([1] * 7 + [0] * 3 + [1] * 3 + [0] * 7, 2)
     X = rng.normal(size=(40, 8)) + rng.normal(size=(20, 8))[family] + site[:, None]
     table = Table.of(
-        range(40), unit=family, site=site.astype(str), columns={VALUES.key: Measures(X, objects(range(8)))}
+        range(40), cv_group=family, site=site.astype(str), columns={VALUES.key: Measures(X, objects(range(8)))}
     )
     plan = Plan.of(replace(METHOD, classifiers=(replace(LOGISTIC, grid={}),)), seed=seed, folds=3, inner_folds=2)
     check, cohort = checks.CHECKS["permutation"], Cohort(table, y, ["control", "case"])

@@ -19,12 +19,13 @@ from benchmarks.discourse_peers import graph_attributes
 from benchmarks.harness import CORPORA, installation, read_table, write_table
 from benchmarks.narrative import people
 from features.extractor import Material
-from features.text import diversity, speech_graph
+from features.text.discourse import diversity, speech_graph
 from features.text.word_sequences import plain_words
 from language import pipeline
 from modeling.classifiers.discriminant import Fisher, stepwise
 from modeling.evaluation.checks import CHECKS
-from modeling.evaluation.plan import Cohort, Plan
+from modeling.evaluation.method import Plan
+from modeling.fitting.cohort import Cohort
 from modeling.methods.discourse import DISCOURSE
 from modeling.representations.columns import COLUMN_OF
 from modeling.representations.table import Table

@@ -18,11 +18,13 @@ from features.text.personal import FIRST_PERSON, PERSONAL_TERMS
 from features.text.words import WORDS, folded
 from language import pipeline
 from language.annotation import Tokens
+from modeling.early.replay import replay
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.early_replay import replay
-from modeling.evaluation.engine import evaluate, fit_fold, fitting
-from modeling.evaluation.fitting import Fitted
-from modeling.evaluation.plan import Cohort, Plan
+from modeling.evaluation.engine import fit_fold, fitting
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.fitting.cohort import Cohort
+from modeling.fitting.model import Fitted
 from modeling.methods.personal import PERSONAL
 from modeling.methods.tfidf import TFIDF
 from modeling.representations.columns import Counts
@@ -148,7 +150,7 @@ def scale(writings: int, people: int = 820) -> None:
     cohort = cohort_of(person, y, counted(generated(writings, y[person], rng)))
     summary, seconds = timed(lambda: evaluate(Plan.of(PERSONAL, early="writings", folds=2, repeats=1), cohort))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(f"{summary['scored']} people and {writings:,} writings fitted and replayed: {seconds:.0f} s, {peak:.2f} GB")
+    print(f"{summary.scored} people and {writings:,} writings fitted and replayed: {seconds:.0f} s, {peak:.2f} GB")
 
 
 if __name__ == "__main__":

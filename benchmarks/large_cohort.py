@@ -1,11 +1,10 @@
 """Mine and evaluate a synthetic cohort as large as Huang et al.'s, from the values that the cache would hold.
 
-python -m benchmarks.large_cohort [--scale 0.1] [--installation | --annotation]
+python -m benchmarks.large_cohort [--scale 0.1] [--installation]
 
 Words are drawn independently by Zipf's law, which gives more distinct pairs, and so larger graphs, than real text.
 Four fifths of the people are trained on and the rest are scored, which is one fold of the usual five.
 With --installation the values go into a database, and `analyze` reads them through one worker.
-With --annotation, real text cut into posts shows how long that many would take to annotate.
 """
 
 import argparse
@@ -40,8 +39,9 @@ def timelines(people: int) -> Iterator[list[str]]:
 
 def in_memory(people: int) -> None:
     from features.text.sequence import SEQUENCE
-    from modeling.evaluation.engine import evaluate
-    from modeling.evaluation.plan import Cohort, Plan
+    from modeling.evaluation.method import Plan
+    from modeling.evaluation.summary import evaluate
+    from modeling.fitting.cohort import Cohort
     from modeling.methods.patterns import PATTERNS
     from modeling.representations.sequences import Sequences
     from modeling.representations.table import Table
@@ -55,7 +55,7 @@ def in_memory(people: int) -> None:
     print(f"{people:,} people, {len(person):,} posts; generated and loaded in {loaded - started:.1f} s", flush=True)
     summary = evaluate(Plan.of(PATTERNS, "holdout"), Cohort(samples, y.astype(np.intp), ["control", "case"], split))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    report(summary, time.perf_counter() - loaded, peak)
+    report(summary.model_dump(), time.perf_counter() - loaded, peak)
 
 
 def fill_study() -> None:
@@ -96,31 +96,6 @@ def in_an_installation(people: int) -> None:
         report(json.loads(run.output), run.wall, run.memory)
 
 
-def annotation(people: int, posts: int = 3000) -> None:
-    from features.extractor import Material
-    from features.text.sequence import written
-    from language import pipeline
-
-    def sequences(texts: list[str], code: str) -> Iterator[str]:
-        sample = Material(code)
-        for sample.tokens in pipeline.tokenise(texts, code):
-            yield written(sample)
-
-    words = " ".join(
-        row["text"] for row in harness.read_table(harness.CORPORA / "risk-timelines" / "samples.csv")
-    ).split()
-    texts = [" ".join(words[n * WORDS_A_POST : (n + 1) * WORDS_A_POST]) for n in range(posts)]
-    pipeline.load("en")
-    for name, annotate in (
-        ("tokens", sequences),
-        ("names, for redaction", pipeline.entities),
-        ("parse", pipeline.parse),
-    ):
-        started = time.perf_counter()
-        rate = sum(1 for _ in annotate(texts, "en")) / (time.perf_counter() - started)
-        print(f"{name}: {rate:,.0f} posts a second, so {people * POSTS_EACH / rate / 60:,.0f} minutes of one core")
-
-
 def report(summary: dict, seconds: float, megabytes: float) -> None:
     print(f"Evaluated in {seconds:.1f} s, at most {megabytes:,.0f} MB; AUC {summary['metrics']['auc']['value']:.2f}")
     for listed in summary["evidence"]["patterns"]["lists"]:
@@ -134,6 +109,5 @@ if __name__ == "__main__":
     parser.add_argument(
         "--installation", dest="mode", action="store_const", const=in_an_installation, default=in_memory
     )
-    parser.add_argument("--annotation", dest="mode", action="store_const", const=annotation)
     given = parser.parse_args()
     given.mode(round(PEOPLE * given.scale))

@@ -22,7 +22,7 @@ for number, fold in enumerate(loaded.folds):
     sides = [[[place[pk] for pk in t.sample[t.person == p].tolist()] for p in np.unique(t.person)]
              for t in fold.tables(cohort.samples)]
     rng = np.random.default_rng(loaded.plan.setup(number).seed)
-    inner = stratified(cohort.y[fold.training], cohort.people.unit[fold.training], 3, rng)
+    inner = stratified(cohort.y[fold.training], cohort.people.cv_group[fold.training], 3, rng)
     folds.append(dict(a=sides[0], b=sides[1], inner=inner.tolist(),
                       training=fold.training.tolist(), held_out=fold.held_out.tolist()))
 print(json.dumps(dict(texts=[texts[pk] for pk in place], y=cohort.y.tolist(), folds=folds)))

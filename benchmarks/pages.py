@@ -79,10 +79,10 @@ def fill(size: int) -> None:
     from features.registry import MEASURE_SETS
     from jobs import queue, runner
     from loquela.example.people import SITES
-    from modeling import predicting, runs
-    from modeling.asking import Question, recipe_for
     from modeling.bundles.format import Bundle
     from modeling.bundles.unpacking import unpack
+    from modeling.runs import lifecycle, predictions
+    from modeling.runs.requests import RunRequest, config_for
     from studies.models import Sample
 
     owner, *others = (User.objects.for_email(f"{role}@example.org")[0] for role in ROLES)
@@ -93,15 +93,15 @@ def fill(size: int) -> None:
         study.memberships.create(user=user, role=role)
     Sample.objects.annotate(odd=F("pk") % 2).filter(odd=0).update(review=Sample.Review.PENDING)
     for method, settings in RUNS.items():
-        question = Question(method, ["Patient"], ["Control"], settings={"repeats": 1, "folds": 2, **settings})
-        runs.share(runs.start(study, recipe_for(study, question, study.sites.all()), owner), True, owner)
+        question = RunRequest(method, ["Patient"], ["Control"], settings={"repeats": 1, "folds": 2, **settings})
+        lifecycle.share(lifecycle.start(study, config_for(study, question, study.sites.all()), owner), True, owner)
     for key in MEASURE_SETS.keys() & RUNS:
         queue.enqueue("measure", study.pk, measures=key)
     runner.work()
     first = study.runs.earliest("pk")
-    predicting.lock(first, owner)
+    predictions.lock(first, owner)
     first.refresh_from_db()
-    predicting.start(first, None, owner)
+    predictions.start(first, None, owner)
     runner.work()
 
 

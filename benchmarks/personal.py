@@ -6,10 +6,10 @@ python -m benchmarks.personal risk-timelines early=writings repeats=2
 import sys
 
 from benchmarks.early import corpus
-from modeling import early_results
-from modeling.evaluation.engine import evaluate
-from modeling.evaluation.plan import Plan
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
 from modeling.methods.personal import PERSONAL
+from modeling.results import early_detection
 
 
 def spelled(estimate: dict) -> str:
@@ -19,10 +19,13 @@ def spelled(estimate: dict) -> str:
 def main(name: str, *settings: str) -> None:
     summary = evaluate(Plan.of(PERSONAL, **dict(setting.split("=") for setting in settings)), corpus(name)[0])
     print(name, *settings)
-    for each in (*summary["candidates"], {"representation": "The run", "chosen": 1} | summary["metrics"]):
+    for each in (
+        *(candidate.flat() for candidate in summary.candidates),
+        {"representation": "The run", "chosen": 1} | summary.metrics,
+    ):
         figures = f"AUC {spelled(each['auc'])}, F1 {spelled(each['f1'])}"
         print(f"  {each['representation']}: {figures}, chosen in {each['chosen']:.0%}")
-    print(*early_results.lines(summary), sep="\n")
+    print(*early_detection.lines(summary), sep="\n")
 
 
 if __name__ == "__main__":

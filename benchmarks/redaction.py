@@ -185,10 +185,10 @@ def invented() -> None:
 
 
 def children() -> None:
-    from studies.formats.mapping import Mapping
+    from studies.formats.files.sources import Source
     from studies.formats.reading import Reading
     from studies.formats.records import Record
-    from studies.formats.sources import Source
+    from studies.formats.values.mapping import Mapping
 
     for corpus in ("eisenberg-guo", "conti-ramsden"):
         root = CORPORA / "child-language" / corpus

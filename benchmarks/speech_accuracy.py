@@ -13,7 +13,7 @@ from benchmarks.harness import CORPORA, read_table
 from features.speech.analysis import analyse
 from features.speech.decoding import Audio
 from features.speech.families import SENTENCE_FEATURES
-from features.speech.signals import RATE
+from features.speech.signal.signals import RATE
 from features.speech.utterance import Utterance, Voice
 
 # The constants were chosen on these, so the figures leave them out.

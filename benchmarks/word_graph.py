@@ -14,8 +14,8 @@ from benchmarks.harness import CORPORA, read_table
 from features.extractor import Material
 from features.text.sequence import BREAK, written
 from language import pipeline
+from modeling.representations.patterns.word_graph import TopicGraph
 from modeling.representations.sequences import Sequences
-from modeling.representations.word_graph import TopicGraph
 
 Scores = dict[str, tuple[float, ...]]  # each word's centrality without and with weights, and its clustering coefficient
 

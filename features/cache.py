@@ -9,10 +9,9 @@ from django.db.models import QuerySet
 
 from features.extractor import Extractor, Source
 from features.models import CachedValue
-from jobs.batches import batched
+from jobs.batches import batched, chunks
 from language import fetch
 from studies.models import Purpose, Sample
-from studies.shares import shares
 
 PRELOAD = ("features.computing",)
 
@@ -76,12 +75,12 @@ def children(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> list
     """The jobs that would bring these samples' values up to date. None, if they are."""
     wanting = [(b.language, b.sample) for part in batched(bases(samples), 5000) for b in stale(part, extractors)]
     keys = [extractor.key for extractor in extractors]
-    return [("extract", {"samples": ids, "extractors": keys}) for ids in shares(wanting)]
+    return [("extract", {"samples": ids, "extractors": keys}) for ids in chunks(wanting)]
 
 
 def values(wanted: Iterable[Basis], extractor: Extractor) -> Iterator[Any]:
     """Each sample's current value, in order; None where it has none."""
     for part in batched(wanted, 2000):
         stored = CachedValue.objects.filter(sample__in=[basis.sample for basis in part], key=stored_key(extractor))
-        found = {(sample, held): value for sample, held, value in stored.values_list("sample", "stamp", "value")}
-        yield from (found.get((basis.sample, stamp(extractor, basis))) for basis in part)
+        cached = {(sample, held): value for sample, held, value in stored.values_list("sample", "stamp", "value")}
+        yield from (cached.get((basis.sample, stamp(extractor, basis))) for basis in part)

@@ -24,14 +24,14 @@ def rows(samples: QuerySet[Sample], measures: MeasureSet) -> dict[int, dict[str,
 
 def table(samples: QuerySet[Sample], measures: MeasureSet, description: Description) -> Iterator[list[Any]]:
     """The header, then the rows. A measure that a sample cannot support is left empty, and "missing" says why."""
-    found = rows(samples, measures)
-    first = next(iter(found.values()), {})
-    shared = [name for name in first if all(name in row for row in found.values())]
-    names = shared + sorted({name for row in found.values() for name in row}.difference(shared))
+    by_sample = rows(samples, measures)
+    first = next(iter(by_sample.values()), {})
+    shared = [name for name in first if all(name in row for row in by_sample.values())]
+    names = shared + sorted({name for row in by_sample.values() for name in row}.difference(shared))
     absent = 0 if measures.counts else None
     yield [*SAMPLE_COLUMNS, *description.covariate_columns(), "missing", *names]
     for sample in description.samples(samples):
-        if (row := found.get(sample.number)) is not None:
+        if (row := by_sample.get(sample.number)) is not None:
             person, visit = description.people[sample.participant], description.visits[sample.visit]
             described = [
                 sample.number,

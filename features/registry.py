@@ -2,16 +2,17 @@
 
 from features.extractor import Extractor, MeasureSet
 from features.speech import measures as speech
-from features.text import discourse, embedding, lexicon, personal, sequence, tags, tenses, word_sequences, words
+from features.text import embedding, lexicon, personal, sequence, tags, tenses, word_sequences, words
+from features.text.discourse import measures
 
 EXTRACTORS: dict[str, Extractor] = {
     extractor.key: extractor
     for extractor in (
         tags.TAGS,
         personal.PERSONAL_TERMS,
-        discourse.DISCOURSE_MEASURES,
-        discourse.UNIFORM_MEASURES,
-        discourse.SENTENCE_COHERENCE,
+        measures.DISCOURSE_MEASURES,
+        measures.UNIFORM_MEASURES,
+        measures.SENTENCE_COHERENCE,
         word_sequences.PLAIN_WORDS,
         word_sequences.TRIGRAMS,
         words.WORDS,
@@ -26,7 +27,7 @@ EXTRACTORS: dict[str, Extractor] = {
 
 MEASURE_SETS: dict[str, MeasureSet] = {
     measures.key: measures
-    for measures in (discourse.MEASURES, discourse.UNIFORM, tags.MEASURES, lexicon.MEASURES, speech.MEASURES)
+    for measures in (measures.MEASURES, measures.UNIFORM, tags.MEASURES, lexicon.MEASURES, speech.MEASURES)
 }
 
 

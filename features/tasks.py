@@ -6,11 +6,15 @@ from features import cache
 from features.extractor import Extractor
 from features.models import CachedValue
 from features.registry import MEASURE_SETS, extractor_for
+from jobs import queue
 from jobs.attempt import Attempt, Next
 from jobs.batches import batched
-from studies import consent, redacting, sealing
+from jobs.models import Job
+from studies import consent
 from studies.models import Sample
 from studies.models.people import owned_by
+from studies.participants import sealing
+from studies.review import redacting
 
 
 def usable(study_id: int, extractors: Sequence[Extractor]) -> QuerySet[Sample]:
@@ -51,3 +55,15 @@ def extract(attempt: Attempt) -> Next | None:
                     update_fields=["stamp", "value"],
                 )
     return None
+
+
+def job_for(study_id: int, sample_id: int, extractors: Sequence[Extractor], *, waiting: bool) -> Job:
+    """The job that measures a sample for its panel.
+
+    A failed one is shown to whoever waited for it, and tried again when the page is next opened.
+    """
+    lock = f"sample:{sample_id}:{extractors[0].key}"
+    job = Job.objects.filter(study_id=study_id, lock=lock).order_by("pk").last()
+    if job and (job.active or waiting):
+        return job
+    return queue.enqueue("extract", study_id, lock=lock, samples=[sample_id], extractors=[e.key for e in extractors])

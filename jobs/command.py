@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from jobs import liveness, queue, runner
 from jobs.models import Job
-from jobs.refusal import EXPLAINED, Refusal
 from jobs.worker import Worker
+from loquela.errors import UserError
 
 tqdm.monitor_interval = 0  # its watchdog thread must not be running when a worker is forked
 
@@ -33,7 +33,7 @@ class InstallationCommand(BaseCommand):
                 for step in settings.AT_EVERY_START:
                     import_string(step)()
             return super().execute(*args, **options)
-        except EXPLAINED as error:
+        except UserError as error:
             raise CommandError(str(error)) from error
         except OSError as error:
             raise CommandError(
@@ -60,7 +60,7 @@ class InstallationCommand(BaseCommand):
             runner.undo_stopped()
             job.refresh_from_db()
         if job.state != Job.State.DONE:
-            raise Refusal(job.error or "The job was cancelled.")
+            raise UserError(job.error or "The job was cancelled.")
 
     def _follow(self, job: Job, preload: Iterable[str]) -> None:
         layout = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed}"
@@ -71,7 +71,7 @@ class InstallationCommand(BaseCommand):
                     self._worker = Worker(preload)
                 if self._worker and not self._worker.process.is_alive():
                     queue.cancel(job)
-                    raise Refusal("The worker stopped by itself. Its last messages are above.")
+                    raise UserError("The worker stopped by itself. Its last messages are above.")
                 time.sleep(0.05)
                 job.refresh_from_db(fields=["state", "stage", "done", "total", "error", "finished"])
                 if bar.disable and job.stage != stage:
@@ -95,12 +95,12 @@ def interrupt_on_signals() -> None:
 
 def _migrate() -> None:
     if settings.UNFINISHED_RESTORE.exists():
-        raise Refusal("A restore was cut short, so people who have left may be back. Run `loquela restore` again.")
+        raise UserError("A restore was cut short, so people who have left may be back. Run `loquela restore` again.")
     with FileLock(settings.HOME / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
-            raise Refusal(f"The database cannot be opened: {error}") from error
+            raise UserError(f"The database cannot be opened: {error}") from error
         whole = settings.MADE_AFTER_MIGRATING in connection.introspection.table_names()
         if not whole or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

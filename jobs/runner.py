@@ -17,7 +17,7 @@ from django.utils.module_loading import import_string
 from jobs import liveness, queue
 from jobs.attempt import Attempt, Next, Superseded
 from jobs.models import Job
-from jobs.refusal import EXPLAINED, Refusal
+from loquela.errors import UserError
 
 State = Job.State
 MOST_ROUNDS = 50
@@ -84,7 +84,7 @@ def execute(job: Job) -> None:
         _conclude(attempt, following)
     except Superseded:
         pass
-    except EXPLAINED as error:
+    except UserError as error:
         _fail(attempt, str(error))
     except (OperationalError, InterfaceError):
         logger.exception("Job %s lost the database", job.pk)
@@ -120,7 +120,7 @@ def _continue(attempt: Attempt, following: Next) -> None:
             attempt.row.update(state=State.QUEUED, queued=timezone.now())
             return
         if job.rounds >= MOST_ROUNDS:
-            raise Refusal("The study's data kept changing while this job ran. Start it again.")
+            raise UserError("The study's data kept changing while this job ran. Start it again.")
         attempt.progress(0, len(following.children), following.stage)
         attempt.row.update(state=State.WAITING, rounds=F("rounds") + 1)
         Job.objects.bulk_create(

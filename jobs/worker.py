@@ -43,10 +43,11 @@ def run(parent: int | None = None) -> None:
     processes = settings.WORKERS or cores()
 
     def begin_sweeping(sender: Any, **_: object) -> None:
+        # First, so that a change in billiard's private names cannot keep dead workers' jobs from being taken up.
+        threading.Thread(target=_keep_watch, args=(liveness.this_process(), parent), daemon=True).start()
         queue.wake(processes)
         if shared := sender.pool._pool._inqueue:  # with Redis, each process has a queue of its own
             threading.Thread(target=_free_orphaned_lock, args=(shared,), daemon=True).start()
-        threading.Thread(target=_keep_watch, args=(liveness.this_process(), parent), daemon=True).start()
 
     worker_ready.connect(begin_sweeping, weak=False)
     worker_shutting_down.connect(runner.close)
@@ -69,8 +70,9 @@ def _keep_watch(process: str, parent: int | None) -> None:
         try:
             WorkerPresence.objects.update_or_create(process=process, defaults={"heartbeat": timezone.now()})
             liveness.sweep()
-            for chore in settings.CHORES if sweeps % SWEEPS_BETWEEN_CHORES == 0 else ():
-                import_string(chore)()
+            if sweeps % SWEEPS_BETWEEN_CHORES == 0:
+                for chore in settings.CHORES:
+                    import_string(chore)()
         except (OperationalError, InterfaceError):
             logger.warning("The database cannot be reached.")
         except Exception:  # without this thread, no dead worker's job would ever be taken up

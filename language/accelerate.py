@@ -118,11 +118,11 @@ def _remembering_match(ruler: AttributeRuler) -> Callable[[Doc], list[tuple[int,
     def match(doc: Doc) -> list[tuple[int, int, int, int]]:
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        found: list[Any] = longer(doc, allow_missing=True) if len(longer) else []
+        matches: list[Any] = longer(doc, allow_missing=True) if len(longer) else []
         for position, kind in enumerate(map(tuple, doc.to_array(attributes).tolist())):
             if kind not in known:
                 known[kind] = [key for key, _, _ in single(doc[position : position + 1], allow_missing=True)]
-            found += [(key, position, position + 1) for key in known[kind]]
-        return sorted((rule_numbers[key], key, start, end) for key, start, end in found)
+            matches += [(key, position, position + 1) for key in known[kind]]
+        return sorted((rule_numbers[key], key, start, end) for key, start, end in matches)
 
     return match

@@ -2,6 +2,8 @@
 
 import langcodes
 
+from loquela.errors import UserError
+
 # spaCy's "md" pipelines. Japanese, Korean, Russian, Ukrainian and Chinese need extra Python packages,
 # which spaCy names when it loads them.
 NAMES = {
@@ -47,7 +49,7 @@ _SPELLINGS = {name.casefold(): code for code, name in NAMES.items()} | {
 }
 
 
-class LanguageError(Exception):
+class LanguageError(UserError):
     """A language is unknown, or its pipeline cannot be had. The message is for the user."""
 
 

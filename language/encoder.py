@@ -4,6 +4,7 @@ import hashlib
 import os
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,10 +84,10 @@ def _locate(model: str, *names: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     folder = Path(model).expanduser()
-    if folder.is_absolute() and (found := [folder / name for name in names if (folder / name).is_file()]):
-        return found[0]
-    for offline in () if folder.is_absolute() else (True, False):
-        for name in names:
+    if folder.is_absolute() and (present := [folder / name for name in names if (folder / name).is_file()]):
+        return present[0]
+    if not folder.is_absolute():
+        for offline, name in product((True, False), names):
             try:
                 return Path(hf_hub_download(model, name, local_files_only=offline))
             except Exception:  # the hub's and its HTTP client's errors share no narrower base

@@ -54,19 +54,21 @@ def parse(texts: Iterable[str], code: str) -> Iterator[Parse]:
 def entities(texts: Iterable[str], code: str) -> Iterator[list[Entity]]:
     """The recogniser has its own encoder, so it runs without the rest."""
     for docs in _run(load(code), texts, ["ner"]):
-        found, offset = [], 0
+        named_entities, offset = [], 0
         for doc in docs:
-            found += [Entity(offset + span.start_char, offset + span.end_char, span.label_) for span in doc.ents]
+            named_entities += [
+                Entity(offset + span.start_char, offset + span.end_char, span.label_) for span in doc.ents
+            ]
             offset += len(doc.text)
-        yield found
+        yield named_entities
 
 
 def vectors(words: Sequence[str], code: str) -> NDArray[np.float32]:
     """One row a word; zeros where the pipeline has no vector."""
     table: Any = load(code).vocab.vectors
     rows = np.asarray(table.find(keys=list(words)), dtype=np.intp)
-    found: NDArray[np.float32] = np.where(rows[:, None] >= 0, table.data[rows], np.float32(0))
-    return found
+    word_vectors: NDArray[np.float32] = np.where(rows[:, None] >= 0, table.data[rows], np.float32(0))
+    return word_vectors
 
 
 def _run(nlp: Language, texts: Iterable[str], components: list[str]) -> Iterator[list[Doc]]:

@@ -21,7 +21,6 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models.functions import Cast
 from django.utils import timezone
 
 from accounts import audit, cipher
@@ -29,9 +28,10 @@ from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
 from jobs.batches import batched
 from jobs.models import Job
-from jobs.refusal import Refusal
-from studies import erasure, planner
+from loquela.errors import UserError
+from studies import erasure
 from studies.models import OwnedFile
+from studies.storage import planner
 
 FORMAT = 1
 ATTEMPTS = 3
@@ -51,7 +51,7 @@ def write(target: Path) -> list[str]:
                 break
         draft.replace(target)
     except OSError as error:
-        raise Refusal(f"The backup could not be written: {error.strerror}.") from error
+        raise UserError(f"The backup could not be written: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
     audit.record(audit.OPERATOR, "backup")
@@ -84,7 +84,7 @@ def _load(source: Path) -> None:
             settings.UNFINISHED_RESTORE.touch()
             _read_tables(archive, registry)
     except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise Refusal(f"{source} is not a whole Loquela backup, or cannot be read.") from error
+        raise UserError(f"{source} is not a whole Loquela backup, or cannot be read.") from error
 
 
 def _holds_data() -> bool:
@@ -128,9 +128,7 @@ def _write_tables(archive: zipfile.ZipFile) -> list[str]:
         archive.writestr("manifest.json", json.dumps(manifest))
         for model in _tables(apps):
             fields = model._meta.local_concrete_fields
-            raw = [
-                Cast(f.attname, models.BinaryField()) if isinstance(f, EncryptedField) else f.attname for f in fields
-            ]
+            raw = list(map(_as_stored, fields))
             entry = zipfile.ZipInfo(f"tables/{model._meta.label_lower}")
             entry.compress_type = zipfile.ZIP_STORED if model._meta.app_label == "features" else zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=True) as table:
@@ -140,6 +138,14 @@ def _write_tables(archive: zipfile.ZipFile) -> list[str]:
             if issubclass(model, OwnedFile):  # a size of 0 marks a file that is still being written
                 paths += model._base_manager.filter(size__gt=0).values_list("path", flat=True)
     return paths
+
+
+def _as_stored(field: models.Field) -> Any:
+    """Without the decrypting and the conversions that a field would add."""
+    for kind, plain in ((EncryptedField, models.BinaryField), (models.JSONField, models.JSONField)):
+        if isinstance(field, kind):
+            return models.ExpressionWrapper(models.F(field.attname), plain())
+    return field.attname
 
 
 def _write_files(archive: zipfile.ZipFile, paths: list[str]) -> list[str]:
@@ -157,15 +163,15 @@ def _prepare(manifest: dict[str, Any]) -> Any:
     """Bring an empty database to the backup's schema, and return the models as they were then."""
     executor, nodes = MigrationExecutor(connection), [(app, name) for app, name in manifest["migrations"]]
     if manifest["format"] > FORMAT or not all(node in executor.loader.graph.nodes for node in nodes):
-        raise Refusal("This backup comes from a newer version of Loquela. Upgrade first.")
+        raise UserError("This backup comes from a newer version of Loquela. Upgrade first.")
     if manifest["keys"] != keyed_hash("backup"):
-        raise Refusal("This backup needs its installation's keys. Copy that `keys` folder into LOQUELA_HOME first.")
+        raise UserError("This backup needs its installation's keys. Copy that `keys` folder into LOQUELA_HOME first.")
     try:
         cipher.decrypt(bytes.fromhex(manifest["probe"]))
-    except Refusal:
-        raise Refusal("These keys lack the backup's data key. Use a copy from when the backup was made.") from None
+    except UserError:
+        raise UserError("These keys lack the backup's data key. Use a copy from when the backup was made.") from None
     if _holds_data():
-        raise Refusal("This installation already holds data. Restore into an empty one.")
+        raise UserError("This installation already holds data. Restore into an empty one.")
     for node in nodes:
         MigrationExecutor(connection).migrate([node])
     return executor.loader.project_state(nodes).apps

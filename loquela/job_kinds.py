@@ -3,14 +3,14 @@
 from jobs.kinds import Kind, Queue
 
 KINDS = {
-    "import": Kind("Import", Queue.SHORT, "studies.importing.job.run", undo="studies.importing.job.discard"),
-    "redact": Kind("Redaction", Queue.SHORT, "studies.redacting.run"),
-    "relist": Kind("Applying the redaction lists", Queue.SHORT, "studies.redacting.relist"),
+    "import": Kind("Import", Queue.SHORT, "studies.tasks.run_import", undo="studies.tasks.discard_import"),
+    "redact": Kind("Redaction", Queue.SHORT, "studies.tasks.redact_samples"),
+    "relist": Kind("Applying the redaction lists", Queue.SHORT, "studies.tasks.apply_lists"),
     "extract": Kind("Measuring samples", Queue.LONG, "features.tasks.extract"),
     "measure": Kind("Measures", Queue.LONG, "features.tasks.measure"),
-    "run": Kind("Analysis", Queue.LONG, "modeling.tasks.run", undo="modeling.tasks.discard"),
-    "folds": Kind("Folds", Queue.LONG, "modeling.tasks.folds"),
-    "check": Kind("Check of a run", Queue.LONG, "modeling.checking.run"),
-    "trials": Kind("Trials of a check", Queue.LONG, "modeling.checking.trials"),
-    "predict": Kind("Prediction", Queue.LONG, "modeling.predicting.run"),
+    "run": Kind("Analysis", Queue.LONG, "modeling.tasks.evaluate_run", undo="modeling.tasks.discard_run"),
+    "folds": Kind("Folds", Queue.LONG, "modeling.tasks.score_folds"),
+    "check": Kind("Check of a run", Queue.LONG, "modeling.tasks.run_check"),
+    "trials": Kind("Trials of a check", Queue.LONG, "modeling.tasks.run_trials"),
+    "predict": Kind("Prediction", Queue.LONG, "modeling.tasks.predict"),
 }

@@ -8,8 +8,7 @@ from django.urls import reverse
 
 from jobs import liveness
 from jobs.models import Job
-from modeling.models import CheckResult, Prediction
-from modeling.views.runs import visible
+from modeling.models import CheckResult, Prediction, Run
 from studies import access as rules
 from studies.access import Access, Right
 
@@ -35,7 +34,9 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
 def notices(request: HttpRequest, study: str) -> HttpResponse:
     """The user's runs that ended while they were elsewhere, and whether jobs are waiting in vain."""
     access = rules.to(request.user, study)
-    ended = visible(access).filter(user=access.user, seen=False, job__state__in=[Job.State.DONE, Job.State.FAILED])
+    ended = Run.objects.visible_to(access).filter(
+        user=access.user, seen=False, job__state__in=[Job.State.DONE, Job.State.FAILED]
+    )
     stuck = Job.objects.filter(study_id=access.study.pk, state__in=Job.ACTIVE).exists() and not liveness.any_worker()
     return render(request, "jobs/notices.html", {"ended": ended.defer("summary")[:5], "no_worker": stuck})
 
@@ -44,7 +45,7 @@ def _entries(access: Access) -> list[Entry]:
     def url(name: str, *arguments: object) -> str:
         return reverse(name, args=[access.study.slug, *arguments])
 
-    runs, entries = visible(access, in_full=True), []
+    runs, entries = Run.objects.visible_to(access, in_full=True), []
     for run in runs.defer("summary")[:SHOWN]:
         entries.append(
             Entry(run.job, run.title, url("run", run.pk), url("cancel_run", run.pk), url("repeat_run", run.pk))
@@ -63,6 +64,7 @@ def _entries(access: Access) -> list[Entry]:
     for job in others.filter(kind="measure")[:SHOWN]:
         asked = f"?set={job.params['measures']}"
         entries.append(Entry(job, job.title, url("measures") + asked, retry=url("retry_measures") + asked))
-    for job in others.filter(kind="relist")[:SHOWN] if access.everywhere(Right.MANAGE) else ():
-        entries.append(Entry(job, job.title, url("redaction_lists"), retry=url("apply_redaction_lists")))
+    if access.everywhere(Right.MANAGE):
+        for job in others.filter(kind="relist")[:SHOWN]:
+            entries.append(Entry(job, job.title, url("redaction_lists"), retry=url("apply_redaction_lists")))
     return entries

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -13,8 +13,8 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 def require_safe(host: str) -> None:
     address = urlsplit(settings.PUBLIC_URL)
     if settings.PUBLIC_URL and address.scheme != "https" and address.hostname not in LOOPBACK:
-        raise Refusal("LOQUELA_URL must start with https://. Without TLS, passwords and texts would travel in clear.")
+        raise UserError("LOQUELA_URL must start with https://. Without TLS, passwords and texts would travel in clear.")
     if host not in LOOPBACK and not settings.PUBLIC_URL:
-        raise Refusal("To listen beyond this machine, put a TLS proxy in front and set LOQUELA_URL to its address.")
+        raise UserError("To listen beyond this machine, put a TLS proxy in front and set LOQUELA_URL to its address.")
     if (keyring := settings.KEYS / "keyring.json").stat().st_mode & stat.S_IROTH:
-        raise Refusal(f"The keys are in a file that other users can read. Run: chmod 600 {keyring}")
+        raise UserError(f"The keys are in a file that other users can read. Run: chmod 600 {keyring}")

@@ -12,7 +12,7 @@ from gunicorn.app.base import BaseApplication
 
 from jobs import worker
 from jobs.command import interrupt_on_signals
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 
 class WebServer(BaseApplication):
@@ -41,7 +41,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise Refusal(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port.") from error
+        raise UserError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port.") from error
 
 
 def serve(listener: socket.socket, *, with_worker: bool) -> None:
@@ -54,7 +54,7 @@ def serve(listener: socket.socket, *, with_worker: bool) -> None:
     interrupt_on_signals()
     try:
         wait([web.sentinel, *([background.process.sentinel] if background else [])])
-        raise Refusal("The web server or the worker stopped by itself. Its last messages are above.")
+        raise UserError("The web server or the worker stopped by itself. Its last messages are above.")
     except KeyboardInterrupt:
         pass
     finally:

@@ -64,12 +64,11 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "accounts.sessions.end_when_idle",
-    "accounts.second_factor.enforce",
+    "accounts.sign_in.sessions.end_when_idle",
+    "accounts.sign_in.second_factor.enforce",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
 ]
 
 # Pages
@@ -118,7 +117,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "accounts.adapter.Adapter"
+ACCOUNT_ADAPTER = "accounts.sign_in.adapter.Adapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
@@ -127,12 +126,12 @@ ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 PASSWORD_RESET_TIMEOUT = 3600
-SESSION_SERIALIZER = "accounts.sessions.Serializer"
+SESSION_SERIALIZER = "accounts.sign_in.sessions.Serializer"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # a double click would lose a cookie
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 IDLE_MINUTES = float(os.environ.get("LOQUELA_IDLE_MINUTES", "30"))
 SECOND_FACTOR = os.environ.get("LOQUELA_SECOND_FACTOR", "")  # "required" or "optional"; else by where the server is
-MFA_ADAPTER = "accounts.adapter.SecondFactorAdapter"
+MFA_ADAPTER = "accounts.sign_in.adapter.SecondFactorAdapter"
 MFA_TOTP_ISSUER = "Loquela"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True
@@ -154,7 +153,7 @@ OIDC_NAME = ""
 if issuer := os.environ.get("LOQUELA_OIDC_ISSUER"):
     OIDC_NAME = os.environ.get("LOQUELA_OIDC_NAME") or "your institution"
     INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
-    SOCIALACCOUNT_ADAPTER = "accounts.single_sign_on.Adapter"
+    SOCIALACCOUNT_ADAPTER = "accounts.sign_in.single_sign_on.Adapter"
     SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another host
     _client = {
         "provider_id": "oidc",
@@ -192,7 +191,7 @@ STORAGES = {
 }
 if bucket := os.environ.get("LOQUELA_S3_BUCKET"):  # boto3 reads the endpoint and credentials from its own variables
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
-FILE_UPLOAD_HANDLERS = ["studies.upload_handler.NamelessFileHandler"]
+FILE_UPLOAD_HANDLERS = ["studies.storage.upload_handler.NamelessFileHandler"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 
@@ -202,7 +201,9 @@ JOB_KINDS = KINDS
 # These finish what a killed process left. Every command calls them first.
 AT_EVERY_START = ["studies.erasure.replay_ledger", "studies.models.files.remove_discarded"]
 # Each worker calls these when it starts, and then now and again.
-CHORES = [*AT_EVERY_START, "studies.importing.ending.expire", "studies.revision.tidy"]
+CHORES = [*AT_EVERY_START, "studies.importing.ending.expire", "studies.storage.revision.tidy"]
+# These fill the list "Needs attention".
+ATTENTION_SOURCES: list[str] = []
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]

@@ -72,7 +72,7 @@ def tab(context: Any, url_name: str, label: str, exact: bool = False) -> SafeStr
     """A link in a study's navigation, marked as current on its page and on those below it."""
     url, path = reverse(url_name, args=[context["access"].study.slug]), context["request"].path
     current = path == url or (path.startswith(url) and not exact)
-    return format_html('<a href="{}"{}>{}</a>', url, SafeString(' aria-current="page"' * current), label)
+    return format_html('<a href="{}"{}>{}</a>', url, SafeString(' aria-current="page"' if current else ""), label)
 
 
 @register.simple_tag

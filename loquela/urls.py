@@ -14,6 +14,5 @@ urlpatterns = [
     path("accounts/", include("accounts.urls")),
     path("studies/new/bundle/", exports.from_bundle, name="from_bundle"),
     path("", include("studies.urls")),
-    path("", include("studies.privacy_urls")),
     path("studies/<slug:study>/", include("modeling.urls")),
 ]

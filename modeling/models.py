@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -7,7 +7,22 @@ from django.utils import timezone
 
 from accounts.fields import EncryptedField
 from jobs.models import Job
+from modeling.fields import ConfigField, OutputsField, PredictionSummaryField, SummaryField
+from modeling.records.config import RunConfig
+from modeling.records.estimate import Estimate
+from modeling.records.outputs import Details, Outputs
+from modeling.records.summary import PredictionSummary, Summary
+from studies.access import Access
 from studies.models import OwnedFile, Participant, Remark, Site, Study
+
+
+class RunQuerySet(models.QuerySet):
+    def finished(self) -> Self:
+        return self.filter(headline__isnull=False)
+
+    def visible_to(self, access: Access, *, in_full: bool = False) -> Self:
+        """The newest first. Unless `in_full`, this includes shared runs, which may be seen in aggregate."""
+        return access.runs(self.select_related("study", "job", "user"), in_full=in_full).order_by("-pk")
 
 
 class Run(models.Model):
@@ -18,7 +33,7 @@ class Run(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     title = models.TextField()
-    recipe = models.JSONField()  # the fields of modeling.recipe.Recipe
+    config: RunConfig = ConfigField()  # type: ignore[assignment]
     contrast = models.CharField(max_length=64)  # equal for runs that compare the same groups
     shared = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
@@ -33,8 +48,11 @@ class Run(models.Model):
     size = models.PositiveIntegerField(default=0)  # participants included in it
     checksum = models.CharField(max_length=64, blank=True)  # of who is in which fold, with which label
     versions = models.JSONField(default=dict)
-    headline: Any = models.JSONField(null=True)  # its AUC or R², for lists, which do not open the summary
-    summary: Any = EncryptedField(null=True)
+    # Its AUC or R², for lists, which do not open the summary. Both are None until the run has finished.
+    headline: Estimate = models.JSONField(null=True)  # type: ignore[assignment]
+    summary: Summary = SummaryField(null=True)  # type: ignore[assignment]
+
+    objects = RunQuerySet.as_manager()
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.study.slug, self.pk])
@@ -47,7 +65,7 @@ def with_unsummarised_folds(collector: Any, field: Any, members: Any, using: str
     collector.collect(FoldResult.objects.filter(run__in=runs, evidence__isnull=False).only("pk"))
 
 
-class Member(models.Model):
+class RunParticipant(models.Model):
     """A participant as a run found them: included, or excluded with the reason."""
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="members")
@@ -55,8 +73,8 @@ class Member(models.Model):
     exclusion = models.CharField(max_length=300, blank=True)
     number = models.PositiveIntegerField(null=True)  # within the cohort
     label = models.PositiveSmallIntegerField(null=True)
-    unit = models.PositiveIntegerField(null=True)
-    details: Any = EncryptedField(null=True)  # their characteristics and their samples' digests
+    cv_group = models.PositiveIntegerField(null=True)
+    details: Details = EncryptedField(null=True)  # type: ignore[assignment]
 
 
 class FoldResult(models.Model):
@@ -74,8 +92,8 @@ class Score(models.Model):
     """What one fold says about one of its held-out people."""
 
     fold = models.ForeignKey(FoldResult, on_delete=models.CASCADE, related_name="scores")
-    member = models.ForeignKey(Member, on_delete=models.CASCADE, related_name="scores")
-    notes = EncryptedField()
+    member = models.ForeignKey(RunParticipant, on_delete=models.CASCADE, related_name="scores")
+    outputs: Outputs = OutputsField()  # type: ignore[assignment]
 
 
 class CheckResult(models.Model):
@@ -95,13 +113,13 @@ class Prediction(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     created = models.DateTimeField(default=timezone.now)
-    summary: Any = EncryptedField(null=True)
+    summary: PredictionSummary = PredictionSummaryField(null=True)  # type: ignore[assignment]
 
 
 class PredictedScore(models.Model):
     prediction = models.ForeignKey(Prediction, on_delete=models.CASCADE, related_name="scores")
     participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="+")
-    notes = EncryptedField()
+    outputs: Outputs = OutputsField()  # type: ignore[assignment]
 
 
 class Comment(Remark):

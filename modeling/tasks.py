@@ -1,4 +1,4 @@
-"""The jobs of a run. The parent works out from the stored rows what is still to do, so it can resume anywhere."""
+"""The jobs of runs, checks and predictions. Each reads from the stored rows what is left, so it can resume."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +10,21 @@ from features.tasks import prepare, usable
 from jobs.attempt import Attempt, Next
 from jobs.models import Job
 from language import fetch
-from modeling import snapshot
+from loquela.errors import UserError
+from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.engine import fitting, score_fold
 from modeling.evaluation.summary import summarise
-from modeling.models import Run
-from studies import redacting
+from modeling.models import CheckResult, PredictedScore, Prediction, Run
+from modeling.runs import lifecycle, predictions, snapshot
+from modeling.runs.config import target_of
+from studies.review import redacting
 
-MOST_SHARES = 24
+MOST_CHUNKS = 24
+OUTDATED = "This run's cohort has changed since it ran. Repeat the run, and check the new one."
 LIBRARIES = ("loquela", "spacy", "scikit-learn", "numpy", "scipy")
 
 
-def run(attempt: Attempt) -> Next | None:
+def evaluate_run(attempt: Attempt) -> Next | None:
     run = Run.objects.get(job=attempt.job)
     extractors = snapshot.extractors_of(run)
     if not snapshot.is_current(run):
@@ -37,11 +41,13 @@ def run(attempt: Attempt) -> Next | None:
         return Next()
     done = set(run.folds.values_list("number", flat=True))
     if wanting := [number for number in range(len(loaded.folds)) if number not in done]:
-        return Next("Fitting and scoring folds", in_shares("folds", wanting, run=run.pk))
+        return Next("Fitting and scoring folds", _in_chunks("folds", wanting, run=run.pk))
     attempt.progress(1, 1, "Summarising")
     with fitting("The summary"):
-        summary = summarise(loaded.plan, loaded.cohort, loaded.folds, snapshot.outcomes(run))
-    summary["exclusions"] = dict(
+        summary = summarise(
+            loaded.plan, loaded.cohort, loaded.folds, snapshot.fold_outputs(run, snapshot.members_of(run))
+        )
+    summary.exclusions = dict(
         Counter(run.members.exclude(exclusion="").order_by("pk").values_list("exclusion", flat=True))
     )
     annotated = any(extractor.source in (Source.TOKENS, Source.PARSE) for extractor in extractors)
@@ -49,7 +55,7 @@ def run(attempt: Attempt) -> Next | None:
     with attempt.writing():
         if snapshot.departed(run):
             return Next()
-        run.summary, run.headline = summary, summary["metrics"]["r2" if run.recipe["target"] else "auc"]
+        run.summary, run.headline = summary, summary.metrics[target_of(run.config).metric_key]
         run.versions = {name: _version(name) for name in LIBRARIES} | pipelines
         run.save(update_fields=["summary", "headline", "versions"])
         run.folds.update(evidence=None)
@@ -57,12 +63,12 @@ def run(attempt: Attempt) -> Next | None:
     return None
 
 
-def in_shares(kind: str, numbers: Sequence[int], **params: Any) -> list[tuple[str, dict[str, Any]]]:
-    count = min(len(numbers), MOST_SHARES)
+def _in_chunks(kind: str, numbers: Sequence[int], **params: Any) -> list[tuple[str, dict[str, Any]]]:
+    count = min(len(numbers), MOST_CHUNKS)
     return [(kind, {"numbers": list(numbers[start::count]), **params}) for start in range(count)]
 
 
-def folds(attempt: Attempt) -> Next | None:
+def score_folds(attempt: Attempt) -> Next | None:
     """Where the cohort has changed this stops, and the parent takes a new snapshot."""
     run = Run.objects.get(pk=attempt.params["run"])
     if snapshot.departed(run):
@@ -83,10 +89,83 @@ def folds(attempt: Attempt) -> Next | None:
     return None
 
 
-def discard(job: Job) -> None:
+def discard_run(job: Job) -> None:
     for run in Run.objects.filter(job=job):
         snapshot.clear(run)
 
 
 def _version(package: str) -> str:
-    return next((found.version for found in metadata.distributions(name=package)), "not installed")
+    return next((installed.version for installed in metadata.distributions(name=package)), "not installed")
+
+
+def run_check(attempt: Attempt) -> Next | None:
+    result = CheckResult.objects.get(job=attempt.job)
+    check = CHECKS[result.key]
+    if not snapshot.is_current(result.run):
+        raise UserError(OUTDATED)
+    if following := prepare(snapshot.samples_of(result.run), snapshot.extractors_of(result.run)):
+        return following
+    numbers = range(check.trials(_load(result.run).plan))
+    if wanting := [number for number in numbers if str(number) not in result.trials]:
+        return Next(check.title, _in_chunks("trials", wanting, check=result.pk))
+    with attempt.writing():
+        result.summary = check.summarise([result.trials[str(number)] for number in numbers])
+        result.save(update_fields=["summary"])
+    return None
+
+
+def run_trials(attempt: Attempt) -> Next | None:
+    result = CheckResult.objects.get(pk=attempt.params["check"])
+    run, loaded = result.run, _load(result.run)
+    for count, number in enumerate(n for n in attempt.params["numbers"] if str(n) not in result.trials):
+        if count and attempt.turn_is_over:
+            return Next()
+        score = CHECKS[result.key].trial(loaded.plan, loaded.cohort, number)
+        with attempt.writing():
+            if snapshot.departed(run):
+                raise UserError(OUTDATED)
+            latest = CheckResult.objects.select_for_update().get(pk=result.pk)
+            latest.trials[str(number)] = score
+            latest.save(update_fields=["trials"])
+    return None
+
+
+def _load(run: Run) -> snapshot.Loaded:
+    try:
+        if not snapshot.departed(run):
+            return snapshot.load(run)
+    except snapshot.Changed:
+        pass
+    raise UserError(OUTDATED)
+
+
+def predict(attempt: Attempt) -> Next | None:
+    prediction = Prediction.objects.get(job=attempt.job)
+    locked = prediction.run
+    if not locked.headline or not snapshot.is_current(locked):
+        raise UserError(locked.job.error or predictions.CHANGED)
+    extractors, config = snapshot.extractors_of(locked), lifecycle.todays(locked)
+    theirs = usable(locked.study_id, extractors).filter(participant__in=predictions.candidates(prediction))
+    if following := prepare(theirs, extractors) or prepare(snapshot.samples_of(locked), extractors):
+        return following
+    newcomers, exclusions = predictions.newcomers(prediction, config)
+    attempt.progress(0, 1, "Refitting the locked models")
+    try:
+        scores, summary = predictions.score(attempt, locked, newcomers)
+    except snapshot.Changed:
+        raise UserError(predictions.CHANGED) from None
+    with attempt.writing():
+        still = (
+            snapshot.consenting(locked).filter(pk__in=predictions.candidates(prediction)).values_list("pk", flat=True)
+        )
+        if snapshot.departed(locked) or not {member.participant_id for member in newcomers} <= set(still):
+            return Next()
+        PredictedScore.objects.bulk_create(
+            PredictedScore(prediction=prediction, participant_id=member.participant_id, outputs=outputs)
+            for member, outputs in zip(newcomers, scores, strict=True)
+        )
+        summary.participants, summary.exclusions = len(newcomers), dict(exclusions)
+        prediction.summary = summary
+        prediction.save(update_fields=["summary"])
+        attempt.finish()
+    return None

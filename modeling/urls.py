@@ -15,7 +15,6 @@ from modeling.views import (
     review,
     runs,
     sample_language,
-    terms,
     timelines,
 )
 
@@ -48,9 +47,9 @@ urlpatterns = [
     path("runs/<int:pk>/people/<str:code>/", review.person, name="run_person"),
     path("runs/<int:pk>/timelines/", timelines.index, name="run_timelines"),
     path("runs/<int:pk>/timelines/<str:code>/", timelines.detail, name="run_timeline"),
-    path("runs/<int:pk>/terms/<int:number>/", terms.in_context, name="term_contexts"),
+    path("runs/<int:pk>/terms/<int:number>/", patterns.term, name="term_contexts"),
     path("runs/<int:pk>/comment/", review.comment, name="comment"),
-    path("runs/<int:pk>/report/", report.report, name="report"),
+    path("runs/<int:pk>/report/", report.download, name="report"),
     path("runs/<int:pk>/lock/", predictions.lock, name="lock_run"),
     path("runs/<int:pk>/predict/", predictions.start, name="predict"),
     path("runs/predictions/<int:pk>/", predictions.detail, name="prediction"),

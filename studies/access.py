@@ -10,7 +10,7 @@ from django.http import Http404
 
 from accounts import audit
 from accounts.models import AuditEvent, User
-from studies import consent, sealing, trail
+from studies import consent
 from studies.exports.fields import OLDEST, Allowed
 from studies.models import (
     Audience,
@@ -26,8 +26,11 @@ from studies.models import (
     Study,
 )
 from studies.models.people import owned_by
+from studies.participants import sealing
+from studies.trail import events
 
 M = TypeVar("M", bound=Model)
+Rows = TypeVar("Rows", bound=QuerySet)
 APPROVED = Q(review=Sample.Review.APPROVED)
 
 
@@ -70,10 +73,10 @@ class Access:
             raise Http404
 
     def get(self, visible: QuerySet[M], **lookup: Any) -> M:
-        found = visible.filter(**lookup).first()
-        self.require(found is not None)
-        assert found is not None
-        return found
+        record = visible.filter(**lookup).first()
+        self.require(record is not None)
+        assert record is not None
+        return record
 
     @property
     def can(self) -> dict[str, bool]:
@@ -138,9 +141,9 @@ class Access:
 
     def audit_events(self) -> QuerySet[AuditEvent]:
         """A site's administrator sees the events on that site's records."""
-        return trail.of_study(self.study).filter(self._at(Right.MANAGE, "site_id"))
+        return events.of_study(self.study).filter(self._at(Right.MANAGE, "site_id"))
 
-    def runs(self, runs: QuerySet[M], *, in_full: bool = False) -> QuerySet[M]:
+    def runs(self, runs: Rows, *, in_full: bool = False) -> Rows:
         """Runs on sites where the user is an analyst; unless `in_full`, shared runs too, to be seen in aggregate."""
         runs = runs.filter(study=self.study)
         if self.everywhere(Right.ANALYSE):

@@ -6,8 +6,8 @@ class StudiesConfig(AppConfig):
     name = "studies"
 
     def ready(self) -> None:
-        from studies import revision
         from studies.models.files import OwnedFile, remove_with_its_row
+        from studies.storage import revision
 
         post_migrate.connect(revision.install, sender=self)
         for model in apps.get_models():

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from studies import consent, crosstab, memo
+from studies import consent
 from studies.access import Access, Right
-from studies.crosstab import ALL
+from studies.exports import crosstab
+from studies.exports.crosstab import ALL
 from studies.models import Group, Purpose, Site
 from studies.palette import colour
+from studies.storage import page_cache
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,12 @@ def overview(access: Access) -> dict[str, Any]:
     sites = list(access.sites(Right.VIEW))
     masked = not all(access.may(Right.ROWS, site.pk) for site in sites)
     people, samples = access.participants(Right.VIEW), access.samples(Right.VIEW)
-    counts = crosstab.with_totals(memo.tally(people, "site", "group", "gender"), masked=masked)
+    counts = crosstab.with_totals(page_cache.tally(people, "site", "group", "gender"), masked=masked)
     groups: list[Group | None] = [group for group in access.study.groups.all() if (ALL, group.pk, ALL) in counts]
-    groups += [None] * ((ALL, None, ALL) in counts)
+    if (ALL, None, ALL) in counts:
+        groups.append(None)
     genders = sorted({str(key[2]) for key in counts} - {ALL}, key=lambda gender: (not gender, gender))
-    tellers = memo.tally(samples, "story", "participant__group", counted="participant")
+    tellers = page_cache.tally(samples, "story", "participant__group", counted="participant")
     stories = [(story.pk, story.name) for story in access.study.stories.all()] + [(None, "No story")]
 
     def site_line(site: Site | None) -> Line:
@@ -46,8 +49,8 @@ def overview(access: Access) -> dict[str, Any]:
         "any": bool(counts),
         "masked": masked,
         "participants": counts.get((ALL, ALL, ALL), 0),
-        "samples": memo.count(samples),
-        "consenting": None if masked else memo.count(consenting),
+        "samples": page_cache.count(samples),
+        "consenting": None if masked else page_cache.count(consenting),
         "sites": sites,
         "groups": groups,
         "genders": genders,

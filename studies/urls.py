@@ -1,9 +1,24 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from studies.views import exports, imports, members, participants, review, samples, study, visits
+from studies.views import (
+    attention,
+    consent,
+    erasure,
+    exports,
+    imports,
+    members,
+    participants,
+    recordings,
+    review,
+    samples,
+    study,
+    trail,
+    visits,
+)
 
 in_study: list[URLPattern | URLResolver] = [
     path("", study.overview, name="overview"),
+    path("attention/", attention.index, name="attention"),
     path("settings/", study.settings, name="settings"),
     path("settings/<str:kind>/new/", study.part, name="new_part"),
     path("settings/<str:kind>/<int:pk>/", study.part, name="edit_part"),
@@ -23,7 +38,29 @@ in_study: list[URLPattern | URLResolver] = [
     path("samples/<int:pk>/edit/", samples.edit, name="edit_sample"),
     path("samples/<int:pk>/delete/", samples.delete, name="delete_sample"),
     path("samples/<int:pk>/approve/", review.approve, name="approve_sample"),
-    path("review/", include("studies.review_urls")),
+    path("review/", review.index, name="review"),
+    path("review/<int:pk>/", review.detail, name="review_sample"),
+    path("review/<int:pk>/decide/", review.decide, name="decide_span"),
+    path("review/<int:pk>/mark/", review.mark, name="mark_span"),
+    path("review/lists/", review.lists, name="redaction_lists"),
+    path("review/lists/apply/", review.apply_lists, name="apply_redaction_lists"),
+    path("review/lists/<int:pk>/remove/", review.remove_term, name="remove_listed_term"),
+    path("consent/", consent.index, name="consent"),
+    path("consent/table/", consent.upload, name="consent_table"),
+    path("consent/forms/new/", consent.add_form, name="new_consent_form"),
+    path("consent/forms/<int:pk>/", consent.show_form, name="consent_form"),
+    path("consent/forms/<int:pk>/revise/", consent.add_form, name="revise_consent_form"),
+    path("consent/erasures/<int:pk>/", erasure.certificate, name="erasure_certificate"),
+    path("consent/erasures/<int:pk>/download/", erasure.download_certificate, name="download_certificate"),
+    path("participants/<str:code>/consent/", consent.record, name="record_consent"),
+    path("participants/<str:code>/withdraw/", consent.withdraw, name="withdraw_participant"),
+    path("participants/<str:code>/erase/", erasure.erase, name="erase_participant"),
+    path("participants/<str:code>/copy/", erasure.copy, name="own_data"),
+    path("samples/<int:pk>/audio/", recordings.audio, name="recording_audio"),
+    path("members/invitations/<int:pk>/revoke/", members.revoke, name="revoke_invitation"),
+    path("audit/", trail.index, name="audit"),
+    path("audit/export/", trail.export, name="export_audit"),
+    path("audit/verify/", trail.verify, name="verify_audit"),
     path("imports/", imports.index, name="imports"),
     path("imports/<int:pk>/", imports.detail, name="import"),
     path("imports/<int:pk>/cancel/", imports.cancel, name="cancel_import"),
@@ -33,6 +70,7 @@ in_study: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("", study.index, name="studies"),
+    path("invitations/<str:token>/", members.accept, name="invitation"),
     path("studies/new/", study.create, name="new_study"),
     path("studies/<slug:study>/", include(in_study)),
 ]

@@ -8,13 +8,15 @@ from accounts.models import User
 from jobs import runner
 from loquela.example import narratives, people
 from loquela.example.study import table
-from modeling import runs
 from modeling.methods import registry
-from modeling.recipe import Recipe, classes_of
-from studies import founding, members
+from modeling.records.config import RunConfig
+from modeling.runs import lifecycle
+from modeling.runs.config import contrast
+from studies import founding
 from studies.exports import fields
 from studies.importing.options import Options
 from studies.importing.start import start
+from studies.members import memberships
 
 
 def study(name="Pilot", language="en"):
@@ -23,7 +25,7 @@ def study(name="Pilot", language="en"):
 
 def member(study, *roles, site=None):
     user, _ = User.objects.for_email(f"user{User.objects.count()}@example.org")
-    members.add(study, user, roles, site and study.sites.get(name=site), OPERATOR)
+    memberships.add(study, user, roles, site and study.sites.get(name=site), OPERATOR)
     return user
 
 
@@ -49,14 +51,16 @@ def narrative_rows(each_site=8, sentences=4):
     return [row | {"text": ". ".join(row["text"].split(". ")[:sentences])} for row in rows]
 
 
-def recipe(study, method="pos", design="participants", options=None, groups=("Patient", "Control"), **more):
-    classes = classes_of([("", [study.groups.get(name=name)]) for name in groups])
+def config(study, method="pos", design="participants", options=None, groups=("Patient", "Control"), **more):
+    classes = contrast([("", [study.groups.get(name=name)]) for name in groups])
     settled = registry.get(method).settle({"repeats": 1, "folds": 3} | (options or {}))
-    return Recipe(method, design, classes, **{"sites": [site.pk for site in study.sites.all()]} | more, options=settled)
+    return RunConfig(
+        method, design, classes, **{"sites": [site.pk for site in study.sites.all()]} | more, options=settled
+    )
 
 
 def run(study, **choices):
-    started = runs.start(study, recipe(study, **choices), OPERATOR)
+    started = lifecycle.start(study, config(study, **choices), OPERATOR)
     runner.work()
     started.refresh_from_db()
     assert started.job.error == ""

@@ -19,11 +19,12 @@ from accounts.audit import OPERATOR
 from jobs import queue, runner
 from loquela.api import tokens
 from loquela.example import people
-from modeling import checking, predicting, runs
 from modeling.bundles import packing
-from modeling.forms import RunForm
-from modeling.recipe import method_for
-from studies import access, consent, erasure, invitations, members
+from modeling.forms.runs import RunForm
+from modeling.runs import checks, lifecycle, predictions
+from modeling.runs.config import method_for
+from studies import access, consent, erasure
+from studies.members import invitations, memberships
 from studies.models import Recording, Sample
 from tests import factories
 from tests.factories import member
@@ -117,6 +118,7 @@ RULES = {
     "sample_language": SOUTH,  # its text is not approved
     "recording_audio": SOUTH,
     "imports": CONTRIBUTORS,
+    "attention": CONTRIBUTORS,
     "import": SOUTH,
     "cancel_import": SOUTH,
     "jobs": ROWS,
@@ -237,11 +239,11 @@ class World:
             "outsider": member(factories.study("Other"), "administrator", "analyst"),
         }
         study.imports.update(user=self.users["south contributor"])
-        checking.start(run, "optimism", OPERATOR)
+        checks.start(run, "optimism", OPERATOR)
         runner.work()
-        predicting.lock(run, OPERATOR)
+        predictions.lock(run, OPERATOR)
         run.refresh_from_db()
-        prediction = predicting.start(run, None, OPERATOR)
+        prediction = predictions.start(run, None, OPERATOR)
         measuring = queue.enqueue("measure", study.pk, measures="discourse")
         runner.work()
         _record(sample)
@@ -283,7 +285,7 @@ class World:
 
     def _run(self, method):
         run = factories.run(self.study, method=method, options=OPTIONS.get(method))
-        runs.share(run, True, OPERATOR)
+        lifecycle.share(run, True, OPERATOR)
         self.study.runs.update(series="all")
         return run
 
@@ -423,7 +425,7 @@ def forms(world):
 def test_every_post_is_safe_to_send_twice(db, client):
     world = World(factories.study("Lantern cohort"))
     user = world.users["administrator"]
-    members.add(world.study, user, ["analyst"], None, OPERATOR)
+    memberships.add(world.study, user, ["analyst"], None, OPERATOR)
     user.set_password(PASSWORD)
     user.save()
     client.force_login(user)

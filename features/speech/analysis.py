@@ -8,11 +8,10 @@ import numpy as np
 
 from features.speech import quality
 from features.speech.decoding import Audio, Span, Undecodable
-from features.speech.families import SENTENCE_FEATURES
+from features.speech.families import SENTENCE_FEATURES, Acoustics
 from features.speech.faults import FAULTS
-from features.speech.measures import Acoustics
 from features.speech.sentences import sentences
-from features.speech.signals import HOP, STEP, decibels
+from features.speech.signal.signals import HOP, STEP, decibels
 from features.speech.survey import Survey, survey
 from features.speech.utterance import Utterance, Voice
 from studies.formats.records import Turn
@@ -22,7 +21,7 @@ LEAST_SENTENCE_VOICING = 0.1  # seconds; a cough or a door has less
 
 
 def analyse(open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), channel: str = "mix") -> Acoustics:
-    found: Acoustics = {
+    acoustics: Acoustics = {
         "sentences": np.empty((0, len(SENTENCE_FEATURES)), np.float32),
         "spans": [],
         "faults": {},
@@ -34,18 +33,18 @@ def analyse(open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), chan
         audio = Audio(open_file, channel)
         surveyed = survey(audio)
     except Undecodable as error:
-        found["faults"]["unreadable"] = str(error)
-        return found
-    found["container"], found["properties"] = audio.coding.container, quality.properties(audio.coding, surveyed)
-    found["faults"].update(
+        acoustics["faults"]["unreadable"] = str(error)
+        return acoustics
+    acoustics["container"], acoustics["properties"] = audio.coding.container, quality.properties(audio.coding, surveyed)
+    acoustics["faults"].update(
         [*quality.of_the_file(audio.coding, surveyed), *quality.of_the_turns(turns, surveyed.duration)]
     )
-    if not _withheld(found).all():
-        _measure(audio, surveyed, turns, found)
-    if (withheld := _withheld(found)).all():
-        found["sentences"], found["spans"] = found["sentences"][:0], []
-    found["sentences"][:, withheld] = np.nan
-    return found
+    if not _withheld(acoustics).all():
+        _measure(audio, surveyed, turns, acoustics)
+    if (withheld := _withheld(acoustics)).all():
+        acoustics["sentences"], acoustics["spans"] = acoustics["sentences"][:0], []
+    acoustics["sentences"][:, withheld] = np.nan
+    return acoustics
 
 
 def _measure(audio: Audio, surveyed: Survey, turns: Sequence[Turn], found: Acoustics) -> None:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import av
 import numpy as np
 
-from features.speech.signals import RATE, Floats
+from features.speech.signal.signals import RATE, Floats
 
 Span = tuple[float, float]  # seconds
 BLOCK = 1 << 16

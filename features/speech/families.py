@@ -1,5 +1,7 @@
 """The ten families of features, and every feature's name."""
 
+from typing import Any, TypedDict
+
 from features.speech.statistics import STATISTICS
 
 
@@ -48,3 +50,12 @@ FAMILY_OF = {
     for statistic in STATISTICS
 }
 FEATURES = tuple(FAMILY_OF)
+
+
+class Acoustics(TypedDict):
+    sentences: Any  # sentences × SENTENCE_FEATURES; NaN where there is no value
+    spans: list[tuple[float, float]]  # seconds
+    faults: dict[str, str]  # by their key in FAULTS: what to tell the user
+    properties: dict[str, float]  # of the recording, apart from its speech
+    voice: dict[str, float]  # the fields of `Voice`
+    container: str

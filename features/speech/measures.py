@@ -4,27 +4,18 @@
 """
 
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from features.extractor import Extractor, Material, MeasureSet, Shape, Source
-from features.speech.families import FEATURES, SENTENCE_FEATURES
+from features.speech.families import FEATURES, SENTENCE_FEATURES, Acoustics
 from features.speech.faults import FAULTS
 from features.speech.statistics import STATISTICS, statistics
 
 VERSION = 1
 CHANNELS = {"mix": "Mean of the channels", "left": "Left", "right": "Right"}
 _SPREADS = ("SD", "range", "dynamic range", "IQR")
-
-
-class Acoustics(TypedDict):
-    sentences: Any  # sentences × SENTENCE_FEATURES; NaN where there is no value
-    spans: list[tuple[float, float]]  # seconds
-    faults: dict[str, str]  # by their key in FAULTS: what to tell the user
-    properties: dict[str, float]  # of the recording, apart from its speech
-    voice: dict[str, float]  # the fields of `Voice`
-    container: str
 
 
 def acoustics(sample: Material, channel: str = "mix") -> Acoustics:

@@ -7,7 +7,7 @@ import numpy as np
 
 from features.speech.decoding import Coding
 from features.speech.sentences import timed
-from features.speech.signals import STEP, decibels
+from features.speech.signal.signals import STEP, decibels
 from features.speech.survey import HERTZ, Survey
 from studies.formats.records import Turn
 
@@ -39,14 +39,14 @@ def properties(coding: Coding, survey: Survey) -> dict[str, float]:
 
 def background(survey: Survey, threshold: float, voiceless: np.ndarray) -> dict[str, float]:
     """The noise floor and the spectrum of what is not speech, where the recording has any."""
-    found = {}
+    levels = {}
     if voiceless.sum() * STEP >= LEAST_UNVOICED:
-        found["Noise floor (dBFS)"] = float(np.percentile(survey.levels[voiceless], 10))
+        levels["Noise floor (dBFS)"] = float(np.percentile(survey.levels[voiceless], 10))
     if (spectrum := survey.spectrum_below(threshold)) is not None:
         for low, high in pairwise(BACKGROUND_BANDS):
             power = spectrum[(low <= HERTZ) & (high > HERTZ)].mean()
-            found[f"Background at {low} to {high} Hz (dB)"] = float(decibels(power))
-    return found
+            levels[f"Background at {low} to {high} Hz (dB)"] = float(decibels(power))
+    return levels
 
 
 def of_the_file(coding: Coding, survey: Survey) -> Found:

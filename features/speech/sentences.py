@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from features.speech.decoding import Span
-from features.speech.signals import STEP, Floats, runs
+from features.speech.signal.signals import STEP, Floats, runs
 from studies.formats.records import Turn
 
 SENTENCE_PAUSE = 0.5  # seconds

@@ -6,10 +6,10 @@ from typing import IO
 
 import numpy as np
 
-from features.speech import glottis
 from features.speech.decoding import Audio
-from features.speech.measures import Acoustics
-from features.speech.signals import RATE, Floats
+from features.speech.families import Acoustics
+from features.speech.signal import glottis
+from features.speech.signal.signals import RATE, Floats
 from features.speech.utterance import Utterance, Voice
 
 COLUMNS = 1200

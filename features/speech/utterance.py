@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from features.speech import closures, glottis, linear_prediction, praat, prosody, syllables, teager
-from features.speech.signals import Floats, Integers, band, decibels, frame_power
+from features.speech.signal import closures, glottis, linear_prediction, praat, prosody, syllables, teager
+from features.speech.signal.signals import Floats, Integers, band, decibels, frame_power
 from features.speech.statistics import padded, statistics
 
 HIGH_PASS = 70  # Hz; lower for a voice whose fundamental it would weaken

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from features.text.sequence import BREAK
 from features.text.words import folded
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 WORDS = "words"  # the count that the categories are shares of
 MOST_CATEGORIES = 1000
@@ -41,8 +41,10 @@ class Dictionary:
         listed = list(left) if self._only is None else sorted(self._only.intersection(left))
         openers = {word for word in listed if self._entries(word)[1]}
         free = 0
-        for place in [place for place, word in enumerate(words) if word in openers] if openers else ():
-            for rest, names in self._entries(words[place])[1] if place >= free else ():
+        for place in [place for place, word in enumerate(words) if word in openers]:
+            if place < free:
+                continue
+            for rest, names in self._entries(words[place])[1]:
                 following = words[place + 1 : place + 1 + len(rest)]
                 if len(following) == len(rest) and all(map(_fits, rest, following)):
                     free = place + 1 + len(rest)
@@ -50,8 +52,9 @@ class Dictionary:
                     counts.update(names)
                     break
         for word in listed:
-            for name in self._entries(word)[0] if left[word] > 0 else ():
-                counts[name] += left[word]
+            if left[word] > 0:
+                for name in self._entries(word)[0]:
+                    counts[name] += left[word]
         return dict(counts)
 
     def _closest_first(self, word: str) -> tuple[Iterable[str], list[tuple[tuple[str, ...], set[str]]]]:
@@ -70,39 +73,39 @@ def read(content: bytes) -> Dictionary:
     try:
         lines = [(n, line.strip()) for n, line in enumerate(content.decode("utf-8-sig").splitlines(), 1)]
     except UnicodeDecodeError:
-        raise Refusal("The dictionary is not UTF-8 text. Save it as UTF-8.") from None
+        raise UserError("The dictionary is not UTF-8 text. Save it as UTF-8.") from None
     lines = [(number, line) for number, line in lines if line]
     marks = [place for place, (_, line) in enumerate(lines) if line == "%"]
     if len(marks) < 2 or marks[0]:
-        raise Refusal("A dictionary opens with a line of %, its numbered categories and another line of %.")
+        raise UserError("A dictionary opens with a line of %, its numbered categories and another line of %.")
     categories = _categories(lines[1 : marks[1]])
     entries = [_entry(number, line, categories) for number, line in lines[marks[1] + 1 :]]
     if not entries:
-        raise Refusal("The dictionary has no words after its second line of %.")
+        raise UserError("The dictionary has no words after its second line of %.")
     return Dictionary(list(categories.values()), entries)
 
 
 def _categories(lines: list[tuple[int, str]]) -> dict[int, str]:
     if len(lines) > MOST_CATEGORIES:
-        raise Refusal(f"The dictionary has more than {MOST_CATEGORIES:,} categories.")
+        raise UserError(f"The dictionary has more than {MOST_CATEGORIES:,} categories.")
     categories: dict[int, str] = {}
     for number, line in lines:
-        if not (found := _CATEGORY.fullmatch(line)) or len(found[1]) > 9:
-            raise Refusal(f"Dictionary, line {number}: a category is a number and a name, such as 12 sadness.")
-        if int(found[1]) in categories:
-            raise Refusal(f"Dictionary, line {number}: the number {int(found[1])} already names a category.")
-        name = " ".join(found[2].split())
-        categories[int(found[1])] = f"{name} ({found[1]})" if name in (WORDS, *categories.values()) else name
+        if not (match := _CATEGORY.fullmatch(line)) or len(match[1]) > 9:
+            raise UserError(f"Dictionary, line {number}: a category is a number and a name, such as 12 sadness.")
+        if int(match[1]) in categories:
+            raise UserError(f"Dictionary, line {number}: the number {int(match[1])} already names a category.")
+        name = " ".join(match[2].split())
+        categories[int(match[1])] = f"{name} ({match[1]})" if name in (WORDS, *categories.values()) else name
     return categories
 
 
 def _entry(number: int, line: str, categories: dict[int, str]) -> tuple[str, list[str]]:
-    found = len(line) <= 5000 and _ENTRY.fullmatch(_CONDITION.sub("", line))
-    if not found:
-        raise Refusal(f"Dictionary, line {number}: an entry is a word followed by the numbers of its categories.")
-    listed = [int(each) for each in (found[2] or found[4]).split()]
+    match = len(line) <= 5000 and _ENTRY.fullmatch(_CONDITION.sub("", line))
+    if not match:
+        raise UserError(f"Dictionary, line {number}: an entry is a word followed by the numbers of its categories.")
+    listed = [int(each) for each in (match[2] or match[4]).split()]
     if unknown := [each for each in listed if each not in categories]:
-        raise Refusal(
+        raise UserError(
             f"Dictionary, line {number}: no category has the number {unknown[0]}. Add it between the % lines."
         )
-    return found[1] or found[3], [categories[each] for each in listed]
+    return match[1] or match[3], [categories[each] for each in listed]

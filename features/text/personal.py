@@ -41,7 +41,7 @@ _SPANISH_CLITIC = re.compile(r"me(l[aeo]s?)?$")
 
 def sentences(annotation: Tokens, text: str) -> Iterator[tuple[range, bool]]:
     """Each sentence's tokens, and whether it is personal. No sentence runs on over a line break."""
-    breaks = {bisect_left(annotation.starts, found.start()) for found in re.finditer("\n", text)}
+    breaks = {bisect_left(annotation.starts, line_break.start()) for line_break in re.finditer("\n", text)}
     pronouns = FIRST_PERSON.get(annotation.language, frozenset())
     for start, end in pairwise(sorted({0, *annotation.sentence_starts, *breaks, len(annotation.words)})):
         personal = not pronouns.isdisjoint(map(str.lower, annotation.words[start:end]))

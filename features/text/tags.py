@@ -90,7 +90,7 @@ def _row(narrow: dict[str, int]) -> dict[str, int]:
 def _label(name: str) -> str:
     if name == "tags":
         return "All tags"
-    return describe(name.removeprefix("narrow:")) + " (all forms)" * (name in CLASSES)
+    return describe(name.removeprefix("narrow:")) + (" (all forms)" if name in CLASSES else "")
 
 
 TAGS = Extractor("tags", Source.PARSE, Shape.COUNTS, narrow_counts)

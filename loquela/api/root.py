@@ -4,9 +4,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 
-from jobs.refusal import EXPLAINED
 from loquela.api import runs, studies
 from loquela.api.tokens import Bearer
+from loquela.errors import UserError
 
 api = NinjaAPI(
     title="Loquela",
@@ -24,8 +24,7 @@ def _refused(request: HttpRequest, error: Any) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=400)
 
 
-for kind in EXPLAINED:
-    api.add_exception_handler(kind, _refused)
+api.add_exception_handler(UserError, _refused)
 
 urls: Any = api.urls
 for route in urls[0]:

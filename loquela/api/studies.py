@@ -6,13 +6,13 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 from pydantic import Json
 
-from jobs.refusal import Refusal
 from language.catalogue import code_of
 from loquela.api.schemas import Number, Progress, Slug, progress
+from loquela.errors import UserError
 from studies import access as rules
 from studies import consent
 from studies.access import Right
-from studies.formats.mapping import Mapping
+from studies.formats.values.mapping import Mapping
 from studies.forms.consent import TableForm
 from studies.forms.upload import within
 from studies.importing.options import Options, checked
@@ -90,7 +90,7 @@ def record_consent(request: Any, study: Slug, code: Slug, event: ConsentIn) -> N
     access = rules.to(request.auth, study, Right.MANAGE)
     participant = access.get(access.participants(Right.MANAGE), code=code)
     if not event.purposes:
-        raise Refusal("Give at least one purpose.")
+        raise UserError("Give at least one purpose.")
     consent.record(participant, event.action, event.purposes, access.user)
 
 
@@ -100,7 +100,7 @@ def record_consent_table(request: Any, study: Slug, table: File[UploadedFile], d
     access = rules.to(request.auth, study, Right.MANAGE)
     form = TableForm({"date_order": date_order}, MultiValueDict({"table": [table]}))
     if not form.is_valid():
-        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+        raise UserError(" ".join(str(error) for errors in form.errors.values() for error in errors))
     return asdict(form.record(access))
 
 
@@ -110,9 +110,9 @@ def upload(request: Any, study: Slug, files: File[list[UploadedFile]], details: 
     access = rules.to(request.auth, study, Right.CONTRIBUTE)
     sites = {site.name: site for site in access.sites(Right.CONTRIBUTE)}
     if (details.site or not access.everywhere(Right.CONTRIBUTE)) and details.site not in sites:
-        raise Refusal(f"Give one of your sites: {', '.join(sites)}.")
+        raise UserError(f"Give one of your sites: {', '.join(sites)}.")
     if details.add_names and not access.everywhere(Right.MANAGE):
-        raise Refusal("Only an administrator of all sites may add groups and sites.")
+        raise UserError("Only an administrator of all sites may add groups and sites.")
     mapping = checked(Mapping(**details.mapping.dict()) if details.mapping else Mapping())
     language = details.language and code_of(details.language)
     options = within(

@@ -4,7 +4,7 @@ import csv
 import io
 import random
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import IO
 
 from accounts.audit import OPERATOR
@@ -13,13 +13,15 @@ from features import cache
 from jobs.models import Job
 from loquela.example import follow_up, narratives, people, recordings, timelines
 from loquela.example.people import CONTROL, PATIENT, RELATIVE
-from modeling import runs
-from modeling.asking import Question, recipe_for
 from modeling.models import Run
-from studies import consent, founding, members, redacting
+from modeling.runs import lifecycle
+from modeling.runs.requests import RunRequest, config_for
+from studies import consent, founding
 from studies.importing.options import Options
 from studies.importing.start import start
+from studies.members import memberships
 from studies.models import Purpose, Study
+from studies.review import redacting
 
 SEED = 2019
 NAME = "Example study"
@@ -29,7 +31,7 @@ DESCRIPTION = (
 Wait = Callable[[Job, Iterable[str]], None]
 
 
-TOLD = Question(
+TOLD = RunRequest(
     "", [PATIENT], [CONTROL], sites=list(people.SITES), stories=list(narratives.STORIES), settings={"repeats": 2}
 )
 ANALYSES = (
@@ -54,7 +56,7 @@ ANALYSES = (
 def install(owner: User, wait: Wait) -> list[Run]:
     """Whatever an earlier call has already done is kept."""
     study = Study.objects.filter(synthetic=True, name=NAME).first() or _found()
-    members.add(study, owner, founding.FOUNDER_ROLES, None, OPERATOR)
+    memberships.add(study, owner, founding.FOUNDER_ROLES, None, OPERATOR)
     if not study.participants.published().exists():
         batch = start(study, None, _files(), Options(consent=Purpose.values, may_add_names=True), OPERATOR)
         assert batch.job
@@ -93,10 +95,10 @@ def _files() -> Iterator[tuple[str, IO[bytes]]]:
     yield from zip(("follow-up.csv", "scores.csv"), map(table, follow_up.rows(cast, random.Random(SEED))), strict=True)
 
 
-def _started(study: Study, question: Question) -> Run:
-    recipe = recipe_for(study, question, study.sites.all())
-    run = study.runs.filter(recipe=asdict(recipe), user=None, headline__isnull=False).first()
+def _started(study: Study, question: RunRequest) -> Run:
+    config = config_for(study, question, study.sites.all())
+    run = next((run for run in study.runs.finished().filter(user=None) if run.config == config), None)
     if run is None:
-        run = runs.start(study, recipe, OPERATOR)
-        runs.share(run, True, OPERATOR)
+        run = lifecycle.start(study, config, OPERATOR)
+        lifecycle.share(run, True, OPERATOR)
     return run

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from modeling.asking import Question
+from modeling.runs.requests import RunRequest
 from studies.formats.records import Turn
 
 LARGEST = 1_000_000_000  # bytes, unpacked
@@ -45,7 +45,7 @@ class SharedPerson(BaseModel):
 
 
 class SharedRun(BaseModel):
-    question: Question
+    question: RunRequest
     folds: list[list[str]]  # the codes that each fold held out
     score: Annotated[dict[Literal["value", "low", "high"], FiniteFloat], Field(min_length=3)]  # its AUC or R²
     versions: dict[Name, Name]

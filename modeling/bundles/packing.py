@@ -9,24 +9,24 @@ from django.db.models import F, QuerySet
 
 from accounts import audit
 from accounts.audit import Actor
-from jobs.refusal import EXPLAINED, Refusal
-from modeling import cohorts, encoders, selection, snapshot
-from modeling.asking import Question, question_of, recipe_for
-from modeling.bundles.facts import OTHER_SITES, SHARING, Facts, shareable
+from loquela.errors import UserError
 from modeling.bundles.format import Bundle, SharedPerson, SharedRun, SharedSample, SharedVisit
-from modeling.models import Member, Run, Score
-from modeling.recipe import Recipe
-from studies import visits
+from modeling.models import Run, RunParticipant, Score
+from modeling.runs import cohorts, encoders, selection, snapshot
+from modeling.runs.config import plan_of
+from modeling.runs.requests import RunRequest, config_for, request_of
+from modeling.runs.shared_facts import OTHER_SITES, SHARING, Facts, shareable
 from studies.exports import log
 from studies.formats.records import Turn
 from studies.formats.values import fold
 from studies.models import Sample, Study, Visit
+from studies.participants import visits
 
 
 def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
     facts = Facts(study, coarsen=coarsen)
     if not facts.people:
-        raise Refusal("Nobody has both consent to sharing and a text whose redaction is approved.")
+        raise UserError("Nobody has both consent to sharing and a text whose redaction is approved.")
     export = log.record(
         study, facts.participants, by, "Study bundle" if coarsen else "Study bundle, not coarsened", SHARING
     )
@@ -53,7 +53,10 @@ def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
         people=people,
         runs=[
             SharedRun(
-                question=_shared_question(run, facts), folds=folds_of(run), score=run.headline, versions=run.versions
+                question=_shared_question(run, facts),
+                folds=folds_of(run),
+                score=cast("Any", run.headline),
+                versions=run.versions,
             )
             for run, obstacle in runs_of(study, facts)
             if not obstacle
@@ -65,7 +68,7 @@ def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
 def runs_of(study: Study, facts: Facts) -> Iterator[tuple[Run, str]]:
     """Each finished run, and why the bundle could not reproduce it: "" for those that it holds."""
     labels, reordered = {fold(visit.label) for visit in facts.visits.values()}, _reordered(facts)
-    for run in study.runs.filter(headline__isnull=False).defer("summary").order_by("pk"):
+    for run in study.runs.finished().defer("summary").order_by("pk"):
         others = snapshot.members_of(run).exclude(participant__in=facts.participants).exists()
         yield run, "It includes people whom the bundle lacks." if others else _obstacle(run, facts, labels, reordered)
 
@@ -92,7 +95,7 @@ def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
                 language=sample.language,
                 transcriber=transcribers.setdefault(transcriber, str(len(transcribers))),
                 text=text or "",
-                turns=[replace(Turn(**turn), speaker="") for turn in turns],
+                turns=[replace(Turn(**turn), speaker="", coding=None) for turn in turns],
             )
         )
     assessed = set(Visit.objects.filter(participant__in=facts.participants, assessed=True).values_list("pk", flat=True))
@@ -124,14 +127,14 @@ def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
     ]
 
 
-def _shared_question(run: Run, facts: Facts) -> Question:
+def _shared_question(run: Run, facts: Facts) -> RunRequest:
     """With the sites as the bundle names them."""
     sites = {facts.people[pk].site or OTHER_SITES for pk in _at_sites_of(run, facts)}
     return replace(_question(run, "all"), sites=sorted(sites))
 
 
 def _at_sites_of(run: Run, facts: Facts) -> set[int]:
-    return set(facts.participants.filter(site__in=run.recipe["sites"]).values_list("pk", flat=True))
+    return set(facts.participants.filter(site__in=run.config.sites).values_list("pk", flat=True))
 
 
 def _names_are_kept(run: Run, facts: Facts) -> bool:
@@ -146,21 +149,21 @@ def _names_are_kept(run: Run, facts: Facts) -> bool:
     )
 
 
-def _question(run: Run, cohort: str) -> Question:
-    recipe = Recipe.load(run.recipe)
-    settings = encoders.without_unused(recipe.options) | {"cohort": cohort}
-    return replace(question_of(run.study, recipe), settings=settings)
+def _question(run: Run, cohort: str) -> RunRequest:
+    config = run.config
+    settings = encoders.without_unused(config.options) | {"cohort": cohort}
+    return replace(request_of(run.study, config), settings=settings)
 
 
 def _obstacle(run: Run, facts: Facts, labels: set[str], reordered: set[int]) -> str:
-    recipe, stored = Recipe.load(run.recipe), list(snapshot.members_of(run))
+    config, stored = run.config, list(snapshot.members_of(run))
     if run.headline["value"] is None:
         return "It has no score."
-    if recipe.seal:
+    if config.seal:
         return "It opened a sealed holdout."
-    if any(option.parse_file and recipe.options[option.name] for option in recipe.plan().method.all_options()):
+    if any(option.parse_file and config.options[option.name] for option in plan_of(config).method.all_options()):
         return "It needs an uploaded file."
-    renamed = any(label and fold(label) not in labels for label in (recipe.visit, recipe.outcome_visit))
+    renamed = any(label and fold(label) not in labels for label in (config.visit, config.outcome_visit))
     if renamed or any(member.participant_id in reordered for member in stored):
         return (
             "It depends on visits that the bundle lacks, or that it renames because their names are rare or hold dates."
@@ -168,18 +171,18 @@ def _obstacle(run: Run, facts: Facts, labels: set[str], reordered: set[int]) -> 
     if not _names_are_kept(run, facts):
         return "It selects a site, group or story that the bundle does not name."
     try:
-        asked = recipe_for(run.study, _question(run, "bundle"), run.study.sites.all())
+        asked = config_for(run.study, _question(run, "bundle"), run.study.sites.all())
         today = selection.included(selection.select(run.study, asked, facts))
-    except EXPLAINED as refusal:
-        return str(refusal)
+    except UserError as error:
+        return str(error)
     if len(stored) == run.size and list(map(_given, stored)) == list(map(_given, today)):
         return ""
-    if recipe.options.get("cohort") == "bundle":
+    if config.options.get("cohort") == "bundle":
         return "Its people, their data or the fields that may leave have changed since."
     return "It was made on other texts or details than the bundle holds."
 
 
-def _given(member: Member) -> Any:
+def _given(member: RunParticipant) -> Any:
     """All that the engine is told about a person."""
     return member.participant_id, member.label, member.details | {"samples": cohorts.sample_rows([member])}
 

@@ -9,14 +9,15 @@ from pydantic import ValidationError
 
 from accounts import audit
 from accounts.audit import Actor
-from jobs.refusal import Refusal
 from language.catalogue import code_of
-from modeling import runs
-from modeling.asking import recipe_for
+from loquela.errors import UserError
 from modeling.bundles.format import LARGEST, Bundle, SharedRun
 from modeling.models import Run
-from studies import founding, planner
+from modeling.runs import lifecycle
+from modeling.runs.requests import config_for
+from studies import founding
 from studies.models import ConsentEvent, Participant, Purpose, Sample, Study, Visit
+from studies.storage import planner
 
 DAY_ZERO = datetime(2000, 1, 1, 12, tzinfo=UTC)
 
@@ -25,10 +26,10 @@ def read(file: IO[bytes]) -> Bundle:
     try:
         content = gzip.GzipFile(fileobj=file).read(LARGEST + 1)
         if len(content) > LARGEST:
-            raise Refusal("The bundle unpacks to more than 1 GB.")
+            raise UserError("The bundle unpacks to more than 1 GB.")
         return Bundle.model_validate_json(content)
     except (OSError, EOFError, zlib.error, ValidationError) as error:
-        raise Refusal("This is not a Loquela bundle, or it comes from a newer version.") from error
+        raise UserError("This is not a Loquela bundle, or it comes from a newer version.") from error
 
 
 def unpack(bundle: Bundle, by: Actor) -> tuple[Study, list[Run]]:
@@ -40,23 +41,21 @@ def unpack(bundle: Bundle, by: Actor) -> tuple[Study, list[Run]]:
             audit.record(by, "bundle.import", study.pk, study, participants=len(bundle.people))
             return study, [_repeat(study, shared, by) for shared in bundle.runs]
     except (KeyError, IntegrityError) as error:
-        raise Refusal("The bundle is damaged: it repeats a name, or uses one that it does not define.") from error
+        raise UserError("The bundle is damaged: it repeats a name, or uses one that it does not define.") from error
 
 
 def agreement(run: Run) -> dict[str, Any] | None:
     """How a finished run compares with the one in a bundle that it repeats, if it repeats one."""
     if not (shared := run.job.params.get("bundle")):
         return None
-    same = all(
-        run.headline[key] is not None and abs(run.headline[key] - value) < 1e-9
-        for key, value in shared["score"].items()
-    )
+    ours, theirs = run.headline, shared["score"]
+    same = all(ours[key] is not None and abs(ours[key] - theirs[key]) < 1e-9 for key in ("value", "low", "high"))
     others = [f"{name} {version}" for name, version in shared["versions"].items() if run.versions.get(name) != version]
     return {"same": same, "score": shared["score"], "other_versions": others}
 
 
 def _repeat(study: Study, shared: SharedRun, by: Actor) -> Run:
-    run = runs.start(study, recipe_for(study, shared.question, study.sites.all()), by)
+    run = lifecycle.start(study, config_for(study, shared.question, study.sites.all()), by)
     run.job.params["bundle"] = shared.model_dump(include={"score", "versions"})
     run.job.save(update_fields=["params"])
     return run

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from modeling.evaluation.method import Classifier
-from modeling.representations.columns import Floats, Integers, dense
-from modeling.representations.scaling import Standardise
+from modeling.arrays import Floats, Integers, dense
+from modeling.classifiers.base import Classifier
+from modeling.classifiers.standardise import Standardise
 
 LEAST_VARIANCE = 1e-3  # of a feature's variance over all classes
 LEAST_COMPONENT_VARIANCE = 0.05  # a component can otherwise collapse onto one speaker

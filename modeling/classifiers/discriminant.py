@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from modeling.evaluation.method import Classifier
-from modeling.representations.columns import Floats, Integers
-from modeling.representations.scaling import Standardise
-from modeling.representations.table import membership
+from modeling.arrays import Floats, Integers, membership
+from modeling.classifiers.base import Classifier
+from modeling.classifiers.standardise import Standardise
 
 # Added to the within-class variance of standardised features. Constant and collinear features then change nothing,
 # and one that separates the classes perfectly gets a large weight where it would get an undefined one.
@@ -50,15 +49,15 @@ class LeftOut:
     of its own scatter, so trying every further feature on every row costs one pass over the data.
     """
 
-    def __init__(self, X: Floats, y: Integers, unit: Integers) -> None:
+    def __init__(self, X: Floats, y: Integers, cv_group: Integers) -> None:
         Z = Standardise(unit_rows=False).fit(X).transform(X)
         means, sizes = _class_means(Z, y)
-        self.owner = np.unique(unit, return_inverse=True)[1]
-        units, classes = self.owner.max() + 1, len(sizes)
-        self.within, self.members = Z - means[y], membership(self.owner, units)
+        self.owner = np.unique(cv_group, return_inverse=True)[1]
+        cv_groups, classes = self.owner.max() + 1, len(sizes)
+        self.within, self.members = Z - means[y], membership(self.owner, cv_groups)
         cell = self.owner * classes + y
-        remaining = sizes - np.bincount(cell, minlength=units * classes).reshape(units, classes)
-        self.sums = (membership(cell, units * classes) @ self.within).reshape(units, classes, -1)
+        remaining = sizes - np.bincount(cell, minlength=cv_groups * classes).reshape(cv_groups, classes)
+        self.sums = (membership(cell, cv_groups * classes) @ self.within).reshape(cv_groups, classes, -1)
         self.shifts = self.sums / np.maximum(remaining, 1)[:, :, None]  # how far each class's mean moves
         self.rows = remaining.sum(axis=1)[:, None]
         squares = self.within**2
@@ -87,12 +86,12 @@ class LeftOut:
         self.factors.append(factor)
 
 
-def stepwise(X: Floats, y: Integers, unit: Integers, most: int, *, early_stop: bool = True) -> list[int]:
+def stepwise(X: Floats, y: Integers, cv_group: Integers, most: int, *, early_stop: bool = True) -> list[int]:
     """Columns in the order of their entry. Each most raises the accuracy with every unit left out in turn.
 
     Ties go to the higher balanced accuracy, then to the earlier column. The first always enters, so there is a model.
     """
-    models, weights = LeftOut(X, y, unit), 1 / np.bincount(y)[y]
+    models, weights = LeftOut(X, y, cv_group), 1 / np.bincount(y)[y]
     chosen: list[int] = []
     reached = -1
     while len(chosen) < min(most, X.shape[1]):

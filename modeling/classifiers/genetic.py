@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from modeling.representations.columns import Floats, dense
-from modeling.representations.scaling import Standardise
+from modeling.arrays import Floats, dense
+from modeling.classifiers.standardise import Standardise
 
 
 class GeneticClassifier(ClassifierMixin, BaseEstimator):
@@ -69,5 +69,5 @@ class GeneticClassifier(ClassifierMixin, BaseEstimator):
     def _values(self, X: Floats) -> Floats:
         from modeling.classifiers.expressions import values
 
-        found = np.column_stack([values(each.tree, X, each.constants) for each in self.evolved_])
-        return np.nan_to_num(found, posinf=1e38, neginf=-1e38)
+        outputs = np.column_stack([values(each.tree, X, each.constants) for each in self.evolved_])
+        return np.nan_to_num(outputs, posinf=1e38, neginf=-1e38)

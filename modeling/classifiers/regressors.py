@@ -3,7 +3,7 @@
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
-from modeling.evaluation.method import Classifier
+from modeling.classifiers.base import Classifier
 
 RIDGE = Classifier("ridge", "Ridge regression", lambda _: Ridge(), {"alpha": (1.0, 10.0, 100.0, 1000.0, 0.1)})
 FOREST = Classifier(

@@ -6,9 +6,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
+from modeling.classifiers.base import Classifier
 from modeling.classifiers.svm import Svm
 from modeling.classifiers.trees import AdaBoost, RandomForest
-from modeling.evaluation.method import Classifier
 
 
 class Neighbours(KNeighborsClassifier):

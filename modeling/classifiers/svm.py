@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from modeling.representations.columns import Floats
+from modeling.arrays import Floats
 
 
 class Svm(ClassifierMixin, BaseEstimator):

@@ -16,7 +16,7 @@ from sklearn.tree._criterion import Gini
 from sklearn.tree._splitter import BestSparseSplitter, BestSplitter
 from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
-from modeling.representations.columns import Floats
+from modeling.arrays import Floats
 
 _LARGEST = np.iinfo(np.int32).max
 

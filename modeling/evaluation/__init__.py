@@ -1,1 +1,1 @@
-"""Folds, fitting, held-out scores and their statistics. Every method runs through this. Free of Django."""
+"""The engine: make the folds, score each one, and summarise them. Every method runs through this. Free of Django."""

@@ -1,25 +1,27 @@
 """Whether the classes differ in who they are, and matching so that they do not."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
-from modeling.representations.columns import Floats, Integers
-from modeling.representations.table import Names, Table
+from modeling.arrays import Floats, Integers, Names
+from modeling.records.summary import Balance, Characteristics, Spread
+from modeling.representations.table import Table
 
 # A difference is reported when it is both unlikely by chance and large enough to matter.
 LEVEL, SMALLEST_DIFFERENCE = 0.05, 0.2
 MATCH_YEARS, MATCH_SHARE = 5.0, 0.15  # of the younger's age, since a year is much for a child
 
 
-def balance(people: Table, y: Integers, covariates: list[str]) -> list[dict[str, Any]]:
+def balance(people: Table, y: Integers, covariates: Sequence[str]) -> list[Balance]:
     """One entry for each characteristic that is known and varies."""
     facts = {name: getattr(people, name) for name in ("age", "gender", "site", "language")}
     facts |= {name: people.covariates[name] for name in covariates}
-    entries = []
+    entries: list[Any] = []
     for name, values in facts.items():
         entry = _categories(values, y) if values.dtype == object else _numbers(values, y)
         if entry:
@@ -28,18 +30,15 @@ def balance(people: Table, y: Integers, covariates: list[str]) -> list[dict[str,
     return entries
 
 
-def characteristics(people: Table, names: Names) -> list[dict[str, Any]]:
+def characteristics(people: Table, names: Names) -> list[Characteristics]:
     """Age and gender in each class at each site. `names` holds each person's class."""
     cells = []
     for name, site in sorted(set(zip(names, people.site, strict=True))):
         here = (names == name) & (people.site == site)
         ages = people.age[here & np.isfinite(people.age)]
-        age = (
-            {"mean": float(ages.mean()), "sd": float(ages.std(ddof=1)), "people": len(ages)} if len(ages) > 1 else None
-        )
-        cells.append(
-            {"class": name, "site": site, "age": age, "genders": dict(sorted(Counter(people.gender[here]).items()))}
-        )
+        age = Spread(mean=float(ages.mean()), sd=float(ages.std(ddof=1)), people=len(ages)) if len(ages) > 1 else None
+        genders = dict(sorted(Counter(people.gender[here]).items()))
+        cells.append(Characteristics(group=name, site=site, age=age, genders=genders))
     return cells
 
 

@@ -7,18 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from jobs.refusal import Refusal
-from modeling.evaluation import auc, splitting, steps
-from modeling.evaluation.designs import FEWEST_TO_TRAIN, Fold, make_folds
+from loquela.errors import UserError
+from modeling.arrays import Integers
+from modeling.evaluation import targets
+from modeling.evaluation.designs import make_folds
 from modeling.evaluation.engine import fit_fold, fitting
-from modeling.evaluation.held_out import HeldOut
-from modeling.evaluation.method import Row
-from modeling.evaluation.plan import Candidate, Cohort, Plan
-from modeling.evaluation.regression import Fit
-from modeling.evaluation.shortcuts import MEAN
-from modeling.evaluation.steps import Examples, Features
-from modeling.representations.columns import Integers
+from modeling.evaluation.method import Plan
+from modeling.fitting import splitting, steps
+from modeling.fitting.cohort import FEWEST_TO_TRAIN, Cohort, Fold
+from modeling.fitting.held_out import HeldOut
+from modeling.fitting.spec import Candidate
+from modeling.fitting.steps import Examples, Features
+from modeling.records.estimate import Estimate
+from modeling.records.outputs import MEAN, Outputs
+from modeling.representations.base import Row
 from modeling.representations.table import Table
+from modeling.statistics import auc
 
 PERMUTATIONS = 199
 SHARES = (0.2, 0.35, 0.5, 0.75, 1.0)
@@ -40,31 +44,29 @@ def scored_folds(plan: Plan, cohort: Cohort, repeats: int) -> list[Fold]:
     return [fold for fold in make_folds(fewer, cohort) if fold.scored]
 
 
-def headline(plan: Plan, cohort: Cohort, folds: list[Fold]) -> auc.Estimate:
+def headline(plan: Plan, cohort: Cohort, folds: list[Fold]) -> Estimate:
     """The held-out AUC or R², and nothing else."""
-    notes = []
+    outputs = []
     for number, fold in enumerate(folds):
         with fitting(f"Fold {number + 1}"):
             model, held_out = fit_fold(plan, cohort, fold, number)
             result = model.predict(held_out)
-        mean = {"shortcuts": {MEAN: [cohort.outcomes[fold.training].mean()]}}
-        notes.append({int(n): {"margins": row} | mean for n, row in zip(result.people, result.margins, strict=True)})
-    held = HeldOut.of(cohort, folds, notes)
-    return (
-        Fit(held, cohort.outcomes).metrics().get("r2", auc.UNKNOWN) if plan.method.numeric else auc.interval(held.auc())
-    )
+        mean = {MEAN: [cohort.outcomes[fold.training].mean()]}
+        rows = zip(result.people.tolist(), result.margins, strict=True)
+        outputs.append({person: Outputs(margins, shortcuts=mean) for person, margins in rows})
+    return targets.of(plan.method).headline(HeldOut.of(cohort, folds, outputs))
 
 
 def permutation(people: Table, rng: np.random.Generator) -> Integers:
-    """Whose label each person takes. Units trade places with units of the same size and sites, then shuffle inside."""
+    """Whose label each person takes. CV groups of one size and site trade places, then shuffle inside."""
     place = (people.site + "/" + people.language).astype(str)
-    order = np.lexsort((place, people.unit))
+    order = np.lexsort((place, people.cv_group))
     alike: dict[tuple[str, ...], list[Integers]] = {}
-    for members in np.split(order, np.flatnonzero(np.diff(people.unit[order])) + 1):
+    for members in np.split(order, np.flatnonzero(np.diff(people.cv_group[order])) + 1):
         alike.setdefault(tuple(place[members]), []).append(members)
     donor = np.empty(len(people), dtype=np.intp)
-    for sites, units in alike.items():
-        places = np.array(units)
+    for sites, cv_groups in alike.items():
+        places = np.array(cv_groups)
         inside = np.argsort(np.unique(sites, return_inverse=True)[1] + rng.random(places.shape), axis=1)
         donor[places] = np.take_along_axis(rng.permutation(places), inside, axis=1)
     return donor
@@ -77,15 +79,15 @@ def _permutation_trial(plan: Plan, cohort: Cohort, number: int) -> float | None:
         donor = permutation(cohort.people, rng) if number else np.arange(len(cohort.y))
         samples = replace(cohort.samples, group=cohort.people.group[donor][cohort.samples.person])
         shuffled = replace(
-            cohort, samples=samples, y=cohort.y[donor], target=cohort.outcomes[donor] if plan.method.numeric else None
+            cohort, samples=samples, y=cohort.y[donor], target=None if cohort.target is None else cohort.target[donor]
         )
         try:
             folds = scored_folds(plan, shuffled, 1)
-        except Refusal:  # these labels leave a fold without a class; the test is among labellings that do not
+        except UserError:  # these labels leave a fold without a class; the test is among labellings that do not
             continue
-        if (found := headline(plan, shuffled, folds)["value"]) is not None:
-            return found
-    raise Refusal("The labels cannot be shuffled so that this design still works. The cohort is too small.")
+        if (score := headline(plan, shuffled, folds)["value"]) is not None:
+            return score
+    raise UserError("The labels cannot be shuffled so that this design still works. The cohort is too small.")
 
 
 def _permutation_summary(trials: list[float]) -> dict[str, Any]:
@@ -98,10 +100,10 @@ def _learning_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any] |
     """Each fold keeps its held-out people and trains on a share of the rest. Smaller shares lie within larger ones."""
     folds = []
     for place, fold in enumerate(scored_folds(plan, cohort, 3)):
-        y, unit = cohort.y[fold.training], cohort.people.unit[fold.training]
+        y, cv_group = cohort.y[fold.training], cohort.people.cv_group[fold.training]
         rng = np.random.default_rng([plan.options["seed"], place])
-        kept = splitting.stratified(y, unit, 20, rng) < round(20 * SHARES[number])
-        if splitting.smallest_class(y[kept], unit[kept], len(cohort.classes))[1] < FEWEST_TO_TRAIN:
+        kept = splitting.stratified(y, cv_group, 20, rng) < round(20 * SHARES[number])
+        if splitting.smallest_class(y[kept], cv_group[kept], len(cohort.classes))[1] < FEWEST_TO_TRAIN:
             return None
         folds.append(replace(fold, training=fold.training[kept]))
     people = round(float(np.mean([len(fold.training) for fold in folds])))
@@ -123,11 +125,11 @@ def _optimism_trial(plan: Plan, cohort: Cohort, number: int) -> dict[str, Any]:
         representation = replace(representation, row=Row.SAMPLE)
     rows = representation.rows(cohort.samples, plan.options)
     y = cohort.y[rows.person]
-    rows = replace(rows, person=np.arange(len(rows)), unit=np.arange(len(rows)))
+    rows = replace(rows, person=np.arange(len(rows)), cv_group=np.arange(len(rows)))
     rows = candidates[0].representation.rows(rows, plan.options) if representation.row is Row.SAMPLE else rows
     with fitting("The optimism check"):
         for counts in {candidate.classifier.takes_counts for candidate in candidates}:
-            X = Features(plan, representation, counts, setup).fit_transform(rows, y)
+            X = Features(plan.spec, representation, counts, setup).fit_transform(rows, y)
             every = Examples.balanced(X, y, rows, setup)
             placed = splitting.stratified(
                 every.y, every.groups, plan.options["folds"], np.random.default_rng(setup.seed)

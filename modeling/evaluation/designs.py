@@ -5,35 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jobs.refusal import Refusal
-from modeling.evaluation import splitting
-from modeling.evaluation.early_timelines import require_timelines
-from modeling.evaluation.plan import Cohort, Plan
-from modeling.representations.columns import Integers
-from modeling.representations.table import Table
+from loquela.errors import UserError
+from modeling.arrays import Integers
+from modeling.early.timelines import require_timelines
+from modeling.evaluation.method import Plan
+from modeling.fitting import splitting
+from modeling.fitting.cohort import FEWEST_TO_TRAIN, Cohort, Fold
 
 FEWEST_FOR_A_SCORE = 10
-FEWEST_TO_TRAIN = 2  # units of each class, since training is split again to tune and calibrate
-
-
-@dataclass(frozen=True)
-class Fold:
-    training: Integers  # people
-    held_out: Integers
-    repeat: int = 0
-    story: str = ""  # held out too: training never sees it, and it is all that the held-out people are scored on
-    site: str = ""
-    scored: bool = True  # counts towards the result
-    checked: bool = True  # counts towards the shortcut checks
-    pooled: bool = False  # too small to compare people within, so all such folds are ranked together
-
-    def tables(self, samples: Table) -> tuple[Table, Table]:
-        training, held_out = np.isin(samples.person, self.training), np.isin(samples.person, self.held_out)
-        if self.story:
-            training &= samples.story != self.story
-            held_out &= samples.story == self.story
-        splitting.require_apart(samples.unit[training], samples.unit[held_out])
-        return samples.take(training), samples.take(held_out).blind()
 
 
 @dataclass(frozen=True)
@@ -45,15 +24,15 @@ class Design:
 
 
 def make_folds(plan: Plan, cohort: Cohort) -> list[Fold]:
-    """Raises `Refusal` with the reason if the cohort cannot support the plan's design."""
+    """Raises `UserError` with the reason if the cohort cannot support the plan's design."""
     if plan.method.two_classes_only and len(cohort.classes) > 2:
-        raise Refusal(f"{plan.method.title} compares two classes, not {len(cohort.classes)}.")
+        raise UserError(f"{plan.method.title} compares two classes, not {len(cohort.classes)}.")
     if cohort.target is not None:
         _require(cohort, np.arange(len(cohort.y)), FEWEST_FOR_A_SCORE, "The cohort", "Add participants or values.")
         if not np.ptp(cohort.target):
-            raise Refusal(f"Everyone has the same {cohort.classes[0]}, so there is nothing to predict.")
+            raise UserError(f"Everyone has the same {cohort.classes[0]}, so there is nothing to predict.")
     _require(cohort, np.arange(len(cohort.y)), FEWEST_TO_TRAIN + 1, "The cohort", "Add participants, or join groups.")
-    require_timelines(plan, cohort)
+    require_timelines(plan.spec, cohort)
     folds = list(DESIGNS[plan.design].make(plan, cohort))
     for fold in folds:
         without = f' without "{fold.site or fold.story}"' if fold.site or fold.story else ""
@@ -76,8 +55,8 @@ def _require_languages(cohort: Cohort, fold: Fold) -> None:
 
 
 def _require(cohort: Cohort, people: Integers, fewest: int, place: str, remedy: str) -> None:
-    y, unit = cohort.y[people], cohort.people.unit[people]
-    number, count = splitting.smallest_class(y, unit, len(cohort.classes))
+    y, cv_group = cohort.y[people], cohort.people.cv_group[people]
+    number, count = splitting.smallest_class(y, cv_group, len(cohort.classes))
     if count < fewest:
         linked = count < (y == number).sum()
         who = (
@@ -85,7 +64,7 @@ def _require(cohort: Cohort, people: Integers, fewest: int, place: str, remedy: 
             if linked
             else "participants"
         )
-        raise Refusal(
+        raise UserError(
             f'{place} has too few {who} in "{cohort.classes[number]}": {count}, '
             f"where this design needs {fewest}. {remedy}"
         )
@@ -96,14 +75,14 @@ def _by_participant(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     _require(cohort, everyone, folds, "The cohort", "Add participants, use fewer folds, or leave one out.")
     for repeat in range(plan.options["repeats"]):
         rng = np.random.default_rng([plan.options["seed"], repeat])
-        placed = splitting.stratified(cohort.strata, cohort.people.unit, folds, rng)
+        placed = splitting.stratified(cohort.strata, cohort.people.cv_group, folds, rng)
         for number in np.unique(placed):
             yield Fold(everyone[placed != number], everyone[placed == number], repeat)
 
 
 def _leave_one_out(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     """Every training fold has the same number of each class. Otherwise its make-up would betray the held-out label."""
-    counts, row = splitting.class_counts(cohort.strata, cohort.people.unit)
+    counts, row = splitting.class_counts(cohort.strata, cohort.people.cv_group)
     rng = np.random.default_rng(plan.options["seed"])
     for number, held in enumerate(counts):
         training = row != number
@@ -113,7 +92,7 @@ def _leave_one_out(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
         yield Fold(np.flatnonzero(training), np.flatnonzero(row == number), checked=False, pooled=True)
     # Pooled over these folds, a weak predictor such as site scores far below chance, and language would seem to add
     # to it. So the shortcut checks get ordinary folds.
-    fewest = splitting.smallest_class(cohort.y, cohort.people.unit, len(cohort.classes))[1]
+    fewest = splitting.smallest_class(cohort.y, cohort.people.cv_group, len(cohort.classes))[1]
     ordinary = replace(plan, options={**plan.options, "folds": min(plan.options["folds"], fewest), "repeats": 2})
     yield from (replace(fold, scored=False) for fold in _by_participant(ordinary, cohort))
 
@@ -122,7 +101,7 @@ def _by_story(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     samples = cohort.samples
     stories = [story for story in np.unique(samples.story) if story]
     if len(stories) < 2:
-        raise Refusal(f"Holding out a story needs two or more stories, and this cohort has {len(stories)}.")
+        raise UserError(f"Holding out a story needs two or more stories, and this cohort has {len(stories)}.")
     tellers = {story: samples.person[samples.story == story] for story in stories}
     tellers_of_others = {story: samples.person[samples.story != story] for story in stories}
     # Each story multiplies the folds, and so takes the place of a repeat.
@@ -136,7 +115,7 @@ def _by_story(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
 def _by_site(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     sites = np.unique(cohort.people.site)
     if len(sites) < 2:
-        raise Refusal("Leaving one site out needs two or more sites, and this cohort has one. Choose another design.")
+        raise UserError("Leaving one site out needs two or more sites, and this cohort has one. Choose another design.")
     for site in sites:
         here = cohort.people.site == site
         _require(cohort, np.flatnonzero(here), 1, f'The site "{site}"', "Leave the site out, or choose another design.")
@@ -145,7 +124,9 @@ def _by_site(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
 
 def _holdout(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
     if cohort.split is None or not (cohort.split == "test").any():
-        raise Refusal('A fixed holdout needs participants whose split is "test". Upload a split column, or edit them.')
+        raise UserError(
+            'A fixed holdout needs participants whose split is "test". Upload a split column, or edit them.'
+        )
     test = cohort.split == "test"
     _require(cohort, np.flatnonzero(test), 1, "The test set", "Add some, or choose another design.")
     yield _apart(cohort, ~test, test)
@@ -153,8 +134,8 @@ def _holdout(plan: Plan, cohort: Cohort) -> Iterator[Fold]:
 
 def _apart(cohort: Cohort, training: np.ndarray, held_out: np.ndarray) -> Fold:
     """Whoever is linked to a held-out person is not trained on."""
-    unit = cohort.people.unit
-    return Fold(np.flatnonzero(training & ~np.isin(unit, unit[held_out])), np.flatnonzero(held_out))
+    cv_group = cohort.people.cv_group
+    return Fold(np.flatnonzero(training & ~np.isin(cv_group, cv_group[held_out])), np.flatnonzero(held_out))
 
 
 DESIGNS = {

@@ -1,80 +1,23 @@
-"""The records that describe a method to the engine."""
+"""A method with its evidence panels, and the plan by which one run evaluates it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from features.extractor import Extractor
-from jobs.refusal import Refusal
+from loquela.errors import UserError
+from modeling.classifiers.base import Classifier, Setup
 from modeling.evaluation.options import ENGINE_OPTIONS, Option
+from modeling.fitting.calibration import Calibration, NoCalibration
+from modeling.fitting.cohort import Cohort
+from modeling.fitting.held_out import HeldOut
+from modeling.fitting.model import Model
+from modeling.fitting.spec import Candidate, ModelSpec
+from modeling.representations.base import Needs, Representation, needed
 from modeling.representations.table import Table
-
-if TYPE_CHECKING:
-    from modeling.evaluation.fitting import Model
-    from modeling.evaluation.held_out import HeldOut
-    from modeling.evaluation.plan import Cohort, Plan
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What a step may know when it is built."""
-
-    options: Mapping[str, Any]
-    seed: int
-    resources: Mapping[str, Any] = field(default_factory=dict)  # by option name: the study's file, parsed
-
-
-class Row(Enum):
-    SAMPLE = auto()
-    PARTICIPANT = auto()
-    OBSERVATION = auto()  # such a representation makes its own `rows`
-
-
-Needs = tuple[Extractor, ...] | Callable[[Mapping[str, Any]], tuple[Extractor, ...]]
-
-
-def needed(needs: Needs, options: Mapping[str, Any]) -> tuple[Extractor, ...]:
-    return needs(options) if callable(needs) else needs
-
-
-@dataclass(frozen=True)
-class Representation:
-    """`build` gives a scikit-learn transformer from a `Table` to a matrix, with `get_feature_names_out`.
-
-    The engine calls `fit_transform(table, y)` on training rows and `transform` on held-out rows. With two classes,
-    y is 1 for cases.
-    """
-
-    key: str
-    title: str
-    row: Row
-    needs: Needs
-    build: Callable[[Setup], Any]
-    standardise: bool = True  # for dense measures, which may have missing values
-    build_counts: Callable[[Setup], Any] | None = None  # raw counts, for classifiers that take them
-    across_languages: bool = False  # whether its features mean the same in each, once standardised within it
-    readable: bool = True  # whether single features mean anything to a reader
-    quotes: bool = False  # whether its features, though dense, are named by participants' own words
-    describe: Callable[[str], str] = str  # a feature's name for readers
-
-    def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:
-        table = samples.only(needed(self.needs, options))
-        return table.by_person() if self.row is Row.PARTICIPANT else table
-
-
-@dataclass(frozen=True)
-class Classifier:
-    """`build` gives a scikit-learn classifier. If its `fit` takes `sample_weight` or `groups`, it is given them."""
-
-    key: str
-    title: str
-    build: Callable[[Setup], Any]
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict, hash=False)  # ties go to earlier values
-    takes_counts: bool = False
-    weighted: bool = True
-    # A grid parameter whose smaller values are prefixes of the largest's fit, read by `staged_decision_function`.
-    stages: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,10 +25,10 @@ class Findings:
     """What an evidence panel is summarised from."""
 
     plan: "Plan"
-    cohort: "Cohort"
+    cohort: Cohort
     folds: list[Any]  # what `per_fold` gave, for each fold
     people: dict[int, list[Any]]  # what `per_person` gave, for each time that a person was held out
-    held: "HeldOut"
+    held: HeldOut
 
 
 @dataclass(frozen=True)
@@ -98,8 +41,8 @@ class Evidence:
 
     key: str
     summarise: Callable[[Findings], dict[str, Any] | None]
-    per_fold: Callable[["Model", Table], Any] | None = None  # gets the held-out samples; dropped once summarised
-    per_person: Callable[["Model", Table], Mapping[int, Any]] | None = None  # stored with each person's score
+    per_fold: Callable[[Model, Table], Any] | None = None  # gets the held-out samples; dropped once summarised
+    per_person: Callable[[Model, Table], Mapping[int, Any]] | None = None  # stored with each person's score
     figures: Callable[[dict[str, Any], list[dict[str, Any]]], dict[str, Any]] | None = None  # (summary, classes)
     needs: Needs = ()
     for_numbers: bool = False  # shown too when a score is predicted
@@ -149,9 +92,76 @@ class Method:
     def settle(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every option's value: as given, or its default."""
         options = {option.name: option for option in self.all_options()}
-        for option in options.values() if self.numeric else ():
-            if option.needs_classes and given.get(option.name, option.default) != option.default:
-                raise Refusal(f"The setting {option.name} is for classes, and does not apply to a score.")
+        for option in options.values():
+            if self.numeric and option.needs_classes and given.get(option.name, option.default) != option.default:
+                raise UserError(f"The setting {option.name} is for classes, and does not apply to a score.")
         if unknown := next((name for name in given if name not in options), None):
-            raise Refusal(f'The method {self.key} has no setting "{unknown}". It has: {", ".join(options)}.')
+            raise UserError(f'The method {self.key} has no setting "{unknown}". It has: {", ".join(options)}.')
         return {name: option.read(given.get(name, option.default)) for name, option in options.items()}
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: Method
+    design: str
+    options: Mapping[str, Any]
+    covariates: Sequence[str] = ()  # beside age, gender and site
+    resources: Mapping[str, Any] = field(default_factory=dict)
+    multilingual: bool = False
+
+    def on(self, cohort: Cohort) -> "Plan":
+        return replace(self, multilingual=len(set(cohort.people.language)) > 1)
+
+    @cached_property
+    def separate(self) -> str:
+        """What gets models of its own. Words cannot be pooled across languages."""
+        chosen = [each for each in self.method.representations if each.key in self.options["representations"]]
+        by_language = self.multilingual and not all(each.across_languages for each in chosen)
+        return "language" if by_language else self.options["separate"]
+
+    @classmethod
+    def of(cls, method: Method, design: str = "", **options: Any) -> "Plan":
+        return cls(method, design or method.design, method.settle(options))
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        # Counts cease to be counts once covariates are regressed out, or languages are standardised.
+        raw = not self.options["adjust"] and (not self.multilingual or self.separate == "language")
+        candidates = [
+            Candidate(representation, classifier)
+            for representation in self.method.representations
+            for classifier in self.method.classifiers
+            if representation.key in self.options["representations"] and classifier.key in self.options["classifiers"]
+            if not classifier.takes_counts or (representation.build_counts and raw)
+        ]
+        if not candidates:
+            raise UserError("Naive Bayes needs raw counts, which these settings do not give. Add another classifier.")
+        return candidates
+
+    @cached_property
+    def extractors(self) -> list[Extractor]:
+        users: list[Any] = [*(c.representation for c in self.candidates), *self.method.evidence]
+        return list(dict.fromkeys(extractor for user in users for extractor in needed(user.needs, self.options)))
+
+    @property
+    def shortcuts(self) -> list[Representation]:
+        """Those of the method's own that concern what this plan reads."""
+        return [each for each in self.method.shortcuts if set(needed(each.needs, self.options)) <= set(self.extractors)]
+
+    @property
+    def confounders(self) -> list[str]:
+        return ["age", "gender", "site", "language", *self.covariates]
+
+    @cached_property
+    def spec(self) -> ModelSpec:
+        scoring, calibration = (
+            ("error", NoCalibration) if self.method.numeric else (self.options["tuning"], Calibration)
+        )
+        return ModelSpec(
+            self.candidates, self.options, self.separate, self.confounders, self.method.blend, scoring, calibration
+        )
+
+    def setup(self, *place: int) -> Setup:
+        """Each place in the evaluation has its own seed, so results do not depend on the order of work."""
+        seed = np.random.SeedSequence([self.options["seed"], *place]).generate_state(1)[0] >> 1
+        return Setup(self.options, int(seed), self.resources)

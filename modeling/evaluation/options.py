@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -30,12 +30,12 @@ class Option:
             names = list(map(str, names)) if isinstance(names, list | tuple) else [str(names)]
             chosen = list(self.choices) if names == ["all"] else [self._choice(name) for name in names]
             if not chosen:
-                raise Refusal(f"Choose at least one of the {self.name}.")
+                raise UserError(f"Choose at least one of the {self.name}.")
             return [name for name in self.choices if name in chosen]
         text = str(given).strip()
         if isinstance(self.default, bool):
             if text.lower() not in _TRUTH:
-                raise Refusal(f'{self.name} is true or false, not "{text}".')
+                raise UserError(f'{self.name} is true or false, not "{text}".')
             return _TRUTH[text.lower()]
         if isinstance(self.default, str):
             return self._choice(text) if self.choices else text
@@ -46,12 +46,12 @@ class Option:
         low, high = self.bounds
         if number is None or not low <= number <= high:
             kind = "a whole number" if isinstance(self.default, int) else "a number"
-            raise Refusal(f'{self.name} is {kind} from {low:,} to {high:,}, not "{text}".')
+            raise UserError(f'{self.name} is {kind} from {low:,} to {high:,}, not "{text}".')
         return number
 
     def _choice(self, name: str) -> str:
         if (choice := name if name in self.choices else name.lower()) not in self.choices:
-            raise Refusal(f'"{name}" is not a choice for {self.name}. Use one of: {", ".join(self.choices)}.')
+            raise UserError(f'"{name}" is not a choice for {self.name}. Use one of: {", ".join(self.choices)}.')
         return choice
 
 

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from modeling.evaluation import steps
-from modeling.evaluation.fitting import Model
-from modeling.evaluation.method import Representation, Row
-from modeling.evaluation.plan import Plan
-from modeling.representations.columns import Floats, Integers
-from modeling.representations.scaling import Descriptors, Standardise
+from modeling.arrays import Floats, Integers
+from modeling.classifiers.standardise import Standardise
+from modeling.evaluation.method import Plan
+from modeling.fitting import steps
+from modeling.fitting.model import Model
+from modeling.records.outputs import COVARIATES, EARLIER, MEAN, WITH_METHOD
+from modeling.representations.base import Representation, Row
+from modeling.representations.scaling import Descriptors
 from modeling.representations.table import Table
 
-COVARIATES, WITH_METHOD, MEAN = "covariates", "covariates+method", "mean"
-EARLIER = "earlier score"  # also the name of the covariate that holds it
 # Covariates are shrunk, so that useless ones do not drown the method's score, which is scaled up to escape that.
 SHRINKAGE, METHOD_SCALE = 4.0, 4.0
 MOST_STORIES = 50  # beyond that, "story" names single texts and not tasks
@@ -44,13 +44,14 @@ def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
         for name, title in (("transcriber", "The transcriber alone"), ("language", "The language spoken alone"))
         if len(set(getattr(samples, name))) > 1
     ]
+    if _tell_different_stories(samples):
+        optional.append(STORIES_TOLD)
     earlier = [EARLIER] if EARLIER in samples.covariates else []
     return [
         _descriptors("length", "Amount of text alone", "length"),
         _descriptors("demographics", "Age and gender alone", "age", "gender"),
         _descriptors("site", "Site alone", "site"),
         *optional,
-        *[STORIES_TOLD] * _tell_different_stories(samples),
         *(_descriptors(name, "The earlier visit's score alone", name) for name in earlier),
         *plan.shortcuts,
         _descriptors(COVARIATES, "All covariates", *plan.confounders, *earlier),
@@ -66,9 +67,9 @@ def shortcut_scores(
     shortcuts: list[Representation], model: Model, held_out: Table, margins: Floats
 ) -> dict[str, Floats]:
     """Each shortcut's scores for the held-out people, whose margins under the model are given."""
-    found, people, options = {}, np.unique(held_out.person), model.plan.options
+    by_shortcut, people, options = {}, np.unique(held_out.person), model.spec.options
     _, first = np.unique(model.samples.person, return_index=True)
-    neutral = model.y[first].mean() if model.plan.method.numeric else 0.0
+    neutral = model.y[first].mean() if steps.is_numeric(model.y) else 0.0
     for shortcut in shortcuts:
         training, rows = shortcut.rows(model.samples, options), shortcut.rows(held_out, options)
         y = model.y[first][np.searchsorted(model.samples.person[first], training.person)]
@@ -76,14 +77,14 @@ def shortcut_scores(
         known = scale.fit_transform(transformer.fit_transform(training, y))
         unknown = scale.transform(transformer.transform(rows))
         scores = _linear(known, y, training.person, unknown)
-        found[shortcut.key] = np.nan_to_num(steps.person_means(scores, rows.person, people), nan=neutral)
+        by_shortcut[shortcut.key] = np.nan_to_num(steps.person_means(scores, rows.person, people), nan=neutral)
         if shortcut.key == COVARIATES:
             columns = slice(1 if model.classes == 2 else 0, None)
             inner = model.inner_margins()[:, columns]
             known = np.hstack((known, METHOD_SCALE * scale.fit_transform(inner)))
             unknown = np.hstack((unknown, METHOD_SCALE * scale.transform(margins[:, columns])))
-            found[WITH_METHOD] = _linear(known, y, training.person, unknown)
-    return found | ({MEAN: np.full((len(people), 1), neutral)} if model.plan.method.numeric else {})
+            by_shortcut[WITH_METHOD] = _linear(known, y, training.person, unknown)
+    return by_shortcut | ({MEAN: np.full((len(people), 1), neutral)} if steps.is_numeric(model.y) else {})
 
 
 def _linear(known: Any, y: Any, person: Integers, unknown: Any) -> Floats:

@@ -3,7 +3,7 @@
 import html
 from typing import Any
 
-from modeling.evaluation.auc import Estimate
+from modeling.records.estimate import Estimate
 
 Figure = dict[str, Any]
 INK, MUTED, GREY, RULE, ACCENT = "#1c2530", "#59636e", "#8b95a1", "#e4e7eb", "#1f5673"

@@ -86,7 +86,7 @@ def speech_graph(words: Sequence[str]) -> Figure:
         "mode": "markers+text",
         "x": [x for x, _ in at.values()],
         "y": [y for _, y in at.values()],
-        "text": [plain(word[:20]) + " ↻" * (word in doubled) for word in uses],
+        "text": [plain(word[:20]) + (" ↻" if word in doubled else "") for word in uses],
         "textposition": [_outwards(*place) for place in at.values()],
         "marker": {"color": ACCENT, "opacity": 1, "size": [min(4 + 3 * times, 18) for times in uses.values()]},
         "hoverinfo": "skip",

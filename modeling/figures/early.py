@@ -6,6 +6,8 @@ from scipy.special import expit
 
 from modeling.figures import base
 from modeling.figures.base import ACCENT, INK, MUTED, Figure, axis, figure, guide, plain, tint
+from modeling.records.outputs import TimelineReplay
+from modeling.records.summary import EarlyDetection
 
 Classes = list[dict[str, Any]]
 _SHARE = {"range": [-0.02, 1.02], "dtick": 0.25}
@@ -16,12 +18,12 @@ def amount(seen: int | None, mode: str) -> str:
     return "All" if seen is None else f"{seen}%" if mode == "chunks" else f"{seen:,}"
 
 
-def progress(replay: dict[str, Any], classes: Classes) -> Figure:
-    points, places = replay["progress"], list(range(len(replay["progress"])))
+def progress(replay: EarlyDetection, classes: Classes) -> Figure:
+    points, places = replay.progress, list(range(len(replay.progress)))
     series = (
-        ("auc", "AUC", INK),
-        ("sensitivity", f"{classes[1]['name']} alerted", classes[1]["colour"]),
-        ("false_alarms", f"{classes[0]['name']} alerted", classes[0]["colour"]),
+        ([point["auc"] for point in points], "AUC", INK),
+        ([point["sensitivity"] for point in points], f"{classes[1]['name']} alerted", classes[1]["colour"]),
+        ([point["false_alarms"] for point in points], f"{classes[0]['name']} alerted", classes[0]["colour"]),
     )
     traces = [
         {
@@ -29,21 +31,21 @@ def progress(replay: dict[str, Any], classes: Classes) -> Figure:
             "mode": "lines+markers",
             "name": plain(name),
             "x": base.dodged(len(points), 7, number + 2),
-            "y": [point[key]["value"] for point in points],
-            "error_y": base.error_bars([point[key] for point in points], tint(colour, 0.4)),
+            "y": [estimate["value"] for estimate in estimates],
+            "error_y": base.error_bars(estimates, tint(colour, 0.4)),
             "line": {"color": colour},
             "hovertemplate": "%{y:.2f}",
         }
-        for number, (key, name, colour) in enumerate(series)
+        for number, (estimates, name, colour) in enumerate(series)
     ]
-    title = "Share of each timeline read" if replay["mode"] == "chunks" else "Writings read (unevenly spaced)"
-    labels = [amount(point["seen"], replay["mode"]) for point in points]
+    title = "Share of each timeline read" if replay.mode == "chunks" else "Writings read (unevenly spaced)"
+    labels = [amount(point["seen"], replay.mode) for point in points]
     x = axis(title, tickvals=places, ticktext=labels, showgrid=False)
     return figure(traces, x, axis("AUC, or share of the group", **_SHARE), 320)
 
 
-def trade_off(replay: dict[str, Any]) -> Figure:
-    def placed(points: list[dict[str, float]]) -> dict[str, Any]:
+def trade_off(replay: EarlyDetection) -> Figure:
+    def trace(points: list[dict[str, float]]) -> dict[str, Any]:
         return {
             "type": "scatter",
             "x": [point["delay"] for point in points],
@@ -56,24 +58,25 @@ def trade_off(replay: dict[str, Any]) -> Figure:
         }
 
     traces = []
-    for rule, found in replay["rules"].items():
+    for rule, result in replay.rules.items():
         colour = _RULE_COLOURS[rule]
-        used = found | {key: found["metrics"][key]["value"] for key in ("sensitivity", "false_alarms")}
+        used = {key: result["metrics"][key]["value"] for key in ("sensitivity", "false_alarms")}
+        used |= {"threshold": result["threshold"], "delay": result["delay"]}
         diamond = {"color": colour, "size": 13, "symbol": "diamond", "line": {"color": "#ffffff", "width": 1.5}}
         traces += [
-            placed(found["trade_off"])
+            trace(result["trade_off"])
             | {"mode": "lines+markers", "name": f"Rule {rule.upper()}", "marker": {"color": colour, "size": 4}},
-            placed([used])
+            trace([used])
             | {"mode": "markers", "name": f"Rule {rule.upper()} as run", "showlegend": False, "marker": diamond},
         ]
     x = axis("Mean writings read until a case's alert", rangemode="tozero")
     return figure(traces, x, axis("False alarms (share of controls)", **_SHARE), 320)
 
 
-def course(replays: list[dict[str, Any]], deciding: dict[str, Any], rule: str, colour: str) -> Figure:
+def course(replays: list[TimelineReplay], deciding: TimelineReplay, rule: str, colour: str) -> Figure:
     """The deciding replay, over the person's other replays."""
 
-    def line(note: dict[str, Any]) -> dict[str, Any]:
+    def line(note: TimelineReplay) -> dict[str, Any]:
         scores = expit(note["log_odds"].astype(float)).round(3)
         return {"type": "scatter", "mode": "lines", "x": note["seen"].tolist(), "y": scores.tolist()}
 

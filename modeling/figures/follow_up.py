@@ -1,9 +1,9 @@
-from modeling.evaluation.auc import Estimate
 from modeling.figures.base import ACCENT, INK, Figure, axis, dots, figure, plain, rows_axis, tint, upright
+from modeling.records.estimate import Estimate
 
 
 def forest(named: list[tuple[str, Estimate]], title: str, pooled: Estimate | None = None) -> Figure:
-    labels = [name for name, _ in named] + ["All sites"] * bool(pooled)
+    labels = [name for name, _ in named] + (["All sites"] if pooled else [])
     traces = [dots([each for _, each in named], list(range(len(named))), ACCENT, digits=".3g")]
     if pooled:
         traces.append(dots([pooled], [len(named)], INK) | {"marker": {"color": INK, "size": 12, "symbol": "diamond"}})

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.stats.mstats import hdquantiles
 
+from modeling.arrays import Floats
 from modeling.figures.base import Figure, axis, dodged, dots, figure, plain, rows_axis, tint, upright
-from modeling.representations.columns import Floats
 
 MOST_EFFECTS = 30
 

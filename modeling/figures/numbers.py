@@ -3,16 +3,17 @@
 from collections.abc import Container
 from typing import Any
 
-from modeling.evaluation.auc import Estimate
 from modeling.figures import base
 from modeling.figures.base import ACCENT, GREY, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
+from modeling.records.estimate import Estimate
+from modeling.records.summary import Bin
 
 
-def predicted_against_observed(name: str, bins: list[dict[str, Any]], points: list[tuple[float, float]]) -> Figure:
+def predicted_against_observed(name: str, bins: list[Bin], points: list[tuple[float, float]]) -> Figure:
     """`points` is empty for readers who see only aggregates."""
     means = [each["observed"] for each in bins]
     traces: list[Any] = [
-        {"type": "scatter", "mode": "markers", "name": "People" * bool(points), "hoverinfo": "x+y"}
+        {"type": "scatter", "mode": "markers", "name": ("People" if points else ""), "hoverinfo": "x+y"}
         | {"x": [x for x, _ in points], "y": [y for _, y in points], "marker": {"color": tint(MUTED, 0.45), "size": 6}},
         {"type": "scatter", "mode": "lines+markers", "name": "Mean of each band", "line": {"color": ACCENT}}
         | {"x": [each["predicted"] for each in bins], "y": [each["value"] for each in means]}

@@ -3,9 +3,10 @@
 from collections.abc import Container
 from typing import Any
 
-from modeling.evaluation.auc import Estimate
 from modeling.figures import base
 from modeling.figures.base import ACCENT, GREY, INK, MUTED, Figure, axis, figure, guide, plain, rows_axis, tint, upright
+from modeling.records.estimate import Estimate, estimate
+from modeling.records.summary import CandidateResult
 
 Classes = list[dict[str, Any]]
 _UNIT = {"range": [-0.02, 1.02], "dtick": 0.25}
@@ -28,7 +29,7 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
         "xgap": 3,
         "ygap": 3,
         "hovertext": [
-            [f"{n} of {plain(a)} placed in {plain(b)}" for b, n in zip(labels, row, strict=True)]
+            [f"{n} of {plain(a)} predicted as {plain(b)}" for b, n in zip(labels, row, strict=True)]
             for a, row in zip(labels, matrix, strict=True)
         ],
         "hoverinfo": "text",
@@ -45,7 +46,7 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
         for column in places
     ]
     y = rows_axis(labels) | {"title": axis("True group")["title"]}
-    x = axis("Placed in", tickvals=places, ticktext=[plain(label) for label in labels], showgrid=False)
+    x = axis("Predicted", tickvals=places, ticktext=[plain(label) for label in labels], showgrid=False)
     return figure([heat], x, y, 150 + 75 * len(labels), annotations=notes)
 
 
@@ -111,31 +112,33 @@ def aucs(named: list[tuple[str, Estimate]], grey: Container[str] = ()) -> Figure
     """One row each. Those named in `grey` are there for comparison."""
     known = [(name, each) for name, each in named if each["value"] is not None]
     traces = [base.dots([each], [row], GREY if name in grey else ACCENT) for row, (name, each) in enumerate(known)]
-    x, y = _auc_axis([each for _, each in known] or [{"low": 0.5}]), rows_axis([name for name, _ in known])
+    x, y = _auc_axis([each for _, each in known] or [estimate(0.5, 0.5, 0.5)]), rows_axis([name for name, _ in known])
     return figure(traces, x, y, 64 + 28 * len(known), shapes=[upright(0.5)])
 
 
-def candidates(entries: list[dict[str, Any]], headline: Estimate) -> Figure:
+def candidates(entries: list[CandidateResult], headline: Estimate) -> Figure:
     """Every representation with every classifier, below the score of choosing among them."""
-    representations = list(dict.fromkeys(entry["representation"] for entry in entries))
-    classifiers = list(dict.fromkeys(entry["classifier"] for entry in entries))
+    representations = list(dict.fromkeys(entry.representation for entry in entries))
+    classifiers = list(dict.fromkeys(entry.classifier for entry in entries))
     traces = [
         base.dots([headline], [0], INK)
         | {"showlegend": False, "marker": {"color": INK, "size": 11, "symbol": "diamond"}}
     ]
     if len(classifiers) == 1 or len(representations) == 1:  # names beside the rows are easier to read than a legend
         names = representations if len(classifiers) == 1 else classifiers
-        scores = [entry["auc"] for entry in entries]
+        scores = [entry.metrics["auc"] for entry in entries]
         traces.append(base.dots(scores, list(range(1, len(scores) + 1)), ACCENT))
         x, y = _auc_axis([headline, *scores]), rows_axis(["The result", *names])
         return figure(traces, x, y, 92 + 28 * len(names), shapes=[upright(0.5)])
     for number, representation in enumerate(representations):
-        own = [entry for entry in entries if entry["representation"] == representation]
+        own = [entry for entry in entries if entry.representation == representation]
         places = base.dodged(len(classifiers) + 1, len(representations), number)
-        rows = [places[classifiers.index(entry["classifier"]) + 1] for entry in own]
-        traces.append(base.dots([entry["auc"] for entry in own], rows, _SERIES[number % len(_SERIES)], representation))
+        rows = [places[classifiers.index(entry.classifier) + 1] for entry in own]
+        traces.append(
+            base.dots([entry.metrics["auc"] for entry in own], rows, _SERIES[number % len(_SERIES)], representation)
+        )
     x, y = (
-        _auc_axis([headline, *(entry["auc"] for entry in entries)]),
+        _auc_axis([headline, *(entry.metrics["auc"] for entry in entries)]),
         rows_axis(["The result", *classifiers]),
     )
     return figure(traces, x, y, 110 + (len(classifiers) + 1) * (16 + 10 * len(representations)), shapes=[upright(0.5)])
@@ -155,7 +158,7 @@ def learning(found: dict[str, Any], metric: str) -> Figure:
     return figure([line], x, axis(metric), 220, shapes=shapes)
 
 
-def difference(estimate: Estimate, metric: str) -> Figure:
-    reach = max(0.1, abs(estimate["low"]), abs(estimate["high"])) * 1.15
+def difference(gap: Estimate, metric: str) -> Figure:
+    reach = max(0.1, abs(gap["low"]), abs(gap["high"])) * 1.15
     x = axis(f"Difference in {metric}, with its 95% interval", range=[-reach, reach])
-    return figure([base.dots([estimate], [0], ACCENT)], x, rows_axis([""]), 110, shapes=[upright(0)])
+    return figure([base.dots([gap], [0], ACCENT)], x, rows_axis([""]), 110, shapes=[upright(0)])

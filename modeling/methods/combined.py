@@ -7,25 +7,29 @@ import numpy as np
 from sklearn.linear_model import RidgeClassifier
 
 from features.speech import measures as speech
-from features.text import discourse, lexicon
+from features.text import lexicon
+from features.text.discourse import measures
 from features.text.tags import TAGS
 from features.text.words import WORDS
 from language import encoder
-from modeling.evaluation import auc
-from modeling.evaluation.fitting import Model
-from modeling.evaluation.method import Classifier, Evidence, Findings, Method, Representation, Row, StudyData
+from modeling.classifiers.base import Classifier
+from modeling.evaluation.method import Evidence, Findings, Method, StudyData
 from modeling.figures import base
+from modeling.fitting.model import Model
 from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.methods.lexicon import CATEGORIES
 from modeling.methods.pos import NARROW_TAGS
 from modeling.methods.speech import RECORDING_SETUP
 from modeling.methods.tfidf import NGRAM_TFIDF, WORD_TFIDF
+from modeling.records.estimate import estimate
 from modeling.representations.acoustic import MeanVoice
+from modeling.representations.base import Representation, Row
 from modeling.representations.counts import Proportions
 from modeling.representations.fragments import Fragments
 from modeling.representations.measured import Measured
 from modeling.representations.norms import Normed
 from modeling.representations.table import Table
+from modeling.statistics import auc
 
 FRAGMENTS = Representation(
     "fragments",
@@ -42,10 +46,10 @@ DISCOURSE = Representation(
     "discourse",
     "Discourse measures",
     Row.PARTICIPANT,
-    (discourse.DISCOURSE_MEASURES,),
-    lambda _: Normed(Measured(discourse.DISCOURSE_MEASURES)),
+    (measures.DISCOURSE_MEASURES,),
+    lambda _: Normed(Measured(measures.DISCOURSE_MEASURES)),
     across_languages=True,
-    describe=discourse.MEASURES.label,
+    describe=measures.MEASURES.label,
 )
 VOICE = Representation(
     "voice",
@@ -82,30 +86,34 @@ def _supported(data: StudyData) -> tuple[str, ...]:
 
 
 def _shares(model: Model, _: Table) -> list[dict[str, float]]:
-    blends = [tuned.best.members for tuned in model.parts.values()]
+    blends = [search.best.members for search in model.parts.values()]
     return [{f.candidate.representation.key: w / sum(w for w, _ in members) for w, f in members} for members in blends]
 
 
 def _without_each(model: Model, held_out: Table) -> dict[int, dict[str, list[float]]]:
-    found: dict[int, dict[str, list[float]]] = {}
-    for tuned, samples in model.route(held_out):
+    by_person: dict[int, dict[str, list[float]]] = {}
+    for search, samples in model.route(held_out):
         parts = {
-            f.candidate.representation.key: w * f.calibration.margins(f.scores(samples)) for w, f in tuned.best.members
+            f.candidate.representation.key: w * f.calibration.margins(f.scores(samples)) for w, f in search.best.members
         }
         whole = sum(parts.values())
         for row, person in enumerate(np.unique(samples.person).tolist()):
-            found[person] = {
-                key: tuned.best.calibration.margins(whole - part)[row].tolist() for key, part in parts.items()
+            by_person[person] = {
+                key: search.best.calibration.margins(whole - part)[row].tolist() for key, part in parts.items()
             }
-    return found
+    return by_person
 
 
 def _what_each_adds(findings: Findings) -> dict[str, Any] | None:
     blends, held = [blend for fold in findings.folds for blend in fold], findings.held
     parts: list[dict[str, Any]] = []
+
+    def auc_without(key: str) -> auc.Auc | None:
+        return held.auc(held.blocks(lambda outputs: outputs.evidence["blend"][key]))
+
     for representation in (candidate.representation for candidate in findings.plan.candidates):
-        whole, without = held.auc(), held.auc(held.blocks("evidence", "blend", representation.key))
-        adds = auc.difference(whole, without) if whole and without else auc.estimate(0, 0, 0)
+        whole, without = held.auc(), auc_without(representation.key)
+        adds = auc.difference(whole, without) if whole and without else estimate(0, 0, 0)
         weight = float(np.mean([blend[representation.key] for blend in blends]))
         parts.append({"name": representation.title, "score": weight, "adds": adds})
     parts.sort(key=lambda part: -part["score"])

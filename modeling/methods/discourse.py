@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from modeling.classifiers import standard
+from modeling.classifiers.base import Setup
 from modeling.classifiers.discriminant import FISHER
-from modeling.evaluation.fitting import Fitted, Model, Tuned
-from modeling.evaluation.method import Evidence, Findings, Method, Representation, Row, Setup
+from modeling.evaluation.method import Evidence, Findings, Method
 from modeling.evaluation.options import Option
 from modeling.figures import discourse as figures
-from modeling.representations import discourse
-from modeling.representations.discourse import FEATURE_CLASSES, DiscourseFeatures, class_of, describe
-from modeling.representations.reference_corpus import ReferenceCorpus
-from modeling.representations.stepwise import Stepwise
+from modeling.fitting.model import CandidateSearch, Fitted, Model
+from modeling.representations.base import Representation, Row
+from modeling.representations.discourse import features
+from modeling.representations.discourse.features import FEATURE_CLASSES, DiscourseFeatures, class_of, describe
+from modeling.representations.discourse.reference_corpus import ReferenceCorpus
+from modeling.representations.discourse.stepwise import Stepwise
 from modeling.representations.table import Table
 from studies.formats.values import fold
 
@@ -59,7 +61,7 @@ OPTIONS = (
 
 
 def _representation(key: str, title: str, build: Callable[[Setup], Any]) -> Representation:
-    return Representation(key, title, Row.PARTICIPANT, discourse.needs, build, describe=describe)
+    return Representation(key, title, Row.PARTICIPANT, features.needs, build, describe=describe)
 
 
 STEPWISE = _representation(
@@ -73,16 +75,16 @@ OWN_MEASURES = Representation(
     "measures",
     "Per-sample measures only",
     Row.PARTICIPANT,
-    lambda options: (discourse.measured_by(options),),
+    lambda options: (features.measured_by(options),),
     lambda setup: DiscourseFeatures(setup, learned=False),
     across_languages=True,
     describe=describe,
 )
 
 
-def _explained(tuned: Tuned) -> tuple[Fitted, DiscourseFeatures]:
+def _explained(search: CandidateSearch) -> tuple[Fitted, DiscourseFeatures]:
     """The first candidate, which is the stepwise one if that was asked for, and its features before selection."""
-    fitted = next(iter(tuned.candidates.values()))
+    fitted = next(iter(search.candidates.values()))
     transformer = fitted.features.transformer
     return fitted, transformer.source if isinstance(transformer, Stepwise) else transformer
 
@@ -99,18 +101,18 @@ def _selections(model: Model, _: Table) -> list[dict[str, list[str]]]:
 
 def _held_out_people(model: Model, held_out: Table) -> dict[int, dict[str, Any]]:
     """Each one's features, as z-scores against the training fold, and their neighbours in it."""
-    found: dict[int, dict[str, Any]] = {}
-    for tuned, samples in model.route(held_out):
-        fitted, features = _explained(tuned)
-        rows = fitted.candidate.representation.rows(samples, model.plan.options)
+    by_person: dict[int, dict[str, Any]] = {}
+    for search, samples in model.route(held_out):
+        fitted, features = _explained(search)
+        rows = fitted.candidate.representation.rows(samples, model.spec.options)
         for person, values in zip(rows.person.tolist(), features.transform(rows), strict=True):
-            found[person] = {"values": values.astype(np.float32), "neighbours": []}
+            by_person[person] = {"values": values.astype(np.float32), "neighbours": []}
         if near := features.near_:
             for person, places, cosines in zip(rows.person.tolist(), *near.neighbours(rows), strict=True):
                 filled = np.isfinite(cosines)
                 pairs = zip(near.person_[places[filled]].tolist(), cosines[filled].tolist(), strict=True)
-                found[person]["neighbours"] = [list(pair) for pair in pairs]
-    return found
+                by_person[person]["neighbours"] = [list(pair) for pair in pairs]
+    return by_person
 
 
 def _gaps(findings: Findings) -> list[float]:
@@ -123,19 +125,19 @@ def _gaps(findings: Findings) -> list[float]:
 
 
 def _warnings(findings: Findings) -> list[str]:
-    options, samples, found = findings.plan.options, findings.cohort.samples, []
+    options, samples, cautions = findings.plan.options, findings.cohort.samples, []
     groups = {fold(group) for group in samples.group}
-    if absent := [name for name in discourse.near_cases(options) if fold(name) not in groups]:
-        found.append(f'"{absent[0]}" is no group of this contrast, so k-near could not count it as cases.')
+    if absent := [name for name in features.near_cases(options) if fold(name) not in groups]:
+        cautions.append(f'"{absent[0]}" is no group of this contrast, so k-near could not count it as cases.')
     if options["sentences"] == "transcribed" and len(set(samples.transcriber) - {""}) > 1:
-        found.append("Several people transcribed these texts. Repeat the analysis with re-segmented sentences.")
-    measures = samples[discourse.measured_by(options)]
+        cautions.append("Several people transcribed these texts. Repeat the analysis with re-segmented sentences.")
+    measures = samples[features.measured_by(options)]
     if unmarked := int(np.isnan(measures.matrix[:, measures.names == "sentences"]).sum()):
-        found.append(
+        cautions.append(
             f"{unmarked:,} of {len(samples):,} samples are too short or too little punctuated for sentence measures."
-            + " Re-segmenting finds sentences without punctuation." * (options["sentences"] == "transcribed")
+            + (" Re-segmenting finds sentences without punctuation." if options["sentences"] == "transcribed" else "")
         )
-    return found
+    return cautions
 
 
 def _summarise(findings: Findings) -> dict[str, Any]:

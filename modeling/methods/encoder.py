@@ -9,9 +9,11 @@ from features.extractor import Extractor
 from features.text import embedding
 from language import encoder
 from modeling.classifiers import standard
-from modeling.evaluation.method import Classifier, Method, Representation, Row
+from modeling.classifiers.base import Classifier
+from modeling.evaluation.method import Method
 from modeling.evaluation.options import Option
-from modeling.methods.by_gender import BY_GENDER
+from modeling.evidence.by_gender import BY_GENDER
+from modeling.representations.base import Representation, Row
 from modeling.representations.measured import Measured
 
 MODEL = Option("encoder", "Encoder", encoder.DEFAULT, "Whoever runs this server can add others. Texts stay here.")

@@ -7,13 +7,14 @@ from features.extractor import Extractor
 from features.text import dictionary, lexicon
 from features.text.sequence import SEQUENCE
 from modeling.classifiers import standard
-from modeling.evaluation.means import Mean, welch
-from modeling.evaluation.method import Evidence, Findings, Method, Representation, Row
+from modeling.evaluation.method import Evidence, Findings, Method
 from modeling.evaluation.options import Option
+from modeling.evidence.by_gender import BY_GENDER
 from modeling.figures import categories as figures
-from modeling.methods.by_gender import BY_GENDER
+from modeling.representations.base import Representation, Row
 from modeling.representations.categories import CategoryShares
-from studies.masking import SMALLEST_SHOWN
+from modeling.statistics.means import Mean, welch
+from studies.exports.masking import SMALLEST_SHOWN
 
 DICTIONARY = Option(
     "dictionary",
@@ -45,7 +46,7 @@ def _by_class(findings: Findings) -> dict[str, Any]:
     for name, shares in zip(categories.get_feature_names_out(), categories.transform(people).T, strict=True):
         if (shares > 0).sum() < SMALLEST_SHOWN:  # a category may be a single word
             continue
-        means = [Mean(shares[y == label], people.unit[y == label]) for label in range(y.max() + 1)]
+        means = [Mean(shares[y == label], people.cv_group[y == label]) for label in range(y.max() + 1)]
         ranked = means if len(means) == 2 else sorted(means, key=lambda mean: mean.value if mean.known else 0)
         gap, _ = welch(ranked[-1], ranked[0]) or (0.0, 1.0)
         entries.append({"name": name, "shares": [mean.interval() for mean in means], "score": gap})

@@ -2,13 +2,16 @@
 
 from features.text.sequence import SEQUENCE
 from modeling.classifiers import standard
+from modeling.classifiers.base import Classifier, Setup
 from modeling.classifiers.trees import RandomForest
-from modeling.evaluation.method import Classifier, Method, Representation, Row, Setup
+from modeling.evaluation.method import Method
 from modeling.evaluation.options import Option
-from modeling.methods import encoder, lexicon, tfidf, word_use
-from modeling.methods.by_gender import BY_GENDER
-from modeling.methods.top_patterns import TOP_PATTERNS
-from modeling.representations.patterns import Mining, PatternRates
+from modeling.evidence import word_use
+from modeling.evidence.by_gender import BY_GENDER
+from modeling.evidence.top_patterns import TOP_PATTERNS
+from modeling.methods import encoder, lexicon, tfidf
+from modeling.representations.base import Representation, Row
+from modeling.representations.patterns.mining import Mining, PatternRates
 
 _USUAL = Mining()
 MINING = (

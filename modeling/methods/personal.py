@@ -3,9 +3,11 @@
 from sklearn.svm import LinearSVC
 
 from features.text.personal import PERSONAL_TERMS
-from modeling.evaluation.method import Classifier, Method, Representation, Row, Setup
+from modeling.classifiers.base import Classifier, Setup
+from modeling.evaluation.method import Method
 from modeling.evaluation.options import Option
-from modeling.methods.personal_terms import TERMS_VIEW
+from modeling.evidence.personal_terms import TERMS_VIEW
+from modeling.representations.base import Representation, Row
 from modeling.representations.personal import PersonalTerms
 
 OPTIONS = (

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from features.text.tags import TAGS, describe, meta_tag
+from modeling.arrays import Floats, Integers, membership
 from modeling.classifiers import standard
-from modeling.evaluation.auc import Z, estimate
-from modeling.evaluation.method import Evidence, Findings, Method, Representation, Row
+from modeling.evaluation.method import Evidence, Findings, Method
 from modeling.figures import tags as figures
 from modeling.methods.tfidf import WORD_TFIDF
-from modeling.representations.columns import Counts, Floats, Integers
+from modeling.records.estimate import Z, estimate
+from modeling.representations.base import Representation, Row
+from modeling.representations.columns import Counts
 from modeling.representations.counts import Proportions, RawCounts, merged
-from modeling.representations.table import membership
 
 
 def _tags(key: str, title: str, merge: Callable[[str], str] | None) -> Representation:
@@ -29,11 +30,11 @@ def _tags(key: str, title: str, merge: Callable[[str], str] | None) -> Represent
     )
 
 
-def tag_probabilities(counts: Counts, y: Integers, unit: Integers) -> tuple[Floats, Floats]:
-    """P(tag | class), the tag's share of all the class's tags (Eq. 5), and its standard error over units."""
+def tag_probabilities(counts: Counts, y: Integers, cv_group: Integers) -> tuple[Floats, Floats]:
+    """P(tag | class), the tag's share of all the class's tags (Eq. 5), and its standard error over CV groups."""
     shares, errors = [], []
     for label in range(y.max() + 1):
-        names, owner = np.unique(unit[y == label], return_inverse=True)
+        names, owner = np.unique(cv_group[y == label], return_inverse=True)
         each = (membership(owner, len(names)) @ counts.matrix[np.flatnonzero(y == label)]).toarray().astype(float)
         total = max(each.sum(), 1)
         shares.append(each.sum(axis=0) / total)
@@ -42,9 +43,9 @@ def tag_probabilities(counts: Counts, y: Integers, unit: Integers) -> tuple[Floa
     return np.array(shares), np.array(errors)
 
 
-def _entries(counts: Counts, y: Integers, unit: Integers) -> list[dict[str, Any]]:
+def _entries(counts: Counts, y: Integers, cv_group: Integers) -> list[dict[str, Any]]:
     """The most frequent first. `score` is the gap between classes in standard errors, positive if cases use more."""
-    shares, errors = tag_probabilities(counts, y, unit)
+    shares, errors = tag_probabilities(counts, y, cv_group)
     entries = []
     for column in np.argsort(-shares.mean(axis=0), kind="stable"):
         share, error, tag = shares[:, column], errors[:, column], counts.names[column]
@@ -64,8 +65,8 @@ def _entries(counts: Counts, y: Integers, unit: Integers) -> list[dict[str, Any]
 
 def _profile(findings: Findings) -> dict[str, Any]:
     people, y = findings.cohort.samples.only([TAGS]).by_person(), findings.cohort.y
-    narrow = _entries(people[TAGS], y, people.unit)
-    meta = _entries(merged(people[TAGS], meta_tag), y, people.unit)
+    narrow = _entries(people[TAGS], y, people.cv_group)
+    meta = _entries(merged(people[TAGS], meta_tag), y, people.cv_group)
     top = {entry["name"]: entry["score"] for entry in [*narrow, *meta]}
     for entry in meta:
         entry["narrow"] = [each for each in narrow if meta_tag(each["tag"]) == entry["tag"]]

@@ -7,12 +7,14 @@ from typing import Any
 from features.extractor import Extractor
 from features.speech.measures import CHANNELS
 from modeling.classifiers import bayesian
+from modeling.classifiers.base import Classifier, Setup
 from modeling.classifiers.genetic import GeneticClassifier
-from modeling.evaluation.method import Classifier, Evidence, Method, Representation, Row, Setup
+from modeling.evaluation.method import Evidence, Method
 from modeling.evaluation.options import Option
+from modeling.evidence import speech as evidence
 from modeling.figures import speech as figures
-from modeling.methods import speech_evidence as evidence
 from modeling.representations.acoustic import Observed, RecordingProperties, Selected, extractor_of
+from modeling.representations.base import Representation, Row
 from modeling.representations.measured import Measured
 from modeling.representations.selectors import AnovaPruning, GeneticSelection
 

@@ -3,9 +3,10 @@
 from features.extractor import Extractor
 from features.text.words import NGRAMS, WORDS
 from modeling.classifiers import standard
-from modeling.evaluation.method import Method, Representation, Row
-from modeling.methods.by_gender import BY_GENDER
-from modeling.methods.terms import weighted_terms
+from modeling.evaluation.method import Method
+from modeling.evidence.by_gender import BY_GENDER
+from modeling.evidence.terms import weighted_terms
+from modeling.representations.base import Representation, Row
 from modeling.representations.counts import RawCounts, TfIdf
 
 

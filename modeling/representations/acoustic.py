@@ -11,12 +11,12 @@ from features.extractor import Extractor
 from features.speech.families import FEATURES, SENTENCE_FEATURES
 from features.speech.measures import ACOUSTICS
 from features.speech.statistics import statistics
-from modeling.evaluation.method import Representation
-from modeling.evaluation.steps import class_weights
-from modeling.representations.columns import Floats, Integers, Measures, objects
-from modeling.representations.scaling import Standardise
+from modeling.arrays import Floats, Integers, Names, class_weights, objects
+from modeling.classifiers.standardise import Standardise
+from modeling.representations.base import Representation
+from modeling.representations.columns import Measures
 from modeling.representations.selectors import AnovaPruning, GeneticSelection
-from modeling.representations.table import Names, Table
+from modeling.representations.table import Table
 
 MOST_DEVIATIONS = 4  # one tracking error would otherwise decide a Gaussian's verdict on a person
 _NAMES = objects(FEATURES)
@@ -34,8 +34,8 @@ def observations(samples: Table, extractor: Extractor, size: int) -> Table:
     """
     values = samples[extractor].values
     tellings: dict[tuple[int, str, str], list[int]] = {}
-    for row, found in enumerate(values):
-        if found and len(found["sentences"]):
+    for row, acoustics in enumerate(values):
+        if acoustics and len(acoustics["sentences"]):
             tellings.setdefault((samples.person[row], samples.story[row], samples.language[row]), []).append(row)
     sources: list[int] = []
     groups: list[Floats] = []
@@ -106,7 +106,7 @@ class MeanVoice(TransformerMixin, BaseEstimator):
     def _means(self, table: Table) -> Floats:
         means = np.full((len(table), len(SENTENCE_FEATURES)), np.nan)
         for row, recordings in enumerate(table[self.extractor].values):
-            if heard := [found["sentences"] for found in recordings if found]:
+            if heard := [acoustics["sentences"] for acoustics in recordings if acoustics]:
                 sentences = np.concatenate(heard)
                 counts = np.isfinite(sentences).sum(axis=0)
                 np.divide(np.nansum(sentences, axis=0), counts, out=means[row], where=counts > 0)
@@ -131,4 +131,4 @@ class RecordingProperties(TransformerMixin, BaseEstimator):
         return self.names_
 
     def _rows(self, table: Table) -> list[dict[str, float]]:
-        return [found["properties"] if found else {} for found in table[self.extractor].values]
+        return [acoustics["properties"] if acoustics else {} for acoustics in table[self.extractor].values]

@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from features.text import lexicon
 from features.text.dictionary import WORDS, Dictionary
 from features.text.sequence import SEQUENCE
-from jobs.refusal import Refusal
 from language.catalogue import NAMES
-from modeling.representations.columns import Counts, Floats, objects
+from loquela.errors import UserError
+from modeling.arrays import Floats, Names, objects
+from modeling.representations.columns import Counts
 from modeling.representations.sequences import Sequences
-from modeling.representations.table import Names, Table
+from modeling.representations.table import Table
 
 
 def shares(counts: Counts, categories: Sequence[str], of: Sequence[str] = (WORDS,)) -> Floats:
@@ -43,7 +44,7 @@ class CategoryShares(TransformerMixin, BaseEstimator):
 
     def fit(self, table: Table, y: Any = None) -> Self:
         if not np.nansum(self.transform(table)):
-            raise Refusal("None of the dictionary's words occurs in these texts. Is it for their language?")
+            raise UserError("None of the dictionary's words occurs in these texts. Is it for their language?")
         return self
 
     def transform(self, table: Table) -> Floats:
@@ -55,7 +56,7 @@ class CategoryShares(TransformerMixin, BaseEstimator):
             return _picked(counted(table[SEQUENCE], self.dictionary), [*self.dictionary.categories, WORDS])
         if lacking := sorted(set(table.language) - lexicon.built_in().keys()):
             have = ", ".join(NAMES[code] for code in lexicon.built_in())
-            raise Refusal(f"There are built-in categories for {have}, not {NAMES[lacking[0]]}. Upload a dictionary.")
+            raise UserError(f"There are built-in categories for {have}, not {NAMES[lacking[0]]}. Upload a dictionary.")
         return _picked(table[lexicon.LEXICON], [*lexicon.CATEGORIES, WORDS])
 
     def weigh(self, tallies: Floats) -> Floats:

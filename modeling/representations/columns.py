@@ -10,19 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from features.extractor import Shape
+from modeling.arrays import Floats, Integers, objects
 from modeling.representations.sequences import Sequences
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 T = TypeVar("T")
-
-
-def objects(values: Iterable[Any]) -> NDArray[np.object_]:
-    return np.fromiter(values, dtype=object)
-
-
-def dense(X: Any) -> Any:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def once_a_cohort(build: Callable[[NDArray[np.object_]], T]) -> Callable[[NDArray[np.object_]], T]:

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.extractor import Extractor
-from modeling.representations.columns import Counts, Floats, Integers
-from modeling.representations.table import Names, Table, membership
+from modeling.arrays import Floats, Integers, Names, membership
+from modeling.representations.columns import Counts
+from modeling.representations.table import Table
 
 
 def users(counts: Counts, person: Integers) -> Integers:
@@ -52,8 +53,8 @@ class RawCounts(TransformerMixin, BaseEstimator):
         """Columns are found by name, so a fitted model can read another cohort's table."""
         if counts.names is not self._source:
             places = np.searchsorted(counts.names, self.names_)
-            found = np.flatnonzero(np.append(counts.names, [""])[places] == self.names_)
-            entries = (np.ones(len(found)), (places[found].astype(np.int32), found.astype(np.int32)))
+            present = np.flatnonzero(np.append(counts.names, [""])[places] == self.names_)
+            entries = (np.ones(len(present)), (places[present].astype(np.int32), present.astype(np.int32)))
             self._picker = sparse.csr_array(entries, shape=(len(counts.names), len(self.names_)))
             self._source = counts.names
         kept = counts.matrix @ self._picker
@@ -71,7 +72,10 @@ class Proportions(RawCounts):
 
 
 class TfIdf(RawCounts):
-    """(1 + log count) × smoothed inverse document frequency, in rows of unit length."""
+    """(1 + log count) × smoothed inverse document frequency, in rows of unit length.
+
+    It equals TfidfTransformer's, whose checks of input take most of its time here (benchmarks/drop_ins.py).
+    """
 
     def fit(self, table: Table, y: Any = None) -> Self:
         kept = super().fit(table)._kept(self._counts(table))

@@ -2,9 +2,10 @@ from collections import Counter
 
 from scipy import sparse
 
+from modeling.arrays import Names
 from modeling.representations.columns import Counts, once_a_cohort
 from modeling.representations.counts import TfIdf
-from modeling.representations.table import Names, Table
+from modeling.representations.table import Table
 
 LENGTHS = (3, 4, 5)
 

@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.extractor import Extractor
-from modeling.representations.columns import Floats, objects
-from modeling.representations.table import Names, Table
+from modeling.arrays import Floats, Names, objects
+from modeling.representations.table import Table
 
 
 class Measured(TransformerMixin, BaseEstimator):

@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from modeling.representations.columns import Floats
-from modeling.representations.scaling import Descriptors, Standardise
-from modeling.representations.table import Names, Table
+from modeling.arrays import Floats, Names
+from modeling.classifiers.standardise import Standardise
+from modeling.representations.scaling import Descriptors
+from modeling.representations.table import Table
 
 FURTHEST = 4.0  # standard deviations; beyond that, one odd value would decide the score
 

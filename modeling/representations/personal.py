@@ -11,8 +11,9 @@ from scipy.special import entr
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.text.personal import KINDS, PERSONAL_TERMS
-from modeling.representations.columns import Counts, Floats, Integers, objects, once_a_cohort
-from modeling.representations.table import Names, Table
+from modeling.arrays import Floats, Integers, Names, objects
+from modeling.representations.columns import Counts, once_a_cohort
+from modeling.representations.table import Table
 
 
 class Layout:

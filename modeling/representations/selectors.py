@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import validate_data
 
+from modeling.arrays import Floats, Integers, dense, membership
 from modeling.classifiers.genetic import GeneticClassifier
-from modeling.representations.columns import Floats, Integers, Measures, dense
-from modeling.representations.table import membership
+from modeling.representations.columns import Measures
 
 LEAST_KNOWN = 0.7  # of each class; a feature that is missing more often would measure the recordings
 

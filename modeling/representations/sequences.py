@@ -34,9 +34,9 @@ class Corpus:
     def numbers(self, words: NDArray[np.object_]) -> NDArray[np.intp]:
         """END for a word that nobody here uses."""
         places = np.searchsorted(self.names, words)
-        found = places < len(self.names)
-        found[found] = self.names[places[found]] == words[found]
-        return np.where(found, places, END)
+        listed = places < len(self.names)
+        listed[listed] = self.names[places[listed]] == words[listed]
+        return np.where(listed, places, END)
 
     def words(self, samples: Iterable[int]) -> list[str]:
         spelled = self.derived("spelled", lambda: np.append(self.names, [BREAK]))
@@ -51,14 +51,14 @@ class Sequences:
     @classmethod
     def of(cls, rows: Iterable[str | None]) -> Self:
         numbers: dict[str, int] = defaultdict(count(1).__next__, {BREAK: 0})
-        found, offsets = array("i"), array("q", [0])
+        numbered, offsets = array("i"), array("q", [0])
         for row in rows:
-            found.extend(map(numbers.__getitem__, f"{row or ''} {BREAK}".split()))
-            offsets.append(len(found))
+            numbered.extend(map(numbers.__getitem__, f"{row or ''} {BREAK}".split()))
+            offsets.append(len(numbered))
         names = sorted(numbers.keys() - {BREAK})
         ranks = np.full(len(numbers), END, dtype=np.int32)
         ranks[[numbers[name] for name in names]] = np.arange(len(names))
-        ids = np.asarray(found)
+        ids = np.asarray(numbered)
         for part in np.array_split(ids, len(ids) // 2**20 + 1):  # in place, to spare a copy of every word
             part[:] = ranks[part]
         corpus = Corpus(ids, np.asarray(offsets), np.fromiter(names, dtype=object))

@@ -6,12 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from features.extractor import Extractor
-from modeling.representations.columns import Column, Floats, Integers
-
-Names = NDArray[np.object_]
+from modeling.arrays import Floats, Integers, Names, membership
+from modeling.representations.columns import Column
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Table:
     """Rows are samples in each person's time order, or people, or observations. Unknown is "" or NaN."""
 
     person: Integers  # a number within the cohort
-    unit: Integers  # shared by those who must stay in one fold: relatives, and people with a copied text
+    cv_group: Integers  # shared by those who must stay in one fold: relatives, and people with a copied text
     group: Names  # empty in held-out rows
     gender: Names
     site: Names
@@ -40,7 +38,12 @@ class Table:
         """Whatever is not given is unknown; each person is a unit and each row a sample."""
         people = np.fromiter(person, dtype=np.intp)
         size = len(people)
-        made: dict[str, Any] = {"person": people, "unit": people, "sample": np.arange(size), "samples": np.ones(size)}
+        made: dict[str, Any] = {
+            "person": people,
+            "cv_group": people,
+            "sample": np.arange(size),
+            "samples": np.ones(size),
+        }
         made |= {name: np.full(size, "", dtype=object) for name in _NAMES}
         made |= {name: np.full(size, np.nan) for name in ("age", "order", "date")} | {"words": np.zeros(size)}
         for name, values in given.items():
@@ -62,9 +65,6 @@ class Table:
             columns={key: column.take(rows) for key, column in self.columns.items()},
         )
 
-    def of_people(self, people: Integers) -> Self:
-        return self.take(np.isin(self.person, people))
-
     def only(self, extractors: Iterable[Extractor] = ()) -> Self:
         return replace(self, columns={extractor.key: self[extractor] for extractor in extractors})
 
@@ -79,13 +79,6 @@ class Table:
         return replace(
             self.only().take(first), words=members @ self.words, samples=members @ self.samples, columns=columns
         )
-
-
-def membership(owner: Integers, owners: int) -> sparse.csr_array:
-    """A matrix that sums rows by their owner."""
-    rows = np.argsort(owner, kind="stable").astype(np.int32)
-    ends = np.concatenate(([0], np.cumsum(np.bincount(owner, minlength=owners)))).astype(np.int32)
-    return sparse.csr_array((np.ones(len(rows), dtype=np.float32), rows, ends), shape=(owners, len(rows)))
 
 
 _NAMES = ("group", "gender", "site", "story", "language", "transcriber")

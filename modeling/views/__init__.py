@@ -1,0 +1,1 @@
+"""The pages of runs and measures. Each loads, authorises, calls and renders."""

@@ -4,23 +4,22 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from jobs.refusal import Refusal
-from modeling import runs
-from modeling.figures import numbers, performance
+from loquela.errors import UserError
+from modeling.figures import performance
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.recipe import Recipe
-from modeling.views.runs import visible
+from modeling.runs import lifecycle
+from modeling.runs.config import target_of, title_of
 from studies import access as rules
 
 
 def _method(run: Run) -> str:
-    return METHODS[run.recipe["method"]].title
+    return METHODS[run.config.method].title
 
 
 def compare(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
-    finished = visible(access).filter(headline__isnull=False).defer("summary")
+    finished = Run.objects.visible_to(access).finished().defer("summary")
     chosen = [pk for pk in request.GET.getlist("run") if pk.isascii() and pk.isdigit() and len(pk) < 18]
     offered = list(finished[:200])
     alike = ([a.pk, b.pk] for a, b in combinations(offered, 2) if a.checksum == b.checksum)
@@ -29,49 +28,54 @@ def compare(request: HttpRequest, study: str) -> HttpResponse:
     if len(chosen) == 2:
         first, second = (access.get(finished, pk=pk) for pk in chosen)
         try:
-            found = runs.compare(first, second)
-        except Refusal as refusal:
-            context["refusal"] = str(refusal)
+            comparison = lifecycle.compare(first, second)
+        except UserError as error:
+            context["refusal"] = str(error)
         else:
-            named = [(f"{run.pk}. {_method(run)}", found[key]) for run, key in ((first, "first"), (second, "second"))]
-            metric, draw = (
-                Recipe.load(first.recipe).metric,
-                numbers.explained if first.recipe["target"] else performance.aucs,
-            )
-            figures = {"both": draw(named), "difference": performance.difference(found["difference"], metric)}
-            context |= {"first": first, "second": second, "found": found, "figures": figures, "metric": metric}
+            named = [
+                (f"{run.pk}. {_method(run)}", comparison[key]) for run, key in ((first, "first"), (second, "second"))
+            ]
+            target = target_of(first.config)
+            metric, draw = target.metric, target.ranking
+            figures = {"both": draw(named), "difference": performance.difference(comparison["difference"], metric)}
+            context |= {"first": first, "second": second, "found": comparison, "figures": figures, "metric": metric}
     return render(request, "modeling/compare.html", context)
 
 
 def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
     """Every method on one question, in one figure."""
     access = rules.to(request.user, study)
-    found = list(visible(access).filter(series=key).defer("summary").reverse())
-    access.require(bool(found))
-    unseen = [run.pk for run in found if run.user_id == access.user.pk and not run.seen and not run.job.active]
+    series_runs = list(Run.objects.visible_to(access).filter(series=key).defer("summary").reverse())
+    access.require(bool(series_runs))
+    unseen = [run.pk for run in series_runs if run.user_id == access.user.pk and not run.seen and not run.job.active]
     if unseen:  # or each would be announced on every page until it was opened
         Run.objects.filter(pk__in=unseen).update(seen=True)
     finished = sorted(
-        (run for run in found if run.headline and run.headline["value"] is not None), key=lambda r: -r.headline["value"]
+        (run for run in series_runs if run.headline and run.headline["value"] is not None),
+        key=lambda r: -r.headline["value"],
     )
-    recipe, waiting = Recipe.load(found[0].recipe), sum(run.job.active for run in found)
+    config, waiting = series_runs[0].config, sum(run.job.active for run in series_runs)
     usual = max(finished, key=lambda run: sum(other.checksum == run.checksum for other in finished), default=None)
     paired = [run for run in finished if usual and run.checksum == usual.checksum]
     apart = [_method(run) for run in finished if run not in paired]
-    draw = numbers.explained if recipe.target else performance.aucs
-    whole = visible(access, in_full=True).filter(series=key).exists()  # others see only those that were shared
+    draw = target_of(config).ranking
+    whole = (
+        Run.objects.visible_to(access, in_full=True).filter(series=key).exists()
+    )  # others see only those that were shared
     context = {
         "access": access,
-        "question": recipe.title.partition(": ")[2],
-        "metric": recipe.metric,
-        "rows": [(run, _method(run), run in paired) for run in finished + [r for r in found if r not in finished]],
-        "ended": len(found) - waiting,
+        "question": title_of(config).partition(": ")[2],
+        "metric": target_of(config).metric,
+        "rows": [
+            (run, _method(run), run in paired) for run in finished + [r for r in series_runs if r not in finished]
+        ],
+        "ended": len(series_runs) - waiting,
         "waiting": waiting,
         "best": paired[0] if paired else None,
         "best_method": _method(paired[0]) if paired else "",
         "paired": len(paired),
         "apart": apart,
-        "left_out": [each.title for each in METHODS.values() if whole and each.title not in map(_method, found)],
+        "left_out": [each.title for each in METHODS.values() if whole and each.title not in map(_method, series_runs)],
         "figure": finished and not waiting and draw([(_method(run), run.headline) for run in finished], apart),
     }
     return render(request, "modeling/series.html", context)

@@ -1,20 +1,21 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from jobs.refusal import EXPLAINED
-from modeling import score_tables
+from jobs.pages import flashing_errors
+from loquela.errors import UserError
 from modeling.bundles import packing, unpacking
-from modeling.bundles.facts import Facts
+from modeling.results import score_table
+from modeling.runs.shared_facts import Facts
 from modeling.views.runs import own_run
 from studies import access as rules
-from studies import memo, spreadsheets
 from studies.access import Right
+from studies.exports import spreadsheets
 from studies.models import Study
+from studies.storage.page_cache import cached_until_write
 
 
 class BundleForm(forms.Form):
@@ -25,26 +26,24 @@ class BundleForm(forms.Form):
 def scores(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run = own_run(request, study, pk)
     access.require(run.headline is not None)
-    table = score_tables.table(run, access.participants(Right.ROWS), access.user)
-    return spreadsheets.download(f"{study}-run-{pk}", table, score_tables.meaning, xlsx="xlsx" in request.POST)
+    table = score_table.table(run, access.participants(Right.ROWS), access.user)
+    return spreadsheets.download(f"{study}-run-{pk}", table, score_table.meaning, xlsx="xlsx" in request.POST)
 
 
 def bundle(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
     if request.method == "POST":
-        try:
+        with flashing_errors(request):
             headers = {"Content-Disposition": f'attachment; filename="{study}.loquela.json.gz"'}
             packed = packing.pack(access.study, access.user, coarsen="no_coarsening" not in request.POST)
             return HttpResponse(packed, "application/gzip", headers=headers)
-        except EXPLAINED as refusal:
-            messages.error(request, str(refusal))
     context = {"access": access, **_outline(access.study)}
     if "runs" in request.GET:  # on request, since it selects every run's cohort again
         context["runs"] = list(packing.runs_of(access.study, Facts(access.study)))
     return render(request, "modeling/bundle.html", context)
 
 
-@memo.remembered(8)
+@cached_until_write(8)
 def _outline(study: Study) -> dict[str, Any]:
     facts = Facts(study)
     fields = [*facts.allowed.standard, *facts.allowed.covariates]
@@ -57,6 +56,6 @@ def from_bundle(request: HttpRequest) -> HttpResponse:
         try:
             by: Any = user
             return redirect(unpacking.unpack(unpacking.read(form.cleaned_data["bundle"]), by)[0])
-        except EXPLAINED as refusal:
-            form.add_error("bundle", str(refusal))
+        except UserError as error:
+            form.add_error("bundle", str(error))
     return render(request, "modeling/from_bundle.html", {"form": form})

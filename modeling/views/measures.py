@@ -14,21 +14,22 @@ from django.views.decorators.http import require_POST
 
 from features import cache, measures, tasks
 from features.extractor import MeasureSet
-from jobs import pages, queue
+from jobs import queue
 from jobs.models import Job
-from modeling import group_differences
+from jobs.pages import poll
 from modeling.figures import measures as figures
-from modeling.group_differences import Question
-from modeling.level_comparison import FACETS, Level
-from modeling.measure_forms import MeasuresForm
-from modeling.representations.discourse import REFERENCE
-from modeling.sample_values import Unmeasured
+from modeling.forms.measures import MeasuresForm
+from modeling.measures import group_differences
+from modeling.measures.group_differences import DifferenceQuery
+from modeling.measures.level_comparison import FACETS, Level
+from modeling.measures.sample_values import Unmeasured
+from modeling.representations.discourse.features import REFERENCE
 from studies import access as rules
-from studies import memo
 from studies.access import Access, Right
+from studies.exports.spreadsheets import download, write_csv
 from studies.models import Sample, Study
 from studies.palette import colour
-from studies.spreadsheets import download, write_csv
+from studies.storage import page_cache
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Choices:
     samples: QuerySet[Sample]
 
     @cached_property
-    def question(self) -> Question:
+    def question(self) -> DifferenceQuery:
         form = self.form
         samples = self.samples.filter(story__name=form.only_story) if form.only_story else self.samples
-        return Question(samples, form.measures, form.covariates, form.facet, self.masked)
+        return DifferenceQuery(samples, form.measures, form.covariates, form.facet, self.masked)
 
     @property
     def exportable(self) -> QuerySet[Sample]:
@@ -67,7 +68,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
 
 def progress(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study)
-    return pages.poll(request, access.get(Job.objects.filter(kind="measure", study_id=access.study.pk), pk=pk))
+    return poll(request, access.get(Job.objects.filter(kind="measure", study_id=access.study.pk), pk=pk))
 
 
 @require_POST
@@ -113,7 +114,7 @@ def download_samples(request: HttpRequest, study: str) -> HttpResponse:
 
 
 def _meaning(study: Study, chosen: MeasureSet, column: str) -> str:
-    is_covariate = column.removesuffix(" (covariate)") in memo.distinct(study.covariates.all(), "name")
+    is_covariate = column.removesuffix(" (covariate)") in page_cache.distinct(study.covariates.all(), "name")
     return "A covariate, as the study's administrator allows it." if is_covariate else chosen.label(column)
 
 
@@ -163,7 +164,7 @@ def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
     missing: dict[str, list[str]] = {}
     for measure, reasons in cohort.values.reasons.items():
         for reason, count in reasons.items():
-            cause = f"{reason} ({count:,} sample{'s' * (count > 1)})"
+            cause = f"{reason} ({count:,} sample{('s' if count > 1 else '')})"
             missing.setdefault(cause, []).append(asked.form.measures.label(measure))
     context: dict[str, Any] = {"any": len(cohort.values.table) > 0, "missing": {} if asked.masked else missing}
     if not entries:

@@ -1,4 +1,4 @@
-"""The top-patterns view. Whoever may see the run may see its patterns; passages need more."""
+"""A run's top patterns and terms. Whoever may see the run may see them; passages need more."""
 
 from itertools import groupby
 from typing import Any
@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from features.text.words import folded
-from modeling import contexts, presentation
+from modeling.evidence.personal_terms import TERMS_VIEW
 from modeling.figures import topic_graph
 from modeling.models import Run
-from modeling.views.runs import visible
+from modeling.results import passages, result_page
 from studies import access as rules
 from studies.access import Access
 
@@ -26,13 +26,13 @@ ORDERS: dict[str, tuple[str, Any]] = {
 
 def explore(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run, lists = _load(request, study, pk)
-    classes, search = presentation.classes_of(run), request.GET.get("search", "")
+    classes, search = result_page.coloured_classes(run), request.GET.get("search", "")
     order = order if (order := request.GET.get("sort", "")) in ORDERS else "score"
     sections = []
     for gender, same in groupby(lists, key=lambda listed: listed["gender"]):
         both = list(same)
-        found = [sorted((e for e in each["patterns"] if _has(e, search)), key=ORDERS[order][1]) for each in both]
-        columns = [{"listed": each, "entries": entries} for each, entries in zip(both, found, strict=True)]
+        matching = [sorted((e for e in each["patterns"] if _has(e, search)), key=ORDERS[order][1]) for each in both]
+        columns = [{"listed": each, "entries": entries} for each, entries in zip(both, matching, strict=True)]
         sections.append({"gender": gender, "columns": columns, "graphs": [topic_graph.graph(e, classes) for e in both]})
     context = {"access": access, "run": run, "classes": classes, "sections": sections, "search": search}
     orders = {key: title for key, (title, _) in ORDERS.items()}
@@ -42,19 +42,19 @@ def explore(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def detail(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
     """One pattern's factors, rates, fillers and passages, for the row that was opened."""
     access, run, lists = _load(request, study, pk)
-    found = [(listed, entry) for listed in lists for entry in listed["patterns"] if entry["number"] == number]
-    access.require(bool(found))
-    listed, entry = found[0]
-    passages = contexts.of_pattern(run, access.quotable_samples(), entry["name"], listed["label"], listed["gender"])
-    context = {"classes": presentation.classes_of(run), "listed": listed, "entry": entry, "passages": passages}
+    matching = [(listed, entry) for listed in lists for entry in listed["patterns"] if entry["number"] == number]
+    access.require(bool(matching))
+    listed, entry = matching[0]
+    quoted = passages.of_pattern(run, access.quotable_samples(), entry["name"], listed["label"], listed["gender"])
+    context = {"classes": result_page.coloured_classes(run), "listed": listed, "entry": entry, "passages": quoted}
     return render(request, "modeling/patterns/detail.html", context)
 
 
 def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run, list[dict[str, Any]]]:
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
-    access.require("patterns" in run.summary["evidence"])
-    return access, run, run.summary["evidence"]["patterns"]["lists"]
+    run = access.get(Run.objects.visible_to(access).finished(), pk=pk)
+    access.require("patterns" in run.summary.evidence)
+    return access, run, run.summary.evidence["patterns"]["lists"]
 
 
 def _has(entry: dict[str, Any], search: str) -> bool:
@@ -62,3 +62,19 @@ def _has(entry: dict[str, Any], search: str) -> bool:
     typed = " ".join(folded(search).split())
     forms = [entry["name"], *(entry["name"].replace("*", filler["word"]) for filler in entry["fillers"])]
     return any(f" {typed}" in f" {form}" for form in forms)
+
+
+def term(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
+    """The term is named by its place in the summary, so an address holds no word and cannot search for one."""
+    access = rules.to(request.user, study)
+    run = access.get(Run.objects.visible_to(access).finished(), pk=pk)
+    terms = run.summary.evidence.get(TERMS_VIEW.key, {}).get("terms", [])
+    access.require(number < len(terms))
+    term, quotable, sides = terms[number]["name"], access.quotable_samples(), []
+    for label, each in enumerate(result_page.coloured_classes(run)):
+        by_class = {
+            kind: passages.of_term(run, quotable, term, label, in_personal=kind == "personal")
+            for kind in ("personal", "other")
+        }
+        sides.append({"class": each, "found": by_class})
+    return render(request, "modeling/evidence/personal_contexts.html", {"term": term, "sides": sides[::-1]})

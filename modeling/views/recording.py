@@ -8,12 +8,11 @@ from django.shortcuts import render
 
 from accounts import audit
 from features import cache, tasks
-from features.speech.families import SENTENCE_FEATURES
+from features.speech.families import SENTENCE_FEATURES, Acoustics
 from features.speech.faults import FAULTS, lost_families
-from features.speech.measures import ACOUSTICS, CHANNELS, Acoustics
+from features.speech.measures import ACOUSTICS, CHANNELS
 from jobs import liveness
 from modeling.figures import recording as figures
-from modeling.views.measuring import job_for
 from studies import access as rules
 from studies.access import Right
 from studies.models import Sample
@@ -48,16 +47,16 @@ def panel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     bases = list(cache.bases(tasks.usable(access.study.pk, [ACOUSTICS[channel]]).filter(pk=pk)))
     if not bases:
         context["withheld"] = True
-    elif (found := next(cache.values(bases, ACOUSTICS[channel]))) is None:
-        job = job_for(request, access.study.pk, pk, [ACOUSTICS[channel]])
+    elif (acoustics := next(cache.values(bases, ACOUSTICS[channel]))) is None:
+        job = tasks.job_for(access.study.pk, pk, [ACOUSTICS[channel]], waiting="waiting" in request.GET)
         context |= {"job": job, "no_worker": not liveness.any_worker()}
     else:
         audit.record(access.user, "recording.view", access.study.pk, sample)
-        context |= _described(sample, found)
-        if found["spans"]:
+        context |= _described(sample, acoustics)
+        if acoustics["spans"]:
             asked = request.GET.get("sentence", "")
-            number = int(asked) if asked.isdecimal() and len(asked) < 9 and int(asked) < len(found["spans"]) else 0
-            context |= _drawn(sample, found, channel, number, 1 if audible else THINNED)
+            number = int(asked) if asked.isdecimal() and len(asked) < 9 and int(asked) < len(acoustics["spans"]) else 0
+            context |= _drawn(sample, acoustics, channel, number, 1 if audible else THINNED)
     return render(request, "modeling/recording.html", context)
 
 

@@ -7,8 +7,9 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from accounts import audit
-from modeling import presentation, reporting, runs, snapshot
-from modeling.views.runs import visible
+from modeling.models import Run
+from modeling.results import report, result_page
+from modeling.runs import lifecycle, snapshot
 from studies import access as rules
 
 
@@ -17,22 +18,22 @@ def _inline(name: str) -> SafeString:
     return SafeString(Path(str(finders.find(name))).read_text(encoding="utf-8").replace("</script", r"<\/script"))
 
 
-def report(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     """It leaves the installation, so it shows every reader what a reviewer would see."""
     access = rules.to(request.user, study)
-    run = access.get(visible(access).filter(headline__isnull=False), pk=pk)
+    run = access.get(Run.objects.visible_to(access).finished(), pk=pk)
     context = {
-        **presentation.recipe(run),
-        **presentation.result(run, masked=True),
+        **result_page.settings(run),
+        **result_page.result(run, masked=True),
         "access": access,
         "run": run,
         "in_report": True,
-        "checks": [entry for entry in presentation.checks(run) if entry["result"] and entry["result"].summary],
+        "checks": [entry for entry in result_page.checks(run) if entry["result"] and entry["result"].summary],
         "departed": snapshot.departed(run),
-        "tried": runs.tried(run),
-        "paragraph": " ".join(filter(None, reporting.methods(run).values())),
-        "characteristics": reporting.characteristics(run),
-        "checklist": reporting.checklist(run),
+        "tried": lifecycle.tried(run),
+        "paragraph": " ".join(filter(None, report.methods(run).values())),
+        "characteristics": report.characteristics(run),
+        "checklist": report.checklist(run),
         "style": _inline("loquela/site.css"),
         "scripts": [_inline("plotly/plotly.min.js"), _inline("loquela/charts.js")],
     }

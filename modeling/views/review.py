@@ -6,8 +6,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from modeling import cohorts, presentation, reviewing
-from modeling.views.runs import visible
+from modeling.models import Run
+from modeling.results import error_review, result_page
+from modeling.results.error_review import directions
+from modeling.runs import cohorts
 from studies import access as rules
 from studies.access import Right
 
@@ -17,10 +19,10 @@ MOST_SAMPLES = 30
 
 def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
-    classes = [] if run.recipe["target"] else presentation.classes_of(run)
+    run = access.get(Run.objects.visible_to(access, in_full=True).finished(), pk=pk)
+    classes = result_page.coloured_classes(run)
     cell = {side: n for side in ("true", "placed") for n in range(len(classes)) if request.GET.get(side) == str(n)}
-    rows = reviewing.worst_first(run, access.participants(Right.ROWS), **cell)
+    rows = error_review.worst_first(run, access.participants(Right.ROWS), **cell)
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     known = access.participants(Right.ROWS).select_related("site").in_bulk([pk for pk, _ in page])
     shown = [
@@ -33,12 +35,12 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 
 def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    run = access.get(visible(access, in_full=True).filter(headline__isnull=False), pk=pk)
+    run = access.get(Run.objects.visible_to(access, in_full=True).finished(), pk=pk)
     participant = access.get(access.participants(Right.ROWS), code=code)
-    verdict = reviewing.verdicts(run, access.participants(Right.ROWS).filter(code=code)).get(participant.pk, {})
+    verdict = error_review.per_person(run, access.participants(Right.ROWS).filter(code=code)).get(participant.pk, {})
     access.require(bool(verdict))
-    classes = [] if run.recipe["target"] else presentation.classes_of(run)
-    drivers = reviewing.drivers_of(run, participant)
+    classes = result_page.coloured_classes(run)
+    drivers = error_review.drivers_of(run, participant)
     rows = cohorts.sample_rows([run.members.get(participant=participant)])
     used = [row.id for row in rows if row.text][:MOST_SAMPLES]
     readable = access.readable_samples().filter(pk__in=used).exclude(digest="").select_related("story").order_by("pk")
@@ -49,30 +51,20 @@ def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
         "verdict": verdict | _sides(verdict, classes),
         "drivers": drivers,
         "directions": directions(classes, verdict.get("placed", 0)),
-        "samples": [(sample, reviewing.marked(sample, drivers)) for sample in readable],
+        "samples": [(sample, error_review.marked(sample, drivers)) for sample in readable],
         "withheld": len(used) - len(readable),
     }
     return render(request, "modeling/review/person.html", context)
 
 
-def directions(classes: list[dict], placed: int) -> dict[str, dict[str, str]]:
-    """What a positive and a negative weight point to."""
-    if len(classes) == 2:
-        return {"up": classes[1], "down": classes[0]}
-    up = classes[placed] if classes else {"name": "a higher score", "colour": "#D55E00"}
-    return {"up": up, "down": {"name": "another class" if classes else "a lower score", "colour": "#5F6B76"}}
-
-
 def _sides(verdict: dict, classes: list[dict]) -> dict[str, dict]:
-    sides = {side: classes[verdict[side]] for side in ("true", "placed") if side in verdict}
-    chance = {"probability": verdict["probabilities"][verdict["true"]]} if "probabilities" in verdict else {}
-    return sides | chance
+    return {side: classes[verdict[side]] for side in ("true", "placed") if side in verdict}
 
 
 @require_POST
 def comment(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study)
-    run = access.get(visible(access), pk=pk)
+    run = access.get(Run.objects.visible_to(access), pk=pk)
     if removed := request.POST.get("remove", ""):
         access.require(removed.isdecimal() and len(removed) < 18)
         access.get(run.comments.filter(user=access.user), pk=removed).delete()

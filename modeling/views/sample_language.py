@@ -9,14 +9,13 @@ from django.shortcuts import render
 
 from features import cache, tasks
 from features.extractor import Material
-from features.text import speech_graph
 from features.text.annotations import PARSE
-from features.text.discourse import DISCOURSE_MEASURES, FAMILIES, SENTENCE_COHERENCE
+from features.text.discourse import speech_graph
+from features.text.discourse.measures import DISCOURSE_MEASURES, FAMILIES, SENTENCE_COHERENCE
+from features.text.discourse.transcript import Transcript
 from features.text.tags import CLASSES, describe, narrow_tag
-from features.text.transcript import Transcript
 from language.annotation import Parse
 from modeling.figures import discourse as figures
-from modeling.views.measuring import job_for
 from studies import access as rules
 from studies.access import Right
 from studies.models import Sample
@@ -31,11 +30,11 @@ def panel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     bases = list(cache.bases(usable))
     context: dict[str, Any] = {"access": access, "sample": sample, "usable": bool(bases)}
     if bases:
-        found = [next(cache.values(bases, extractor)) for extractor in (PARSE, *EXTRACTORS)]
-        if any(value is None for value in found):
-            context["job"] = job_for(request, access.study.pk, pk, EXTRACTORS)
+        cached = [next(cache.values(bases, extractor)) for extractor in (PARSE, *EXTRACTORS)]
+        if any(value is None for value in cached):
+            context["job"] = tasks.job_for(access.study.pk, pk, EXTRACTORS, waiting="waiting" in request.GET)
         else:
-            context |= _language(request, sample, *found)
+            context |= _language(request, sample, *cached)
     return render(request, "modeling/sample_language.html", context)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from studies.exports.fields import rounded_age
-from studies.masking import SMALLEST_SHOWN
+from studies.exports.masking import SMALLEST_SHOWN
 
 AGE_BANDS = (1, 2, 5, 10, 20)  # years
 MOST_AGES_LOST = 0.1  # beyond this share of people, wider bands for everyone lose less

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from studies.exports.coarsening import Traits, coarsened
 from studies.exports.fields import DATE, STEPS, Allowed, rounded_age
-from studies.masking import SMALLEST_SHOWN
+from studies.exports.masking import SMALLEST_SHOWN
 from studies.models import Audience, Participant, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
 

@@ -11,12 +11,11 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.audit import Actor
-from jobs.refusal import Refusal
-from studies import memo
-from studies.formats import columns
-from studies.formats.values import fold
+from loquela.errors import UserError
+from studies.formats.values import columns, fold
 from studies.models import Audience, Covariate, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
+from studies.storage.page_cache import cached_until_write
 
 OLDEST = 90  # stands for 90 or more, since a greater age is an identifier
 WITHHELD, EXACT = "no", "exact"
@@ -66,7 +65,7 @@ def named(fields: list[Field], name: str) -> Field:
     for field in fields:
         if fold(field.name) == fold(name):
             return field
-    raise Refusal(f'There is no field "{name}". The fields are: {", ".join(field.name for field in fields)}.')
+    raise UserError(f'There is no field "{name}". The fields are: {", ".join(field.name for field in fields)}.')
 
 
 @transaction.atomic
@@ -74,7 +73,7 @@ def change(study: Study, audience: str, precisions: list[tuple[Field, str]], by:
     changed = [(field, precision) for field, precision in precisions if precision != field.precision]
     for field, precision in changed:
         if precision not in field.choices:
-            raise Refusal(f'"{precision}" is no precision for {field.name}. Use one of: {", ".join(field.choices)}.')
+            raise UserError(f'"{precision}" is no precision for {field.name}. Use one of: {", ".join(field.choices)}.')
         name = "" if field.covariate else field.name
         study.export_fields.update_or_create(
             audience=audience, name=name, covariate=field.covariate, defaults={"precision": precision}
@@ -121,7 +120,7 @@ def rounded_age(age: float | None, step: float = 0) -> float | None:
     return OLDEST if age >= OLDEST else rounded_down(age, step)
 
 
-@memo.remembered(16)
+@cached_until_write(16)
 def suspects(study: Study) -> dict[str, str]:
     """The covariates that look like identifiers, each with the reason. This warns, and never permits anything."""
     values = defaultdict(list)

@@ -6,23 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from studies.formats import grids, kinds, labels, limits, redcap, values, workbooks
-from studies.formats.fields import Fields
+from studies.formats import kinds, limits, values
+from studies.formats.files.recordings import Recordings
+from studies.formats.files.sources import Source
 from studies.formats.limits import Allowance
-from studies.formats.mapping import Mapping, Understanding
-from studies.formats.plain_table import Table
-from studies.formats.recordings import Recordings
 from studies.formats.records import Item, Problem, Record, Unreadable, guarded, quoted
-from studies.formats.sources import Source
-from studies.formats.transcript import Transcript
+from studies.formats.tables import grids, labels, redcap, workbooks
+from studies.formats.tables.plain_table import Table
+from studies.formats.transcripts.transcript import Transcript
 from studies.formats.values import fold
+from studies.formats.values.fields import Fields
+from studies.formats.values.mapping import Mapping, Understanding
 
 _EXPLAINING_SHEET = re.compile(
     r"(?:code ?book|read ?me|legend|key|notes|instructions|variables|(?:data )?dictionary|leyenda|legenda|"
     r"diccionario|dicionario|libro de codigos)\]"
-)
-_CONTROLS = re.compile(
-    r"(?:healthy[ _-]?)?control[eos]?(?:[ _-]?group)?|healthy|hc|td|typical|sanos|grupo control[eo]?"
 )
 
 
@@ -146,7 +144,7 @@ class Contents:
             if table.names_people
         }
         grouped = any("group" in table.roles for _, table in self.tables)
-        if len(set(names.values())) > 1 and not grouped and any(map(_CONTROLS.fullmatch, map(fold, names.values()))):
+        if len(set(names.values())) > 1 and not grouped and any(map(values.names_controls, names.values())):
             self.groups_by_name |= names
             message = "The names of the sheets or files were read as groups. A group column would say otherwise."
             self.problems.append(Problem("", None, message, notice=True))
@@ -188,15 +186,21 @@ class Contents:
     def _find_listed(self) -> None:
         """A row may give a transcript's whole path or only its end. A copy in a richer format stands in for it."""
         rows = [record for record in self.described if record.transcript]
+        if not self.transcripts:
+            return
         by_stem = defaultdict(list)
         for source in self.transcripts:
             by_stem[source.stem.casefold()].append(source)
-        for row in rows if self.transcripts else ():
+        for row in rows:
             path = posixpath.splitext(posixpath.normpath(row.transcript.replace("\\", "/")))[0].casefold()
             alike = by_stem.get(posixpath.basename(path), [])
             exact = [each for each in alike if f"/{posixpath.splitext(each.name)[0].casefold()}".endswith(f"/{path}")]
-            if len(found := exact or alike) != 1:
-                why = "several files have its transcript's name" if found else "its transcript is not among the files"
+            if len(candidates := exact or alike) != 1:
+                why = (
+                    "several files have its transcript's name"
+                    if candidates
+                    else "its transcript is not among the files"
+                )
                 row.notices.append(f"{why}. Check the name, and give its folder.")
-            elif self.listed.setdefault(found[0].name, row) is not row:
+            elif self.listed.setdefault(candidates[0].name, row) is not row:
                 row.notices.append("an earlier row names the same transcript, and was used for it.")

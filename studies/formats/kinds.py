@@ -3,24 +3,14 @@
 import re
 from collections.abc import Callable
 
-from studies.formats import (
-    chat,
-    columns,
-    documents,
-    elan,
-    grids,
-    labels,
-    recordings,
-    redcap,
-    salt,
-    subtitles,
-    textgrid,
-    whisper,
-)
-from studies.formats.mapping import Mapping
+from studies.formats.files import recordings
+from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
-from studies.formats.sources import Source
-from studies.formats.transcript import Transcript
+from studies.formats.tables import grids, labels, redcap
+from studies.formats.transcripts import chat, documents, elan, salt, subtitles, textgrid, whisper
+from studies.formats.transcripts.transcript import Transcript
+from studies.formats.values import columns
+from studies.formats.values.mapping import Mapping
 
 TABLE, LABELS, RECORDING, TIMELINE, OTHER = "Table", "Labels", "Recording", "Timeline", "Other"
 # Of several transcripts with one name, as Whisper writes them, the earliest here is read.

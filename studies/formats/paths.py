@@ -1,13 +1,15 @@
 """What an import's paths say about its files, by a layout that is given, remembered or guessed."""
 
-from studies.formats import labels, layouts, values
+from studies.formats import values
 from studies.formats.contents import Contents
-from studies.formats.fields import Fields
-from studies.formats.ids import canonical
-from studies.formats.layouts import Layout
-from studies.formats.plain_table import Table
+from studies.formats.files import layouts
+from studies.formats.files.layouts import Layout
+from studies.formats.files.sources import Source
 from studies.formats.records import Problem, Record, Unreadable
-from studies.formats.sources import Source
+from studies.formats.tables import labels
+from studies.formats.tables.plain_table import Table
+from studies.formats.values.fields import Fields
+from studies.formats.values.ids import canonical
 
 _OF_A_LISTED_FILE = ("participant", "site", "group", "visit", "story", "order", "date", "language", "transcriber")
 
@@ -48,8 +50,8 @@ class Paths:
         return said | {"participant": row.participant} if row else said
 
     def _said(self, source: Source) -> dict[str, str] | None:
-        found = self.layout.match(source.below)
-        return found and self._singular(found)
+        parts = self.layout.match(source.below)
+        return parts and self._singular(parts)
 
     def _singular(self, said: dict[str, str]) -> dict[str, str]:
         """A folder is named for all who are in it, and a group for one of them. The mapping can say otherwise."""

@@ -7,16 +7,19 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Self
 
-from studies.formats import grids, kinds, labels, limits, recordings, timelines, transcript, values, workbooks
+from studies.formats import kinds, limits, values
 from studies.formats.contents import Contents
-from studies.formats.fields import Fields
+from studies.formats.files import recordings
+from studies.formats.files.sources import Source, Unpacking
 from studies.formats.limits import TooMuch
-from studies.formats.mapping import Mapping, Understanding
 from studies.formats.paths import Paths
-from studies.formats.plain_table import Table
 from studies.formats.records import Item, Problem, Record, Unreadable, guarded
-from studies.formats.sources import Source, Unpacking
-from studies.formats.transcript import Transcript
+from studies.formats.tables import grids, labels, workbooks
+from studies.formats.tables.plain_table import Table
+from studies.formats.transcripts import timelines, transcript
+from studies.formats.transcripts.transcript import Transcript
+from studies.formats.values.fields import Fields
+from studies.formats.values.mapping import Mapping, Understanding
 
 
 class Reading:
@@ -80,8 +83,10 @@ class Reading:
     def named_recordings(self) -> Iterator[str]:
         """The paths that tables give for recordings, which the command then adds to the import."""
         for source, table in self.contents.sample_tables:
+            if "audio" not in table.roles:
+                continue
             with suppress(Unreadable):
-                for item in table.read(self.understood) if "audio" in table.roles else ():
+                for item in table.read(self.understood):
                     record = item.about if isinstance(item, Transcript) else item
                     if isinstance(record, Record) and record.audio:
                         yield recordings.path_from(source.name, record.audio)
@@ -130,9 +135,9 @@ class Reading:
 
     def _transcript(self, source: Source) -> Iterator[Item]:
         self._recording_of(source)  # claimed first, so that that of a faulty transcript does not come in on its own
-        found = kinds.TRANSCRIPTS[source.suffix][1](source)
-        yield from (Problem(source.name, line, fault) for line, fault in found.faults)
-        yield from self._stories(source, found, Record(source.name, None))
+        transcript = kinds.TRANSCRIPTS[source.suffix][1](source)
+        yield from (Problem(source.name, line, fault) for line, fault in transcript.faults)
+        yield from self._stories(source, transcript, Record(source.name, None))
 
     def _recording_of(self, source: Source, media: str = "") -> str:
         unique = self._stems[recordings.stem_of(source.stem)] == 1

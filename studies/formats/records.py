@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 _HAVE_ROWS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "]")  # "]" ends the name of a sheet
 
@@ -33,6 +34,9 @@ class Turn:
     end: float | None = None
     # Counts from the transcript's markup: fillers, repetitions, revisions, pauses. None if the format has no markup.
     marks: dict[str, int] | None = None
+    word_times: list[tuple[float, float]] | None = None  # when each of its spoken words starts and ends
+    # What a transcriber coded, such as morphemes and errors. It is not redacted, so it never leaves the study.
+    coding: dict[str, Any] | None = None
 
 
 @dataclass(slots=True)
@@ -59,6 +63,8 @@ class Record:
     order: int | None = None
     language: str = ""
     transcriber: str = ""
+    interviewer: str = ""  # a code, never a name
+    audio_fault: str = ""  # why the recording cannot be measured
     stated_languages: tuple[str, ...] = ()  # as a header has them
     names: list[str] = field(default_factory=list)  # identifiers that the file gives, to be redacted
     covariates: dict[str, str] = field(default_factory=dict)
@@ -99,4 +105,4 @@ def guarded(file: str, items: Iterator[Item]) -> Iterator[Item]:
 def quoted(value: str) -> str:
     """A value as a message shows it: short, since a shifted column can put a whole text anywhere."""
     shown = value[:40].encode(errors="replace").decode()
-    return f'"{" ".join(shown.split())}{"…" * (len(value) > 40)}"'
+    return f'"{" ".join(shown.split())}{("…" if len(value) > 40 else "")}"'

@@ -1,0 +1,1 @@
+"""The forms and list filters of a study's pages."""

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.audit import Actor
-from studies import consent_table
 from studies.access import Access, Right
+from studies.consent import consent_table
 from studies.formats.values import fold
 from studies.models import ConsentEvent, ConsentForm, Participant, Purpose, Study
 

@@ -7,9 +7,9 @@ from typing import Any
 from django import forms
 
 from studies.access import Access, Right
-from studies.formats import columns
-from studies.formats.layouts import Layout
+from studies.formats.files.layouts import Layout
 from studies.formats.records import Unreadable
+from studies.formats.values import columns
 from studies.forms.records import consent_field
 from studies.forms.upload import within
 from studies.importing.options import Options
@@ -125,7 +125,7 @@ class MappingForm(forms.Form):
         taken = "participant" if own == heard else f"participant in {own:,}" if own else "left out"
         choices = [("", f"Automatic ({taken})"), ("speakers", "The participant"), ("interviewers", "Someone else")]
         said = next((part for part in ("speakers", "interviewers") if label in getattr(self.in_force, part)), "")
-        hint = f"in {heard:,} transcript{'s' * (heard != 1)}"
+        hint = f"in {heard:,} transcript{('s' if heard != 1 else '')}"
         self._add("speaker", label, forms.ChoiceField(choices=choices, help_text=hint), label, said)
 
     def _answers(self, section: str) -> list[tuple[Any, Any]]:

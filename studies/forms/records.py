@@ -5,13 +5,16 @@ from typing import Any
 
 from django import forms
 
-from studies import consent, founding, identity, ledger, redacting, visits
+from studies import consent, founding
 from studies.access import Access, Right
+from studies.consent import ledger
 from studies.formats import values
 from studies.formats.limits import LONGEST_TEXT
 from studies.formats.records import Unreadable
 from studies.models import Covariate, Participant, Purpose, Recording, Sample, Visit
 from studies.models.people import id_hash
+from studies.participants import identity, visits
+from studies.review import redacting
 
 
 def consent_field() -> forms.MultipleChoiceField:

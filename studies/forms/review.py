@@ -4,7 +4,7 @@ from django import forms
 
 from studies.redaction.phrases import key
 from studies.redaction.spans import KINDS
-from studies.reviewing import Scope
+from studies.review.reviewing import Scope
 
 LONGEST_TERM, MOST_TERMS = 300, 20_000
 

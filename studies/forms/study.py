@@ -7,7 +7,7 @@ from accounts.models import User
 from studies import founding
 from studies.access import Access, Right
 from studies.formats.values import fold
-from studies.members import RolesBySite
+from studies.members.memberships import RolesBySite
 from studies.models import Group, Role, Site, Story, Study
 
 

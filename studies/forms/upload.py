@@ -5,7 +5,7 @@ from typing import IO, Any
 from django import forms
 
 from studies.access import Access, Right
-from studies.formats import sources
+from studies.formats.files import sources
 from studies.forms.records import consent_field
 from studies.forms.study import site_field
 from studies.importing.options import Options

@@ -5,13 +5,13 @@ from typing import Any
 from django.apps import apps
 
 from accounts.cipher import keyed_hash
-from studies import redacting
 from studies.formats.records import Problem, quoted
 from studies.formats.values import fold
 from studies.importing.covariates import Level, same
 from studies.importing.people import Occasion, Person
 from studies.importing.survey import Survey
 from studies.models import Import, Participant, Visit
+from studies.review import redacting
 
 Facts = dict[str, Any]  # a row's fields, with the group by its name
 Plan = dict[int, list[tuple[str, int, Facts]]]  # participant: the model, row and new facts of each completion

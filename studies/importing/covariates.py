@@ -68,8 +68,10 @@ class Covariates(dict[str, Column]):
         return self[name]
 
     def typed(self, raw: dict[str, str]) -> dict[str, float | str]:
-        found = ((column.name, column.typed(value)) for name, value in raw.items() if (column := self.column(name)))
-        return {name: value for name, value in found if value is not None}
+        typed_values = (
+            (column.name, column.typed(value)) for name, value in raw.items() if (column := self.column(name))
+        )
+        return {name: value for name, value in typed_values if value is not None}
 
 
 def same(first: object, second: object) -> bool:

@@ -1,12 +1,14 @@
+"""What a user chose for an import."""
+
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from jobs.refusal import Refusal
-from studies.formats import speakers
-from studies.formats.columns import ROLES
-from studies.formats.layouts import Layout
-from studies.formats.mapping import Mapping
+from loquela.errors import UserError
+from studies.formats.files.layouts import Layout
 from studies.formats.records import Unreadable, quoted
+from studies.formats.transcripts import speakers
+from studies.formats.values.columns import ROLES
+from studies.formats.values.mapping import Mapping
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def checked(mapping: Mapping) -> Mapping:
     try:
         Layout(mapping.layout or "{participant}")
     except Unreadable as error:
-        raise Refusal(str(error)) from None
+        raise UserError(str(error)) from None
     if unknown := set(mapping.columns.values()) - set(ROLES):
-        raise Refusal(f"{quoted(min(unknown))} is no field. The fields are: {', '.join(ROLES)}.")
+        raise UserError(f"{quoted(min(unknown))} is no field. The fields are: {', '.join(ROLES)}.")
     return mapping

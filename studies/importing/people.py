@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from studies import visits
-from studies.formats import dates
 from studies.formats.records import Record, place, quoted
-from studies.formats.values import fold
+from studies.formats.values import dates, fold
 from studies.importing.covariates import Covariates, Level, same
 from studies.models import Participant, Purpose, Visit
 from studies.models.people import AGE_AT_VISIT
+from studies.participants import visits
 
 _REMEDY = "Correct one of them, or give the two people different ids."
 
@@ -87,8 +86,8 @@ class Person:
             general = "" in self.occasions and self.occasions[""].described is not None
             latest_first = (0, 99) if general else (1, 1)
             first = [each for each in described[:1] if visits.rank(each.label) <= latest_first]
-            if found := [each for each in described if day and each.day == day] or first:
-                return found[0]
+            if same_day := [each for each in described if day and each.day == day] or first:
+                return same_day[0]
         if label not in self.occasions:
             self.occasions[label] = Occasion(record.visit)
         return self.occasions[label]

@@ -44,6 +44,6 @@ def _example(arrival: Arrival) -> dict[str, Any]:
         "visit": person.occasion_of(record).label,
         "story": record.story,
         "date": record.date.date().isoformat() if record.date else "",
-        "text": " ".join(record.text[:OPENING].split()) + "…" * (len(record.text) > OPENING),
+        "text": " ".join(record.text[:OPENING].split()) + ("…" if len(record.text) > OPENING else ""),
         "recording": bool(record.audio),
     }

@@ -8,21 +8,23 @@ from functools import partial
 from itertools import chain
 from typing import IO, Any
 
-from jobs.refusal import Refusal
-from studies.formats import ids, limits
+from loquela.errors import UserError
+from studies.formats import limits
+from studies.formats.files.sources import Source, window
 from studies.formats.reading import Reading
 from studies.formats.records import Problem
-from studies.formats.sources import Source, window
-from studies.formats.values import fold
+from studies.formats.values import fold, ids
 from studies.importing.options import Options
 from studies.models import Import, Participant, Upload
 
 
 def check_size(files: int, size: int) -> None:
     if files > limits.FILES:
-        raise Refusal(f"An import may hold {limits.FILES:,} files at most. Send them in several.")
+        raise UserError(f"An import may hold {limits.FILES:,} files at most. Send them in several.")
     if size > limits.UPLOAD_BYTES:
-        raise Refusal(f"An import may hold {limits.in_words(limits.UPLOAD_BYTES)} at most. Send the files in several.")
+        raise UserError(
+            f"An import may hold {limits.in_words(limits.UPLOAD_BYTES)} at most. Send the files in several."
+        )
 
 
 class _Joined(io.RawIOBase):
@@ -53,7 +55,7 @@ def stage(batch: Import, files: Iterable[tuple[str, IO[bytes]]]) -> None:
     try:
         upload.write(io.BufferedReader(joined))
     except OSError as error:
-        raise Refusal(f"The files could not be stored: {error.strerror}. Nothing was imported.") from error
+        raise UserError(f"The files could not be stored: {error.strerror}. Nothing was imported.") from error
     upload.parts = joined.parts
     upload.save(update_fields=["size", "parts"])
 
@@ -63,7 +65,7 @@ def reading(batch: Import) -> Iterator[Reading]:
     options = Options.load(batch.options)
     upload = batch.uploads.first()
     if upload is None:
-        raise Refusal("The uploaded files are no longer here. Upload them again.")
+        raise UserError("The uploaded files are no longer here. Upload them again.")
     with ExitStack() as stack:
         whole = stack.enter_context(upload.open())
         sources = [Source(path, size, partial(window, whole, offset, size)) for path, offset, size in upload.parts]

@@ -9,8 +9,8 @@ from django.db import transaction
 from accounts import audit
 from accounts.audit import Actor
 from jobs import queue
-from jobs.refusal import Refusal
-from studies.formats.mapping import Mapping
+from loquela.errors import UserError
+from studies.formats.values.mapping import Mapping
 from studies.importing import ending, staging
 from studies.importing.options import Options
 from studies.models import Import, Site, Study
@@ -53,7 +53,7 @@ def proceed(batch: Import, options: Options, by: Actor, *, confirmed: bool) -> N
     """From a preview to the import, or to another preview."""
     batch = _locked(batch)
     if not batch.awaits_confirmation:
-        raise Refusal("This upload is no longer waiting to be confirmed.")
+        raise UserError("This upload is no longer waiting to be confirmed.")
     batch.options, batch.report = asdict(options), {}
     batch.save(update_fields=["options", "report"])
     _queue(batch, Step.IMPORT if confirmed else Step.PREVIEW)
@@ -76,7 +76,7 @@ def cancel(batch: Import, by: Actor) -> None:
 def undo(batch: Import, by: Actor) -> None:
     batch = _locked(batch)
     if not batch.can_be_undone:
-        raise Refusal("Only a finished import can be undone.")
+        raise UserError("Only a finished import can be undone.")
     _queue(batch, Step.UNDO)
     audit.record(by, "import.undo", batch.study_id, batch)
 

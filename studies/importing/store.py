@@ -4,15 +4,16 @@ from typing import Any
 
 from jobs.attempt import Attempt
 from jobs.batches import batched
-from studies import consent, founding, ledger
+from studies import consent, founding
+from studies.consent import ledger
 from studies.formats.values import fold
 from studies.importing import completing, sifting
 from studies.importing.covariates import Level
 from studies.importing.people import Person
-from studies.importing.rows import insert
 from studies.importing.sifting import Arrival
 from studies.importing.survey import Survey
 from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Visit
+from studies.storage.bulk import insert
 
 STAND_IN = "for:"  # starts the fingerprint of a sample that only holds another's recording until publication
 
@@ -93,6 +94,7 @@ class Store:
             "order": record.order,
             "language": self.survey.language(record, person),
             "transcriber": record.transcriber,
+            "interviewer": record.interviewer,
             "covariates": covariates.typed(own) if own else own,
             "fingerprint": f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint,
             "original": record.text,
@@ -106,7 +108,9 @@ class Store:
             with self.attempt.writing():
                 samples = Sample.objects.filter(fingerprint=fingerprint, recording=None).order_by("pk")
                 sample = samples.filter(batch=self.batch).only("pk")[0]
-                recording = Recording.objects.create(sample=sample, name=source.name, digest=arrival.audio_digest)
+                recording = Recording.objects.create(
+                    sample=sample, name=source.name, digest=arrival.audio_digest, fault=arrival.record.audio_fault
+                )
             with source.open() as audio:
                 recording.write(audio)
             if not Recording.objects.filter(pk=recording.pk).update(size=recording.size):

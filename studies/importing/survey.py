@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator
 
 from jobs.batches import batched
 from language.catalogue import NAMES
-from studies import consent, founding, identity, ledger
-from studies.formats import ids, languages, values
+from studies import consent, founding
+from studies.consent import ledger
+from studies.formats import values
 from studies.formats.reading import Reading
 from studies.formats.records import Problem, Record, quoted
-from studies.formats.values import fold
+from studies.formats.values import fold, ids, languages
 from studies.importing.copies import Copies
 from studies.importing.covariates import Covariates
 from studies.importing.options import Options
 from studies.importing.outcome import Outcome
 from studies.importing.people import Person
 from studies.models import Participant, Study, Visit
+from studies.participants import identity
 
 Key = tuple[str, str]  # a site's folded name, and its id for the participant
 ERASED = "this participant was erased from the study, and cannot be added again. Remove their data from your files."

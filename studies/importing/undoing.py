@@ -7,7 +7,7 @@ from studies.importing import completing, ending
 from studies.models import ConsentEvent, Covariate, Import, Participant, Sample, Visit
 
 
-def run(attempt: Attempt, batch: Import) -> None:
+def undo(attempt: Attempt, batch: Import) -> None:
     if batch.published:
         with attempt.writing():
             _hand_over(batch)
@@ -43,7 +43,7 @@ def _hand_over(batch: Import) -> None:
     _keep_visits(batch, others)
     _keep_people(batch)
     if Job.objects.filter(study_id=batch.study_id, created__gt=batch.created, kind="run").exists():
-        batch.changes["added"] = []  # a run's recipe may refer to them
+        batch.changes["added"] = []  # a run's configuration may refer to them
 
 
 def _pass_names(batch: Import, heir: Import) -> None:

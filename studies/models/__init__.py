@@ -1,3 +1,5 @@
+"""The tables of a study."""
+
 from studies.models.consent import ConsentEvent, ConsentForm, Purpose
 from studies.models.departures import Audience, Erasure, Export, ExportField
 from studies.models.files import DiscardedFile, OwnedFile

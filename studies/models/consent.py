@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from studies.models.imports import Imported
 from studies.models.people import Participant
 from studies.models.study import Study
@@ -50,7 +50,7 @@ class ConsentForm(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         if not self._state.adding:
-            raise Refusal("People have agreed to this form as it stands. Add a new version.")
+            raise UserError("People have agreed to this form as it stands. Add a new version.")
         super().save(*args, **kwargs)
 
     def expiry(self, signed: date) -> date | None:

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import models, transaction
 
 from accounts.fields import EncryptedField
-from studies import encrypted_files
+from studies.storage import encrypted_files
 
 DRAFT = ".new"  # ends the name of a file's copy while it is encrypted under a new key
 

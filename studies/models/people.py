@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
-from studies.formats.ids import canonical
 from studies.formats.values import fold
+from studies.formats.values.ids import canonical
 from studies.models.imports import Imported
 from studies.models.study import Group, Site, Study
 

@@ -23,6 +23,7 @@ class Sample(Imported):
     order = models.IntegerField(null=True, blank=True)
     language = models.CharField(max_length=3, choices=LANGUAGES)
     transcriber = EncryptedField(default="")
+    interviewer = EncryptedField(default="")  # a code, never a name
     covariates = EncryptedField(default=dict)
     fingerprint = models.CharField(max_length=64, db_index=True)  # of what was imported, so a repeat adds nothing
 
@@ -61,3 +62,4 @@ class ListedTerm(models.Model):
 class Recording(OwnedFile):
     sample = models.OneToOneField(Sample, on_delete=models.CASCADE, related_name="recording")
     digest = models.CharField(max_length=64)  # of the audio and of whatever else decides its features
+    fault = models.CharField(max_length=20, blank=True)  # why it cannot be measured, such as "silent"

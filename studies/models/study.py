@@ -44,6 +44,7 @@ class Site(Named):
 class Group(Named):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="groups")
     position = models.PositiveIntegerField()  # picks its colour
+    is_control = models.BooleanField("These are controls", default=False)
 
 
 class Story(Named):
@@ -51,6 +52,7 @@ class Story(Named):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="stories")
     prompt = models.TextField(blank=True, help_text="What participants were asked.")
+    word_list = models.BooleanField("A word list", default=False, help_text="Such as naming animals for a minute.")
 
 
 class Covariate(Named):

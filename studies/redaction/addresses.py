@@ -245,7 +245,9 @@ class _Walk:
     def posted(self, at: int) -> tuple[int, int] | None:
         """From a house number to a postal code, over a few parts of any wording."""
         r, parted = self.reading, False
-        for other in range(at + 2, at + 12) if self.number(at) and self.joined(at + 1) else ():
+        if not (self.number(at) and self.joined(at + 1)):
+            return None
+        for other in range(at + 2, at + 12):
             if not self.joined(other):
                 break
             parted = parted or "," in r.gap(other) or "\n" in r.gap(other)

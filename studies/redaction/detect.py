@@ -12,20 +12,22 @@ from studies.redaction.vocabulary import DESCRIBED
 
 def redact(texts: Sequence[str], language: str, lists: Lists | None = None) -> list[list[Span]]:
     """The spans of texts that have nothing to do with each other."""
-    passages = (Passage(text, language, found) for text, found in zip(texts, find(texts, language), strict=True))
+    passages = (
+        Passage(text, language, detections) for text, detections in zip(texts, find(texts, language), strict=True)
+    )
     return [settle([passage], lists or Lists())[0].spans for passage in passages]
 
 
 def find(texts: Sequence[str], language: str) -> list[list[Span]]:
     """Each text's findings, in order and without surrogates. A name has a span for each of its words."""
-    found = []
+    detections = []
     for batch in batched(texts):
         readings = [Reading(text, lexicon.of(language)) for text in batch]
         shaped = [_shaped(reading) for reading in readings]
         taken = [Cover(len(text), spans) for text, spans in zip(batch, shaped, strict=True)]
         named = names.find(readings, taken, language) if language in DESCRIBED else names.recognised(readings, language)
-        found += [merged([*some, *others]) for some, others in zip(shaped, named, strict=True)]
-    return found
+        detections += [merged([*some, *others]) for some, others in zip(shaped, named, strict=True)]
+    return detections
 
 
 def _shaped(reading: Reading) -> list[Span]:

@@ -67,8 +67,8 @@ class Lexicon(dict[str, Word]):
     def __missing__(self, word: str) -> Word:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        self[word] = found = self._look_up(word)
-        return found
+        self[word] = entry = self._look_up(word)
+        return entry
 
     def _look_up(self, word: str) -> Word:
         if any(map(str.isdigit, word)):
@@ -243,7 +243,9 @@ class _EnglishLexicon(_VectorLexicon):
         if likeness < ALIKE - 0.07 or any(self[stem].standing is Standing.ORDINARY for stem in stems):
             return Standing.ORDINARY, ""
         forms = [word + ending for ending in ("es", "d", "ed", "ing", "ly", "er", word[-1] + "ing")]
-        forms += [word[:-1] + "ies"] + [word + "s"] * (role == "place" or likeness < VERY_ALIKE)  # "Adams" is no plural
+        forms.append(word[:-1] + "ies")
+        if role == "place" or likeness < VERY_ALIKE:  # "Adams" is no plural
+            forms.append(word + "s")
         inflected = sum(self._frequencies.get(form, 0) for form in forms)
         own = self._frequencies.get(word, 0)
         abroad = sorted(frequencies.get(word, 0) for frequencies in self._abroad)[-2]

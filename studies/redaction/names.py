@@ -47,13 +47,17 @@ def find(readings: Sequence[Reading], taken: Sequence[Cover], language: str) -> 
     candidates = [dict(_candidates(reading, cover)) for reading, cover in zip(readings, taken, strict=True)]
     # The recogniser costs more than all the rest, so it reads only around the words that it could decide.
     windows = [
-        (number, window) for number, found in enumerate(candidates) for window in _windows(readings[number], found)
+        (number, window)
+        for number, candidates_of in enumerate(candidates)
+        for window in _windows(readings[number], candidates_of)
     ]
     texts = (_shown(readings[number], window, candidates[number]) for number, window in windows)
     for (number, window), entities in zip(windows, pipeline.entities(texts, language), strict=True):
         reading, offset = readings[number], readings[number].starts[window[0]]
         for entity in entities:
-            for at in window if entity.label in KINDS else ():
+            if entity.label not in KINDS:
+                continue
+            for at in window:
                 if at in candidates[number] and entity.start <= reading.starts[at] - offset < entity.end:
                     _recognise(reading, at, candidates[number][at], KINDS[entity.label])
     return [list(_spans(*each)) for each in zip(readings, candidates, taken, strict=True)]
@@ -63,7 +67,9 @@ def _shown(reading: Reading, window: range, candidates: dict[int, _Candidate]) -
     """The English recogniser overlooks names in lower case, so in a text without capitals, likely ones get one."""
     offset = reading.starts[window[0]]
     characters = list(reading.text[offset : reading.end(window[-1])])
-    for at in window if reading.language == "en" and reading.caseless else ():
+    if reading.language != "en" or not reading.caseless:
+        return "".join(characters)
+    for at in window:
         word, lower = reading.words[at], reading.lower[at]
         likely = word.standing in _STRANGE or (word.role and word.frequency < 4.3)
         if at in candidates and likely and 3 < len(lower) < 10 and not _INFLECTED.search(lower):
@@ -82,9 +88,9 @@ def _recognise(reading: Reading, at: int, candidate: _Candidate, kind: str) -> N
 
 def recognised(readings: Sequence[Reading], language: str) -> list[list[Span]]:
     """For languages without word lists: what the recogniser finds, but a lone common word in lower case is a doubt."""
-    found: list[list[Span]] = []
+    by_text: list[list[Span]] = []
     for reading, entities in zip(readings, pipeline.entities((r.text for r in readings), language), strict=True):
-        found.append([])
+        by_text.append([])
         for entity in entities:
             words = list(re.finditer(r"[^\W\d_]+", reading.text[entity.start : entity.end]))
             for number, word in enumerate(words if entity.label in KINDS else ()):
@@ -92,9 +98,9 @@ def recognised(readings: Sequence[Reading], language: str) -> list[list[Span]]:
                 if (word[0].islower() and used >= EVERYDAY) or word[0].lower() in vocabulary.words(language, "fillers"):
                     continue
                 doubt = word[0].islower() and used >= 3 and len(words) == 1
-                start, end, role = entity.start + word.start(), entity.start + word.end(), "surname" * bool(number)
-                found[-1].append(Span(start, end, KINDS[entity.label], "", "context", role, used >= 4, doubt))
-    return found
+                start, end, role = entity.start + word.start(), entity.start + word.end(), ("surname" if number else "")
+                by_text[-1].append(Span(start, end, KINDS[entity.label], "", "context", role, used >= 4, doubt))
+    return by_text
 
 
 def _candidates(reading: Reading, taken: Cover) -> Iterator[tuple[int, _Candidate]]:

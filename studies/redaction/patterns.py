@@ -35,7 +35,9 @@ def find(text: str, words: set[str], language: str) -> Iterator[Span]:
         if needs not in present:
             listed = vocabulary.words(language, *needs.split())
             present[needs] = not listed.isdisjoint(words) if listed else needs in words or needs in text
-        for match in pattern.regex.finditer(text) if present[needs] else ():
+        if not present[needs]:
+            continue
+        for match in pattern.regex.finditer(text):
             start, end = match.span("it" if "it" in pattern.regex.groupindex else 0)
             if pattern.check(text[start:end]):
                 yield Span(start, end, pattern.kind)

@@ -15,9 +15,9 @@ _PHRASES = {"unnamed": Word(Standing.UNNAMED), "compound_places": Word(Standing.
 class Reading:
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text, self.language = text, lexicon.language
-        found = list(WORD.finditer(text))
-        self.spellings: list[str] = list(map(re.Match.group, found))
-        self.starts = list(map(re.Match.start, found))
+        matches = list(WORD.finditer(text))
+        self.spellings: list[str] = list(map(re.Match.group, matches))
+        self.starts = list(map(re.Match.start, matches))
         self.lower = list(map(str.lower, self.spellings))
         if not unicodedata.is_normalized("NFC", text):
             self.lower = [unicodedata.normalize("NFC", word) for word in self.lower]

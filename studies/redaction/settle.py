@@ -91,7 +91,7 @@ class _Draft:
 
     def __init__(self, passage: Passage, lists: Lists) -> None:
         self.passage, self.text, self.words = passage, passage.text, Words(passage.text)
-        self.roles = {(found.start, found.kind): found.role for found in passage.findings}
+        self.roles = {(finding.start, finding.kind): finding.role for finding in passage.findings}
         self.decided = self._cover(Span(each.start, each.end, "") for each in passage.decisions)
         self.spared = self._cover(Span(start, end, "") for start, end, _ in lists.never.find(self.words))
         self.marked = [
@@ -134,8 +134,10 @@ class _Draft:
 
     def confirmed(self) -> Iterator[tuple[str, Span]]:
         """The names to look for in the person's other passages: whole, and word by word."""
-        found = [[word for word in name if not self.decided.touches(word.start, word.end)] for name in self.found]
-        for name in [*_names(self.text, self.marked), *found]:
+        remaining_names = [
+            [word for word in name if not self.decided.touches(word.start, word.end)] for name in self.found
+        ]
+        for name in [*_names(self.text, self.marked), *remaining_names]:
             if name and not name[0].doubt and (name[0].kind in NAMED or name[0].reason == "decided"):
                 if len(name) > 1:
                     yield self.text[name[0].start : name[-1].end], Span(0, 0, name[0].kind, reason="spread")
@@ -152,9 +154,9 @@ class _Draft:
 
     def complete(self, known: Phrases[Span], confirmed: Phrases[Span]) -> list[Span]:
         spread = [span for span in self._matches(confirmed) if not self._is_spared(span)]
-        found = [word for name in self.found for word in name]
+        name_words = [word for name in self.found for word in name]
         # Of two doubts about one word, the reviewer should hear that it is a name elsewhere.
-        spans = [*self._matches(known), *self.listed, *(span for span in spread if span.doubt), *found, *spread]
+        spans = [*self._matches(known), *self.listed, *(span for span in spread if span.doubt), *name_words, *spread]
         undecided = [part for span in spans for part in self._outside_decisions(span)]
         sure = merged([*self.marked, *(span for span in undecided if not span.doubt)])
         hidden = self._cover(sure)

@@ -112,8 +112,8 @@ class Surrogates:
 def _street_type(address: str, language: str) -> str:
     """Only one stays, since in "Park Lane" the other is the street's name."""
     types = vocabulary.words(language, "streets_before", "streets_after", "loose_streets")
-    found: list[str] = [word for word in WORD.findall(address.lower()) if word in types]
-    return found[-1 if language == "en" else 0] if found else ""
+    street_words: list[str] = [word for word in WORD.findall(address.lower()) if word in types]
+    return street_words[-1 if language == "en" else 0] if street_words else ""
 
 
 def _below(count: int, rng: random.Random) -> int:

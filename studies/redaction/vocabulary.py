@@ -53,5 +53,5 @@ def shares(language: str, size: str = "best") -> dict[str, float]:
     """Each word's share of running text, the most frequent first."""
     from wordfreq import get_frequency_dict
 
-    found: dict[str, float] = get_frequency_dict({"hr": "sh"}.get(language, language), size)
-    return found
+    frequencies: dict[str, float] = get_frequency_dict({"hr": "sh"}.get(language, language), size)
+    return frequencies

@@ -1,0 +1,1 @@
+"""The consent panel of a participant's page."""

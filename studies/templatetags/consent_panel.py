@@ -2,8 +2,8 @@ from typing import Any
 
 from django import template
 
-from studies import coverage
 from studies.access import Right
+from studies.consent import coverage
 from studies.models import Participant
 
 register = template.Library()

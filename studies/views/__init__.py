@@ -1,0 +1,1 @@
+"""A study's pages. Each loads, authorises, calls and renders."""

@@ -6,10 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from studies import access as rules
-from studies import consent, coverage
+from studies import consent
 from studies.access import Right
+from studies.consent import coverage
 from studies.forms.consent import EventForm, TableForm, VersionForm
 from studies.models import Purpose
 
@@ -71,8 +72,8 @@ def record(request: HttpRequest, study: str, code: str) -> HttpResponse:
     if form.is_valid():
         try:
             consent.record(participant, by=access.user, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+        except UserError as error:
+            form.add_error(None, str(error))
         else:
             if notice := consent.outranked(participant, form.cleaned_data["action"], form.cleaned_data["purposes"]):
                 messages.warning(request, f"Recorded, but {notice}")

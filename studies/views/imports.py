@@ -1,16 +1,15 @@
 import re
 
 from django.conf import settings
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from jobs import pages
-from jobs.refusal import Refusal
+from jobs.pages import flashing_errors, is_htmx, poll
+from loquela.errors import UserError
 from studies import access as rules
-from studies import spreadsheets
 from studies.access import Access, Right
+from studies.exports import spreadsheets
 from studies.formats import limits
 from studies.forms.mapping import MappingForm
 from studies.forms.upload import UploadForm
@@ -28,8 +27,8 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
         site = form.cleaned_data["site"]
         try:
             batch = start.start(access.study, site, form.named_files(), form.options(), access.user, preview=True)
-        except Refusal as refusal:
-            form.add_error("uploads", str(refusal))
+        except UserError as error:
+            form.add_error("uploads", str(error))
         else:
             return redirect(batch)
     imports = access.imports().select_related("study", "site", "user", "job").exclude(job=None).order_by("-pk")
@@ -46,8 +45,8 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
 def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, batch = _load(request, study, pk)
     assert batch.job
-    if request.headers.get("HX-Request"):
-        return pages.poll(request, batch.job)
+    if is_htmx(request):
+        return poll(request, batch.job)
     context = {
         "access": access,
         "batch": batch,
@@ -64,10 +63,8 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     form = MappingForm(request.POST if current else None, access, batch)
     if form.is_valid():
         confirmed = "confirm" in request.POST and not form.corrections  # nothing is imported unseen
-        try:
+        with flashing_errors(request):
             start.proceed(batch, form.options(), access.user, confirmed=confirmed)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
         return redirect(batch)
     # As pairs, since a template would take a group called "items" for the method.
     totals = {
@@ -87,10 +84,8 @@ def cancel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def undo(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, batch = _load(request, study, pk)
     access.require(_may_undo(access, batch))
-    try:
+    with flashing_errors(request):
         start.undo(batch, access.user)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect(batch)
 
 

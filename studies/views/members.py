@@ -10,14 +10,15 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from accounts import links
 from accounts.forms import NewAccountForm
 from accounts.models import User
-from jobs.refusal import Refusal
+from accounts.sign_in import links
+from jobs.pages import flashing_errors
+from loquela.errors import UserError
 from studies import access as rules
-from studies import invitations, members
 from studies.access import Access, Right
 from studies.forms.study import MemberForm, RolesForm
+from studies.members import invitations, memberships
 from studies.models import Role, Site
 
 
@@ -29,8 +30,8 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
         try:
             messages.success(request, _add(access, origin, **form.cleaned_data))
             return redirect("members", study)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+        except UserError as error:
+            form.add_error(None, str(error))
     people: dict[User, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for held in access.memberships().select_related("user", "site").order_by("user__email", "site", "role"):
         people[held.user][held.site.name if held.site else "All sites"].append(held.role)
@@ -47,7 +48,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
 def _add(access: Access, origin: str, email: str, roles: list[str], site: Site | None) -> str:
     """Says what happened."""
     if user := User.objects.filter(email=email.lower(), address_confirmed=True).first():
-        members.add(access.study, user, roles, site, access.user)
+        memberships.add(access.study, user, roles, site, access.user)
         return f"{user.email} is now a member."
     again = access.invitations().filter(email=email.lower(), site=site, expires__gt=timezone.now()).exists()
     earlier = " The link of their earlier invitation still works." if again else ""
@@ -61,10 +62,10 @@ def edit(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     form = RolesForm(request.POST if request.method == "POST" else None, access, member)
     if form.is_valid():
         try:
-            members.set_roles(access.study, member, form.roles(), access.user)
+            memberships.set_roles(access.study, member, form.roles(), access.user)
             return _leave(request, access, f"The roles of {member.email} are saved.")
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+        except UserError as error:
+            form.add_error(None, str(error))
     return render(request, "studies/member.html", {"access": access, "member": member, "form": form})
 
 
@@ -72,11 +73,9 @@ def remove(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, member = _load(request, study, pk)
     held = list(access.memberships().filter(user=member).select_related("site"))
     if request.method == "POST":
-        try:
-            members.set_roles(access.study, member, {membership.site: [] for membership in held}, access.user)
+        with flashing_errors(request):
+            memberships.set_roles(access.study, member, {membership.site: [] for membership in held}, access.user)
             return _leave(request, access, f"{member.email} has been removed.")
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
     stays = access.study.memberships.filter(user=member).count() > len(held)
     context = {"access": access, "member": member, "held": held, "stays": stays}
     return render(request, "studies/remove_member.html", context)
@@ -118,7 +117,7 @@ def accept(request: HttpRequest, token: str) -> HttpResponse:
         if user and user == request.user and posted is not None:
             invitations.accept(invitation, user)
             return redirect(invitation.study)
-    except Refusal:
+    except UserError:
         return render(request, "studies/invitation.html", status=410)
     request.session[links.INVITED] = invitation.email
     context = {"invitation": invitation, "form": form, "provider": settings.OIDC_NAME}

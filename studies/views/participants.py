@@ -9,8 +9,8 @@ from accounts import audit
 from studies import access as rules
 from studies import consent
 from studies.access import Right
+from studies.forms.lists import ParticipantFilter, ParticipantTable, listing
 from studies.forms.records import ParticipantForm
-from studies.lists import ParticipantFilter, ParticipantTable, listing
 from studies.models import Participant, Purpose, Sample
 from studies.views.visits import listed, timeline
 
@@ -26,8 +26,8 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     )
     people = people.select_related("study", "site", "group").order_by("code")
     if request.method == "POST":  # a site's id is an identifier, so it is never part of a URL
-        if found := ParticipantFilter.look_up(access, request.POST.get("who", "")):
-            return redirect(found)
+        if matching := ParticipantFilter.look_up(access, request.POST.get("who", "")):
+            return redirect(matching)
         messages.error(request, "No participant that you may see has that code or id.")
         return redirect("participants", study)
     return render(

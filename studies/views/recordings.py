@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 from accounts import audit
 from studies import access as rules
 from studies.access import Right
-from studies.encrypted_files import CHUNK
 from studies.models import Recording
+from studies.storage.encrypted_files import CHUNK
 
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
 
@@ -39,8 +39,8 @@ def audio(request: HttpRequest, study: str, pk: int) -> HttpResponseBase:
 
 def _asked(header: str, size: int) -> range | None:
     """Empty if it lies beyond the file. None if there is no single, well-formed range: that gets the whole."""
-    found = _RANGE.fullmatch(header)
-    first, last = found.groups() if found else ("", "")
+    match = _RANGE.fullmatch(header)
+    first, last = match.groups() if match else ("", "")
     if not first:
         return range(max(size - int(last), 0), size) if last else None
     if last and int(last) < int(first):

@@ -11,18 +11,19 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts import audit
-from jobs import pages
 from jobs.models import Job
-from jobs.refusal import Refusal
+from jobs.pages import is_htmx, poll
+from loquela.errors import UserError
 from studies import access as rules
-from studies import memo, reviewing
 from studies.access import Access, Right
+from studies.forms.lists import PAGE_SIZE
 from studies.forms.review import ApprovalForm, DecisionForm, MarkForm, ReviewForm, TermsForm
-from studies.lists import PAGE_SIZE
 from studies.models import Sample
 from studies.redaction.settle import Decision
 from studies.redaction.spans import KINDS, REASONS, Span, pieces
-from studies.reviewing import Scope
+from studies.review import reviewing
+from studies.review.reviewing import Scope
+from studies.storage import page_cache
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,15 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     waiting = reviewing.waiting(access)
     rows = waiting.select_related("story", "participant__site").defer("original", "redacted", "turns", "findings")
-    page = memo.Pages(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_cache.Pages(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     samples = access.samples(Right.CONTRIBUTE)
     context = {
         "access": access,
         "page": page,
         "rows": [(sample, sorted({KINDS[span["kind"]] for span in sample.spans})) for sample in page],
-        "first": next(iter(memo.ids(waiting[:1])), None),
-        "flagged": memo.count(waiting.filter(risk__gt=0)),
-        "approved": memo.count(samples.filter(review=Sample.Review.APPROVED)),
+        "first": next(iter(page_cache.ids(waiting[:1])), None),
+        "flagged": page_cache.count(waiting.filter(risk__gt=0)),
+        "approved": page_cache.count(samples.filter(review=Sample.Review.APPROVED)),
     }
     return render(request, "studies/review/queue.html", context)
 
@@ -80,7 +81,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "kinds": KINDS.items(),
         "scopes": [each for each in Scope if each != Scope.STUDY or access.everywhere(Right.MANAGE)],
         "following": reviewing.following(access, sample),
-        "waiting": memo.count(reviewing.waiting(access)),
+        "waiting": page_cache.count(reviewing.waiting(access)),
     }
     return render(request, "studies/review/sample.html", context)
 
@@ -101,7 +102,7 @@ def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     form, in_queue = ApprovalForm(request.POST), "queue" in request.POST
     try:
         if not form.is_valid():
-            raise Refusal("Nothing was saved. Look at the text again.")
+            raise UserError("Nothing was saved. Look at the text again.")
         given = form.cleaned_data
         with transaction.atomic():
             reviewing.approve(sample, given["digest"], access.user, given["doubts"])
@@ -110,8 +111,8 @@ def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
                     access, sample, given | {"kind": given["kind"] or "name", "scope": given["scope"] or Scope.SAMPLE}
                 )
                 messages.success(request, f"Sample {pk} is approved, with the words that you gave replaced.")
-    except Refusal as refusal:
-        messages.warning(request, str(refusal))
+    except UserError as error:
+        messages.warning(request, str(error))
         return redirect("review_sample", study, pk) if in_queue else redirect(sample)
     if not in_queue:
         return redirect(sample)
@@ -122,8 +123,8 @@ def approve(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def lists(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
     job = Job.objects.filter(kind="relist", study_id=access.study.pk).order_by("pk").last()
-    if job and request.headers.get("HX-Request"):
-        return pages.poll(request, job)
+    if job and is_htmx(request):
+        return poll(request, job)
     form = TermsForm(request.POST or None)
     if form.is_valid():
         reviewing.add_terms(access.study, form.cleaned_data["entries"], form.cleaned_data["kind"], access.user)
@@ -163,10 +164,10 @@ def _decide(request: HttpRequest, access: Access, sample: Sample, form: ReviewFo
     page = reverse("review_sample", args=[access.study.slug, sample.pk])
     try:
         if not form.is_valid():
-            raise Refusal("Choose a marked span, or give the words to replace.")
+            raise UserError("Choose a marked span, or give the words to replace.")
         end = _apply(access, sample, form.cleaned_data)
-    except Refusal as refusal:
-        messages.warning(request, str(refusal))
+    except UserError as error:
+        messages.warning(request, str(error))
         return redirect(page)
     return redirect(f"{page}?after={end}")
 

@@ -6,12 +6,12 @@ from django.views.decorators.http import require_POST
 
 from accounts import audit
 from studies import access as rules
-from studies import redacting
 from studies.access import Access, Right
+from studies.forms.lists import SampleFilter, SampleTable, listing
 from studies.forms.records import SampleForm
-from studies.lists import SampleFilter, SampleTable, listing
 from studies.models import Sample
 from studies.redaction.spans import Span, pieces
+from studies.review import redacting
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:

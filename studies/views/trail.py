@@ -6,14 +6,14 @@ from django.views.decorators.http import require_POST
 
 from accounts import audit
 from studies import access as rules
-from studies import sentences, trail
 from studies.access import Right
-from studies.spreadsheets import write_csv
+from studies.exports.spreadsheets import write_csv
+from studies.trail import events, sentences
 
 
 def index(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.MANAGE)
-    chosen = trail.TrailFilter(request.GET, access.audit_events())
+    chosen = events.TrailFilter(request.GET, access.audit_events())
     actions = access.audit_events().values_list("action", flat=True).order_by("action").distinct()
     chosen.form.fields["action"].widget.choices = [("", "All"), *((action, action) for action in actions)]
     page = Paginator(chosen.qs.select_related("user").order_by("-pk"), 50).get_page(request.GET.get("page"))
@@ -27,7 +27,7 @@ def export(request: HttpRequest, study: str) -> HttpResponse:
     audit.record(access.user, "audit.export", access.study.pk)
     headers = {"Content-Disposition": f'attachment; filename="{access.study.slug}-audit.csv"'}
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)
-    write_csv(trail.table(trail.TrailFilter(request.GET, access.audit_events()).qs), response)
+    write_csv(events.table(events.TrailFilter(request.GET, access.audit_events()).qs), response)
     return response
 
 

@@ -5,11 +5,11 @@ from django.shortcuts import redirect, render
 
 from accounts import audit
 from studies import access as rules
-from studies import visits
 from studies.access import Access, Right
 from studies.exports.description import undated
 from studies.forms.visits import VisitForm
 from studies.models import Participant, Visit
+from studies.participants import visits
 
 
 def timeline(access: Access, participant: Participant) -> list[dict[str, Any]]:

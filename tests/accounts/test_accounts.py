@@ -4,11 +4,12 @@ import random
 import numpy as np
 import pytest
 
-from accounts import cipher, links
+from accounts import cipher
 from accounts.fields import EncryptedField
 from accounts.models import User
-from jobs.refusal import Refusal
-from studies import encrypted_files
+from accounts.sign_in import links
+from loquela.errors import UserError
+from studies.storage import encrypted_files
 
 
 def test_a_sign_in_link_works_once(client, db):
@@ -55,5 +56,5 @@ def test_any_part_of_an_encrypted_file_can_be_read_and_chunks_cannot_be_swapped(
     assert file.read(1000) == plain[262_000:263_000]
     file.seek(-5, io.SEEK_END)
     assert file.read() == plain[-5:]
-    with pytest.raises(Refusal):
+    with pytest.raises(UserError):
         encrypted_files.Decrypting(io.BytesIO(stored[size:]), "a", len(plain)).read(1)

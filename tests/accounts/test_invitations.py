@@ -6,9 +6,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts import links
 from accounts.models import User
-from studies import members
+from accounts.sign_in import links
+from studies.members import memberships
 from studies.models import Invitation
 from tests import factories
 from tests.factories import member
@@ -74,7 +74,7 @@ def test_an_invitation_lapses(client, study, cause):
     if cause == "time":
         Invitation.objects.update(expires=timezone.now() - timedelta(seconds=1))
     else:
-        members.set_roles(study, Invitation.objects.get().invited_by, {None: []}, None)
+        memberships.set_roles(study, Invitation.objects.get().invited_by, {None: []}, None)
     assert client.post(link, NEW).status_code == 410
 
 

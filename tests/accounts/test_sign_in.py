@@ -9,8 +9,8 @@ from django.core.cache import cache
 from django.db import connection
 from django.test import Client
 
-from accounts import links, sessions
 from accounts.models import AuditEvent, User
+from accounts.sign_in import links, sessions
 from loquela.api import tokens
 
 PASSWORD = "correct horse battery"

@@ -28,11 +28,10 @@ COUNT = (
 )
 WAKE = "from jobs import queue; queue.wake(20)"
 START = """
-from modeling import runs
 from modeling.models import Run
-from modeling.recipe import Recipe
+from modeling.runs import lifecycle
 first = Run.objects.get()
-runs.start(first.study, Recipe.load(first.recipe), None)
+lifecycle.start(first.study, first.config, None)
 """
 FOLLOW = """
 import time

@@ -5,9 +5,11 @@ from features.models import CachedValue
 from features.text import tags, words
 from jobs import queue, runner
 from language import pipeline
-from studies import consent, redacting
-from studies.models import Sample
-from studies.spreadsheets import write_csv
+from studies import consent
+from studies.exports.description import Description
+from studies.exports.spreadsheets import write_csv
+from studies.models import Audience, Sample
+from studies.review import redacting
 from tests import factories
 
 TABLE = "participant,group,text\n1,=1+1,The dogs barked.\n2,B,She sleeps.\n"
@@ -16,7 +18,11 @@ TABLE = "participant,group,text\n1,=1+1,The dogs barked.\n2,B,She sleeps.\n"
 def measured(study):
     queue.enqueue("measure", study.pk, measures="pos")
     runner.work()
-    header, *rows = measures.table(tasks.usable(study.pk, [tags.TAGS]), tags.MEASURES)
+    header, *rows = measures.table(
+        tasks.usable(study.pk, [tags.TAGS]),
+        tags.MEASURES,
+        Description(study, study.participants.all(), Audience.TABLES),
+    )
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 

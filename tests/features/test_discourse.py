@@ -13,10 +13,10 @@ from wordfreq import zipf_frequency
 from benchmarks.discourse_peers import graph_attributes
 from benchmarks.harness import read_table
 from features.extractor import Material
-from features.text import coherence, diversity, speech_graph
-from features.text.discourse import DISCOURSE_MEASURES, TITLES, UNIFORM_MEASURES
-from features.text.syllables import syllables
-from features.text.transcript import Transcript
+from features.text.discourse import coherence, diversity, speech_graph
+from features.text.discourse.measures import DISCOURSE_MEASURES, TITLES, UNIFORM_MEASURES
+from features.text.discourse.syllables import syllables
+from features.text.discourse.transcript import Transcript
 from language import pipeline
 from language.annotation import Parse
 from studies.formats.records import Turn

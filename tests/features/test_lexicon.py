@@ -4,10 +4,12 @@ from features import measures, tasks
 from features.extractor import Material
 from features.text import dictionary, lexicon, sequence, words
 from jobs import queue, runner
-from jobs.refusal import Refusal
 from language import pipeline
+from loquela.errors import UserError
 from modeling.representations.categories import counted
 from modeling.representations.sequences import Sequences
+from studies.exports.description import Description
+from studies.models import Audience
 from tests import factories
 
 DIC = "\ufeff%\r\n1\tsad\r\n2\thedge (Hedges)\r\n03\tother\r\n%\r\n" + "\r\n".join(
@@ -61,7 +63,7 @@ def test_a_joined_rows_counts_are_its_samples_sums():
     ],
 )
 def test_a_malformed_dictionary_is_refused_with_its_line(content, message):
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         dictionary.read(content)
 
 
@@ -82,7 +84,11 @@ def test_measures_are_percentages_and_empty_without_words(study):
     runner.work()
 
     def measured(chosen, *names):
-        header, *rows = measures.table(tasks.usable(study.pk, chosen.extractors), chosen)
+        header, *rows = measures.table(
+            tasks.usable(study.pk, chosen.extractors),
+            chosen,
+            Description(study, study.participants.all(), Audience.TABLES),
+        )
         return [[row[header.index(name)] for name in names] for row in rows]
 
     assert measured(lexicon.MEASURES, "words", "first_singular", "past") == [[5, 20, 0], [0, None, None]]

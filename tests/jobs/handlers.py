@@ -1,7 +1,7 @@
 """Job functions for the tests."""
 
 from jobs.attempt import Next
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 log = []
 
@@ -14,7 +14,7 @@ def parent(attempt):
 def child(attempt):
     name = attempt.params["name"]
     if name == "refuse":
-        raise Refusal("The cause.")
+        raise UserError("The cause.")
     if name == "crash":
         raise KeyError("Imogen Thackeray")
     with attempt.writing():

@@ -9,9 +9,11 @@ import numpy as np
 from features.extractor import Extractor, Material, Shape, Source
 from language import pipeline
 from loquela.example import voices as synthetic
-from modeling.evaluation.method import Method, Representation, Row
-from modeling.evaluation.plan import Cohort
-from modeling.representations.columns import COLUMN_OF, Measures, objects
+from modeling.arrays import objects
+from modeling.evaluation.method import Method
+from modeling.fitting.cohort import Cohort
+from modeling.representations.base import Representation, Row
+from modeling.representations.columns import COLUMN_OF, Measures
 from modeling.representations.measured import Measured
 from modeling.representations.table import Table
 

@@ -7,11 +7,12 @@ from scipy import stats
 from statsmodels.formula.api import mixedlm
 from statsmodels.stats.meta_analysis import combine_effects
 
-from modeling import follow_up
-from modeling.evaluation import associations
-from modeling.representations.columns import Measures, objects
+from modeling.arrays import objects
+from modeling.measures import follow_up
+from modeling.measures.sample_values import SampleValues
+from modeling.representations.columns import Measures
 from modeling.representations.table import Table
-from modeling.sample_values import SampleValues
+from modeling.statistics import associations
 
 
 def values_of(matrix, person, first, **facts):

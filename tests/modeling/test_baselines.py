@@ -10,18 +10,18 @@ from accounts.audit import OPERATOR
 from features.models import CachedValue
 from features.text.tags import TAGS
 from jobs import runner
-from jobs.refusal import Refusal
 from language import encoder
 from language.catalogue import LanguageError
-from modeling import resources, runs
-from modeling.evaluation.engine import evaluate
-from modeling.evaluation.means import Mean, holm, welch
-from modeling.evaluation.plan import Plan
+from loquela.errors import UserError
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
 from modeling.methods.combined import COMBINED
 from modeling.methods.lexicon import DICTIONARY, LEXICON
 from modeling.representations.columns import Counts
 from modeling.representations.counts import Proportions
 from modeling.representations.table import Table
+from modeling.runs import lifecycle, resources
+from modeling.statistics.means import Mean, holm, welch
 from tests import factories
 from tests.modeling import cohorts
 
@@ -47,7 +47,7 @@ def test_a_studys_dictionary_gives_the_categories(study, client):
     content = b"%\n1\t<b>vague</b>\n2\tunused\n%\nhe 1\nshe 1\nthey 1\nit 1\nzebra* 2\n"
     stored = resources.store(study, DICTIONARY, "own.dic", io.BytesIO(content))
     run = factories.run(study, method="lexicon", options={"dictionary": stored})
-    (top,) = run.summary["top"]
+    (top,) = run.summary.top
     assert (top["name"], top["score"] > 2) == ("<b>vague</b>", True)
     client.force_login(factories.member(study, "analyst"))
     assert b"<b>vague" not in (page := client.get(run.get_absolute_url()).content)
@@ -58,7 +58,7 @@ def test_a_language_without_built_in_categories_asks_for_a_dictionary():
     plan = Plan.of(LEXICON, repeats=1)
     cohort = cohorts.speakers(plan, cohorts.labels(0))
     finnish = replace(cohort.samples, language=np.full(len(cohort.samples), "fi", dtype=object))
-    with pytest.raises(Refusal, match=r"not Finnish. Upload a dictionary"):
+    with pytest.raises(UserError, match=r"not Finnish. Upload a dictionary"):
         evaluate(plan, replace(cohort, samples=finnish))
 
 
@@ -70,7 +70,7 @@ def test_someone_without_text_has_no_grammar_and_not_an_extreme_one():
 
 def test_a_pilot_of_eight_can_run_the_combined_method():
     plan = Plan.of(COMBINED, repeats=1, folds=4)
-    assert evaluate(plan, cohorts.speakers(plan, np.arange(8) % 2))["scored"] == 8
+    assert evaluate(plan, cohorts.speakers(plan, np.arange(8) % 2)).scored == 8
 
 
 def test_the_end_of_a_long_text_counts_as_much_as_its_start():
@@ -106,7 +106,7 @@ def test_each_model_has_its_own_cached_vectors(study, tmp_path):
 def test_a_run_stops_before_encoding_a_language_that_the_model_does_not_suit(db):
     study = factories.study(language="es")
     factories.upload(study, [row | {"text": f"Tengo {n} perros."} for n, row in enumerate(factories.narrative_rows(4))])
-    run = runs.start(study, factories.recipe(study, "encoder"), OPERATOR)
+    run = lifecycle.start(study, factories.config(study, "encoder"), OPERATOR)
     runner.work()
     run.job.refresh_from_db()
     assert "does not suit Spanish" in run.job.error

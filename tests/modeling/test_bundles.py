@@ -6,11 +6,11 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from jobs.refusal import Refusal
-from modeling import runs
+from loquela.errors import UserError
 from modeling.bundles import packing, unpacking
-from modeling.bundles.facts import Facts
-from modeling.recipe import Condition
+from modeling.records.config import Condition
+from modeling.runs import lifecycle
+from modeling.runs.shared_facts import Facts
 from studies import consent
 from studies.models import Sample, Visit
 from tests import factories
@@ -70,7 +70,7 @@ def test_a_round_trip_reproduces_a_run_made_on_the_bundles_cohort(cohort, choice
     original = factories.run(cohort, **choices | {"options": choices["options"] | BUNDLE})
     bundle, (repeated,) = round_trip(cohort)
     assert packing.folds_of(repeated) == packing.folds_of(original) == bundle.runs[0].folds
-    assert {key for key, value in original.summary.items() if repeated.summary[key] != value} == {"exclusions"}
+    assert {key for key, value in original.summary if getattr(repeated.summary, key) != value} == {"exclusions"}
 
 
 def test_a_bundle_holds_only_what_may_be_shared(cohort):
@@ -117,8 +117,8 @@ def test_a_run_stays_behind_if_renaming_would_change_which_visit_came_first(coho
     ],
 )
 def test_what_a_bundle_lacks_cannot_be_analysed_as_its_cohort(cohort, choices, reason):
-    with pytest.raises(Refusal, match=reason):
-        runs.preview(cohort, factories.recipe(cohort, **choices | {"options": choices["options"] | BUNDLE}))
+    with pytest.raises(UserError, match=reason):
+        lifecycle.preview(cohort, factories.config(cohort, **choices | {"options": choices["options"] | BUNDLE}))
 
 
 def test_a_repeated_runs_page_says_whether_it_agrees_with_the_bundle(client, cohort):
@@ -136,5 +136,5 @@ def test_a_repeated_runs_page_says_whether_it_agrees_with_the_bundle(client, coh
     "content", [b"", b"plain", gzip.compress(b'{"format": 2}', mtime=0), gzip.compress(b"{}", mtime=0)[:-4]]
 )
 def test_what_is_no_bundle_is_refused(content):
-    with pytest.raises(Refusal, match="not a Loquela bundle"):
+    with pytest.raises(UserError, match="not a Loquela bundle"):
         unpacking.read(io.BytesIO(content))

@@ -12,7 +12,7 @@ from jobs import runner
 from language import encoder
 from loquela.example import people, recordings
 from loquela.example.study import table
-from modeling import runs
+from modeling.runs import lifecycle
 from studies import consent
 from studies.importing.options import Options
 from studies.importing.start import start
@@ -79,7 +79,7 @@ def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, st
     assert len(links) == 4
     assert "minus the second's" in client.get(html.unescape(links[0])).text
 
-    runs.share(study.runs.first(), True, OPERATOR)
+    lifecycle.share(study.runs.first(), True, OPERATOR)
     client.force_login(member(study, "reviewer"))
     shared = client.get(first.request["PATH_INFO"]).context
     assert (len(shared["rows"]), shared["left_out"]) == (1, [])
@@ -97,9 +97,9 @@ def test_combined_hears_the_voices_of_those_who_consent(client, voiced):
     submit(client, voiced)
     runner.work()
     run = voiced.runs.get()
-    assert (run.summary["exclusions"], run.summary["samples"]) == ({"No consent for voice": 1}, 23 * 4)
-    assert {part["name"]: part["score"] for part in run.summary["evidence"]["blend"]["parts"]}["Voice"] > 0
-    assert run.summary["shortcuts"]["recording"]["auc"]["value"] is not None
+    assert (run.summary.exclusions, run.summary.samples) == ({"No consent for voice": 1}, 23 * 4)
+    assert {part["name"]: part["score"] for part in run.summary.evidence["blend"]["parts"]}["Voice"] > 0
+    assert run.summary.shortcuts["recording"].metrics["auc"]["value"] is not None
     report = client.get(reverse("report", args=["pilot", run.pk])).text
     assert "Discourse measures and Voice" in report
     assert "joined by non-negative weights" in report

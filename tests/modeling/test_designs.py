@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation.balance import matched
 from modeling.evaluation.checks import permutation
 from modeling.evaluation.designs import DESIGNS, make_folds
-from modeling.evaluation.engine import evaluate
-from modeling.evaluation.plan import Plan
-from modeling.evaluation.steps import Examples
-from modeling.methods.by_gender import in_totals
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.evidence.by_gender import in_totals
+from modeling.fitting.steps import Examples
 from tests.modeling import cohorts
 from tests.modeling.cohorts import described, labels, numeric_method
 
@@ -20,9 +20,9 @@ def folds_of(cohort, design, **options):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_no_family_is_on_both_sides(design):
-    cohort = described(labels(0), unit=np.repeat(np.arange(36) % 29, 3))  # some span sites, and the fixed split
+    cohort = described(labels(0), cv_group=np.repeat(np.arange(36) % 29, 3))  # some span sites, and the fixed split
     for fold in folds_of(cohort, design):
-        assert not set(cohort.people.unit[fold.training]) & set(cohort.people.unit[fold.held_out])
+        assert not set(cohort.people.cv_group[fold.training]) & set(cohort.people.cv_group[fold.held_out])
 
 
 def test_each_repeat_holds_everyone_out_once_with_the_classes_spread_evenly():
@@ -57,19 +57,24 @@ def test_the_stories_design_holds_out_the_story_and_its_tellers():
             {},
             'too few participants in "case": 4, where this design needs 5',
         ),
-        ("participants", labels(0), {"unit": np.repeat(np.arange(36) // 12, 3)}, "too few independent participants"),
+        (
+            "participants",
+            labels(0),
+            {"cv_group": np.repeat(np.arange(36) // 12, 3)},
+            "too few independent participants",
+        ),
         ("sites", labels(0), {"site": ["a"] * 108}, "two or more sites"),
         ("sites", np.repeat([1, 0, 1, 0], [12, 6, 6, 12]), {}, 'site "a" has too few participants in "control"'),
         ("stories", labels(0), {"story": ["one"] * 108}, "two or more stories"),
     ],
 )
 def test_a_design_that_the_cohort_cannot_support_is_explained(design, y, facts, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(UserError, match=reason):
         folds_of(described(y, **facts), design)
 
 
 def test_labels_are_shuffled_within_sites_and_by_family():
-    people = described(labels(0), each=1, unit=np.arange(36) // 2).people
+    people = described(labels(0), each=1, cv_group=np.arange(36) // 2).people
     donor = permutation(people, np.random.default_rng(0))
     assert sorted(donor) == list(range(36)) != donor.tolist()
     assert people.site[donor].tolist() == people.site.tolist()
@@ -92,9 +97,9 @@ def test_a_story_that_mostly_the_cases_told_is_reported():
     y, rng = np.arange(60) % 2, np.random.default_rng(0)
     plan, X = Plan.of(cohorts.numeric_method(LOGISTIC), repeats=1), rng.normal(size=(60, 3))
     told = np.where((y == 1) ^ (np.arange(60) % 15 == 0), "frog", "Cinderella")
-    warnings = evaluate(plan, cohorts.numeric(y, X, story=told))["warnings"]
+    warnings = evaluate(plan, cohorts.numeric(y, X, story=told)).warnings
     assert any(warning.startswith("The choice of stories alone tells") for warning in warnings)
-    assert "stories" not in evaluate(plan, cohorts.numeric(y, np.repeat(X, 2, axis=0)))["shortcuts"]
+    assert "stories" not in evaluate(plan, cohorts.numeric(y, np.repeat(X, 2, axis=0))).shortcuts
 
 
 def test_smote_balances_each_language_from_its_own_people():

@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from modeling.evaluation.differences import differences, false_discovery_rates
+from modeling.statistics.differences import differences, false_discovery_rates
 
 NONE = np.empty((40, 0))
 EXPOSED = np.arange(40) < 20
@@ -41,10 +41,10 @@ def test_adjusting_gives_the_regression_coefficient_among_those_with_a_value():
 
 
 def test_intervals_cover_the_truth_with_families_and_unequal_groups():
-    rng, unit = np.random.default_rng(3), np.arange(60) // 3
-    exposed = unit < 6
-    values = (rng.normal(size=(20, 4000))[unit] + rng.normal(size=(60, 4000))) / np.sqrt(2) + 0.8 * exposed[:, None]
-    found = differences(values, exposed, rng.normal(size=(60, 2)), unit)
+    rng, cv_group = np.random.default_rng(3), np.arange(60) // 3
+    exposed = cv_group < 6
+    values = (rng.normal(size=(20, 4000))[cv_group] + rng.normal(size=(60, 4000))) / np.sqrt(2) + 0.8 * exposed[:, None]
+    found = differences(values, exposed, rng.normal(size=(60, 2)), cv_group)
     assert 0.935 < np.mean((found.low < 0.8) & (found.high > 0.8)) < 0.975
 
 

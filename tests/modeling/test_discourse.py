@@ -13,21 +13,21 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from features.extractor import Material
-from features.text.discourse import DISCOURSE_MEASURES
+from features.text.discourse.measures import DISCOURSE_MEASURES
 from features.text.word_sequences import PLAIN_WORDS, TRIGRAMS, plain_words
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from modeling.classifiers.discriminant import Fisher, LeftOut, stepwise
-from modeling.evaluation.engine import evaluate
-from modeling.evaluation.plan import Plan
-from modeling.evaluation.rates import Rates
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
 from modeling.methods.discourse import DISCOURSE
-from modeling.methods.numeric import for_numbers
-from modeling.representations import lsa
+from modeling.methods.registry import for_scores
 from modeling.representations.columns import Counts
-from modeling.representations.discourse import Likelihoods
-from modeling.representations.reference_corpus import ReferenceCorpus
-from modeling.representations.semantic import Content, Near
+from modeling.representations.discourse import lsa
+from modeling.representations.discourse.features import Likelihoods
+from modeling.representations.discourse.reference_corpus import ReferenceCorpus
+from modeling.representations.discourse.semantic import Content, Near
 from modeling.representations.table import Table
+from modeling.statistics.rates import Rates
 from tests.modeling import cohorts
 
 
@@ -40,17 +40,17 @@ def small_case(seed, classes=2, people=21, features=5):
     return X * 10.0 ** rng.integers(-2, 3, features), y
 
 
-def refitted(X, y, unit):
-    return cross_val_predict(LinearDiscriminantAnalysis(), X, y, groups=unit, cv=LeaveOneGroupOut())
+def refitted(X, y, cv_group):
+    return cross_val_predict(LinearDiscriminantAnalysis(), X, y, groups=cv_group, cv=LeaveOneGroupOut())
 
 
 @pytest.mark.parametrize(("seed", "classes", "family"), [(0, 2, 1), (1, 2, 2), (2, 3, 1), (3, 2, 4)])
 def test_stepwise_selects_and_predicts_as_refitting_scikit_learns_does(seed, classes, family):
     X, y = small_case(seed, classes)
-    unit, chosen, reached = np.arange(len(y)) // family, [], -1
-    fast = LeftOut(X, y, unit)
+    cv_group, chosen, reached = np.arange(len(y)) // family, [], -1
+    fast = LeftOut(X, y, cv_group)
     for _ in range(4):
-        tried = {f: refitted(X[:, [*chosen, f]], y, unit) for f in range(X.shape[1]) if f not in chosen}
+        tried = {f: refitted(X[:, [*chosen, f]], y, cv_group) for f in range(X.shape[1]) if f not in chosen}
         assert {f: fast.decisions()[:, f].tolist() for f in tried} == {f: p.tolist() for f, p in tried.items()}
         merits = {f: ((p == y).sum(), round(balanced_accuracy_score(y, p), 9)) for f, p in tried.items()}
         best = max(merits, key=merits.get)
@@ -58,7 +58,7 @@ def test_stepwise_selects_and_predicts_as_refitting_scikit_learns_does(seed, cla
             break
         chosen, reached = [*chosen, best], merits[best][0]
         fast.add(best)
-    assert stepwise(X, y, unit, 4) == chosen
+    assert stepwise(X, y, cv_group, 4) == chosen
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -72,11 +72,11 @@ def test_fisher_gives_scikit_learns_probabilities(classes):
 @pytest.mark.filterwarnings("error")
 def test_constant_collinear_and_missing_features_change_nothing():
     X, y = small_case(5, people=40)
-    unit, junk = np.arange(40), [np.full(40, 3.0), np.full(40, np.nan), 2 * X[:, 0], -X[:, 1]]
+    cv_group, junk = np.arange(40), [np.full(40, 3.0), np.full(40, np.nan), 2 * X[:, 0], -X[:, 1]]
     wider = np.column_stack([X, *junk])
-    assert stepwise(wider, y, unit, 7) == stepwise(X, y, unit, 7)
+    assert stepwise(wider, y, cv_group, 7) == stepwise(X, y, cv_group, 7)
     assert Fisher().fit(wider, y).predict(wider).tolist() == Fisher().fit(X, y).predict(X).tolist()
-    assert stepwise(wider[:, 5:7], y, unit, 7) == [0]
+    assert stepwise(wider[:, 5:7], y, cv_group, 7) == [0]
     assert np.isfinite(Fisher().fit(wider[:, 5:7], y).decision_function(wider[:, 5:7])).all()
 
 
@@ -124,11 +124,11 @@ def plain_likelihoods(text, corpus, prior):
 
 
 def test_nobody_is_scored_by_an_ngram_model_that_holds_them_or_their_family():
-    given, unit = texts(6), [0, 1, 0, 2, 3, 3]
+    given, cv_group = texts(6), [0, 1, 0, 2, 3, 3]
     model = Likelihoods(None, 5.0)
-    found = model.fit_transform(table_of(given, unit=unit))
+    found = model.fit_transform(table_of(given, cv_group=cv_group))
     for row, text in enumerate(given):
-        others = [other for other, theirs in zip(given, unit, strict=True) if theirs != unit[row]]
+        others = [other for other, theirs in zip(given, cv_group, strict=True) if theirs != cv_group[row]]
         assert found[row] == pytest.approx(plain_likelihoods(text, others, 5))
     new, empty = model.transform(table_of(["W1 w0, unheard w2 w0", "?"]))
     assert new == pytest.approx(plain_likelihoods("w1 w0 unheard w2 w0", given, 5))
@@ -163,11 +163,11 @@ def test_lsa_equals_a_full_decomposition_of_log_entropy_weights(limit, monkeypat
 
 
 def test_k_near_counts_cases_among_the_most_similar_outside_the_family():
-    given, y, unit = texts(16), np.arange(16) % 2, np.arange(16) // 2
+    given, y, cv_group = texts(16), np.arange(16) % 2, np.arange(16) // 2
     given[1] = given[0]
     cosines = cosine_similarity(plain_space(given, 6)(given))
-    cosines[unit[:, None] == unit] = -2
-    found = Near(None, 6, 4).fit_transform(table_of(given, unit=unit), y)
+    cosines[cv_group[:, None] == cv_group] = -2
+    found = Near(None, 6, 4).fit_transform(table_of(given, cv_group=cv_group), y)
     assert found[:, 1] == pytest.approx(np.sort(cosines)[:, -4:].mean(axis=1))
     nearest = np.argsort(-cosines, axis=1)[:, :4]
     untied = np.isin(nearest, [0, 1]).sum(axis=1) != 1
@@ -180,7 +180,7 @@ def test_k_nears_cases_can_differ_from_the_contrasts():
     named = Near(None, 6, 3, ["patient"]).fit_transform(table, y)
     assert named.tolist() == Near(None, 6, 3).fit_transform(table, (groups == "Patient") * 1).tolist()
     assert named.tolist() != Near(None, 6, 3).fit_transform(table, y).tolist()
-    with pytest.raises(Refusal, match="cases for k-near"):
+    with pytest.raises(UserError, match="cases for k-near"):
         Near(None, 6, 3, ["Patinet"]).fit(table, y)
 
 
@@ -205,7 +205,7 @@ def test_a_reference_corpus_replaces_what_the_fold_would_learn():
     "content", [b"", b"one passage", "é\n".encode("latin-1") * 30, "a b\n".encode("utf-16-le") * 30]
 )
 def test_a_bad_reference_corpus_is_refused(content):
-    with pytest.raises(Refusal, match="reference corpus"):
+    with pytest.raises(UserError, match="reference corpus"):
         ReferenceCorpus(content)
 
 
@@ -222,11 +222,11 @@ def test_three_classes_and_people_without_words_are_analysed():
     for key in (PLAIN_WORDS.key, TRIGRAMS.key):
         columns[key].matrix.eliminate_zeros()
     summary = evaluate(plan, replace(cohort, samples=replace(cohort.samples, columns=columns)))
-    assert np.sum(summary["confusion"]["matrix"]) == 36
-    evidence = summary["evidence"]["discourse"]
+    assert np.sum(summary.confusion["matrix"]) == 36
+    evidence = summary.evidence["discourse"]
     assert sum(feature["selected"] for feature in evidence["features"]) == pytest.approx(evidence["size"])
     assert "k-near, for class 3" in [feature["name"] for feature in evidence["features"]]
-    assert "3 of 108 samples are too short" in " ".join(summary["warnings"])
+    assert "3 of 108 samples are too short" in " ".join(summary.warnings)
 
 
 @pytest.mark.parametrize(
@@ -239,13 +239,13 @@ def test_three_classes_and_people_without_words_are_analysed():
 def test_only_the_chosen_classes_of_features_are_used(options, classes):
     plan = Plan.of(DISCOURSE, repeats=1, folds=3, **options)
     summary = evaluate(plan, cohorts.speakers(plan, cohorts.labels(0)))
-    assert {feature["class"] for feature in summary["evidence"]["discourse"]["features"]} == classes
+    assert {feature["class"] for feature in summary.evidence["discourse"]["features"]} == classes
 
 
 def test_a_score_is_predicted_without_k_near():
-    plan = Plan.of(for_numbers(DISCOURSE), repeats=1, folds=3)
+    plan = Plan.of(for_scores(DISCOURSE), repeats=1, folds=3)
     cohort = cohorts.speakers(plan, np.zeros(36, dtype=np.intp))
     measures = cohort.samples.by_person()[DISCOURSE_MEASURES]
     summary = evaluate(plan, replace(cohort, target=measures.matrix[:, measures.names == "pronouns"].ravel()))
-    assert summary["top"][0]["name"] == "Pronouns"
-    assert summary["metrics"]["r2"]["value"] > 0.5
+    assert summary.top[0]["name"] == "Pronouns"
+    assert summary.metrics["r2"]["value"] > 0.5

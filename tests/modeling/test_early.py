@@ -6,20 +6,23 @@ import numpy as np
 import pytest
 
 from features.text.personal import PERSONAL_TERMS
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from modeling.classifiers.standard import LOGISTIC
-from modeling.evaluation import early, early_metrics, early_replay
+from modeling.early import decisions
+from modeling.early import metrics as early_metrics
+from modeling.early import replay as early_replay
+from modeling.early.metrics import NEVER, alerts, exactly, majority, with_intervals
+from modeling.early.replay import replay
+from modeling.early.running import Block, running
+from modeling.early.timelines import Steps, in_order
 from modeling.evaluation.designs import DESIGNS, make_folds
-from modeling.evaluation.early_metrics import NEVER, alerts, exactly, majority, with_intervals
-from modeling.evaluation.early_replay import replay
-from modeling.evaluation.early_timelines import Steps, in_order
-from modeling.evaluation.engine import evaluate, fit_fold, fitting
-from modeling.evaluation.method import Row
-from modeling.evaluation.plan import Plan
+from modeling.evaluation.engine import fit_fold, fitting
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
 from modeling.methods.personal import PERSONAL
 from modeling.methods.registry import METHODS
+from modeling.representations.base import Row
 from modeling.representations.columns import Items
-from modeling.representations.running import Block, running
 from modeling.representations.table import Table
 from tests.modeling import cohorts
 from tests.modeling.test_leakage import plan_for
@@ -41,7 +44,7 @@ def lengthened(samples, sizes):
     rows = np.random.default_rng(0).integers(len(samples), size=sum(sizes))
     person = np.repeat(np.unique(samples.person)[: len(sizes)], sizes)
     numbers = np.arange(len(rows))
-    return replace(samples.take(rows), person=person, unit=person, sample=numbers, order=numbers * 1.0)
+    return replace(samples.take(rows), person=person, cv_group=person, sample=numbers, order=numbers * 1.0)
 
 
 def assert_replay_is_prediction(model, samples, mode="writings"):
@@ -78,7 +81,10 @@ def test_intervals_cover_the_truth(monkeypatch):
 
     monkeypatch.setattr(early_metrics, "DRAWS", 500)
     rng = np.random.default_rng(0)
-    truth, trials = exactly(*drawn(200_000, rng)), [with_intervals(*drawn(100, rng), 1) for _ in range(150)]
+    truth, trials = (
+        exactly(*drawn(200_000, rng)),
+        [with_intervals(*drawn(100, rng), design_effect=1) for _ in range(150)],
+    )
     for name, value in truth.items():
         assert 0.9 <= np.mean([each[name]["low"] <= value <= each[name]["high"] for each in trials]) < 1, name
 
@@ -115,14 +121,14 @@ def test_time_order(date, order, expected):
 
 def test_no_order_is_invented():
     y, first = cohorts.labels(0), np.arange(108) == 0
-    with pytest.raises(Refusal, match="1 of these 108 has neither a date nor an order"):
+    with pytest.raises(UserError, match="1 of these 108 has neither a date nor an order"):
         make_folds(personal(), cohorts.described(y, order=np.where(first, NAN, 1)))
-    with pytest.raises(Refusal, match="two classes, not 3"):
+    with pytest.raises(UserError, match="two classes, not 3"):
         make_folds(personal(), cohorts.described(np.arange(36) % 3))
 
 
 def test_observations_that_span_samples_are_not_replayed():
-    with pytest.raises(Refusal, match="cannot be replayed"):
+    with pytest.raises(UserError, match="cannot be replayed"):
         make_folds(plan_for("speech", early="writings"), cohorts.described(cohorts.labels(0)))
 
 
@@ -218,7 +224,9 @@ def test_a_tuned_threshold_owes_nothing_to_held_out_people():
     fold = make_folds(plan, cohort)[0]
     other = drifting(np.where(np.isin(np.arange(36), fold.held_out), 1 - y, y), dict.fromkeys(fold.held_out, 999))
     with fitting("The fold"):
-        first, second = (early.notes(*fit_fold(plan, each, fold, 0))[fold.held_out[0]] for each in (cohort, other))
+        first, second = (
+            decisions.replays(*fit_fold(plan, each, fold, 0))[fold.held_out[0]] for each in (cohort, other)
+        )
     assert first["thresholds"] == second["thresholds"] != {"c1": 0, "c2": 0}
 
 
@@ -226,17 +234,18 @@ def test_a_tuned_threshold_owes_nothing_to_held_out_people():
 def test_every_design_gives_plain_metrics_beside_the_trivial_rules(design):
     mode = "chunks" if design in ("sites", "stories") else "writings"
     summary = evaluate(personal(design, early=mode, inner_folds=2), drifting(cohorts.labels(0)))
-    found = json.loads(json.dumps({key: summary[key] for key in ("early", "replay")}, allow_nan=False))
-    assert found["early"] == found["replay"]["rules"]["c1"]["metrics"]
-    assert found["early"]["erde50"].keys() == summary["metrics"]["auc"].keys()
-    assert found["replay"]["progress"][-1]["auc"] == pytest.approx(summary["metrics"]["auc"])
+    found = json.loads(json.dumps(summary.model_dump(include={"replay"}), allow_nan=False))
+    assert found["replay"]["rule"] == "c1"
+    found["early"] = found["replay"]["rules"]["c1"]["metrics"]
+    assert found["early"]["erde50"].keys() == summary.metrics["auc"].keys()
+    assert found["replay"]["progress"][-1]["auc"] == pytest.approx(summary.metrics["auc"])
     assert found["replay"]["progress"][-1]["sensitivity"]["value"] == found["early"]["sensitivity"]["value"]
     assert [each["erde50"]["value"] for each in found["replay"]["baselines"].values()] == pytest.approx([0.25, 0.5])
 
 
 def test_a_late_signal_is_found_late():
     summary = evaluate(Plan.of(PERSONAL, early="writings", folds=3, repeats=1), drifting(cohorts.labels(0)))
-    points = summary["replay"]["progress"]
+    points = summary.replay.progress
     assert [point["seen"] for point in points] == [1, 2, None]
     assert points[0]["auc"]["value"] < 0.7 < 0.9 < points[-1]["auc"]["value"]
-    assert summary["early"]["latency"]["value"] == 3
+    assert summary.replay.rules["c1"]["metrics"]["latency"]["value"] == 3

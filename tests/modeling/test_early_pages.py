@@ -7,9 +7,10 @@ import pytest
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from loquela.example import people, timelines
-from modeling import results, runs
+from modeling.results import printout
+from modeling.runs import lifecycle
 from studies import consent
 from studies.models import Sample
 from tests import factories
@@ -42,8 +43,8 @@ def figures(page):
 
 def test_the_pages_agree_with_the_summary_and_hide_a_term_that_four_people_use(client, run):
     client.force_login(member(run.study, "analyst"))
-    (_, alarms), (_, found) = run.summary["replay"]["confusion"]
-    pages = [client.get(run.get_absolute_url()).text, client.get(address("report", run)).text, results.as_text(run)]
+    (_, alarms), (_, found) = run.summary.replay.confusion
+    pages = [client.get(run.get_absolute_url()).text, client.get(address("report", run)).text, printout.as_text(run)]
     assert all(f"rule C1 alerted {found} of 12 people in Patient" in page for page in pages)
     assert "hx-get" not in pages[1].partition("<script>")[0]
     assert {"Patient alerted", "Rule C2", "Control, personal"} <= {t.name for f in figures(pages[0]) for t in f.data}
@@ -58,7 +59,7 @@ def test_the_pages_agree_with_the_summary_and_hide_a_term_that_four_people_use(c
 
 
 def test_timelines_are_for_analysts_and_of_those_who_still_consent(client, run):
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     leaver = run.study.participants.first()
     addresses = [address("run_timelines", run), address("run_timeline", run, leaver.code)]
     for outsider in (member(run.study, "reviewer"), member(run.study, "analyst", site="North clinic")):
@@ -77,13 +78,13 @@ def test_a_term_is_quoted_only_from_text_that_the_reader_may_see(client, run):
         sides = client.get(address("term_contexts", run, 0)).context["sides"]
         return [(kind, context) for side in sides for kind, own in side["found"].items() for context in own]
 
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     analyst, reviewer = member(run.study, "analyst"), member(run.study, "reviewer")
     assert quoted(analyst) == []
     Sample.objects.update(review=Sample.Review.APPROVED)
     assert quoted(reviewer) == []  # nobody has agreed to quotation
     found, texts = quoted(analyst), " ".join(sample.redacted for sample in Sample.objects.all())
-    assert {context.match.lower() for _, context in found} == {run.summary["top"][0]["name"]}
+    assert {context.match.lower() for _, context in found} == {run.summary.top[0]["name"]}
     for kind, context in found:
         sentence = context.before + context.match + context.after
         assert sentence in texts
@@ -93,7 +94,7 @@ def test_a_term_is_quoted_only_from_text_that_the_reader_may_see(client, run):
 
 def test_a_term_is_quoted_only_from_samples_that_the_run_read(client, run):
     Sample.objects.update(review=Sample.Review.APPROVED)
-    read, term = list(Sample.objects.values_list("pk", flat=True)), run.summary["top"][0]["name"]
+    read, term = list(Sample.objects.values_list("pk", flat=True)), run.summary.top[0]["name"]
     factories.upload(run.study, [row | {"text": f"Later, {term} {n}."} for n, row in enumerate(posts())])
     factories.run(run.study, method="personal", options={"representations": "dpp-expei"})
     Sample.objects.exclude(pk__in=read).update(review=Sample.Review.APPROVED)
@@ -104,6 +105,6 @@ def test_a_term_is_quoted_only_from_samples_that_the_run_read(client, run):
 
 def test_samples_without_date_or_order_are_refused_before_anything_is_queued(study):
     factories.upload(study, factories.narrative_rows())
-    with pytest.raises(Refusal, match="72 of these 72 have neither a date nor an order"):
-        runs.start(study, factories.recipe(study, options={"early": "chunks"}), OPERATOR)
+    with pytest.raises(UserError, match="72 of these 72 have neither a date nor an order"):
+        lifecycle.start(study, factories.config(study, options={"early": "chunks"}), OPERATOR)
     assert not study.runs.exists()

@@ -8,9 +8,9 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
-from jobs.refusal import Refusal
 from language import encoder
 from loquela.api import tokens
+from loquela.errors import UserError
 from modeling.bundles import packing, unpacking
 from modeling.management.commands import analyze
 from studies.models import Sample
@@ -26,7 +26,7 @@ def cohort(study):
 
 
 def started(study):
-    return [run.recipe["options"]["encoder"] for run in study.runs.order_by("pk")]
+    return [run.config.options["encoder"] for run in study.runs.order_by("pk")]
 
 
 def test_the_form_takes_only_the_operators_encoders(client, cohort, settings, tmp_path):
@@ -52,7 +52,7 @@ def test_the_api_takes_only_the_default_encoder_unless_the_operator_lists_others
 
 def test_the_command_line_may_name_any_encoder(cohort, monkeypatch, tmp_path):
     def stop(*_):
-        raise Refusal("Queued.")
+        raise UserError("Queued.")
 
     monkeypatch.setattr(analyze.Command, "wait", stop)
     monkeypatch.setattr(analyze.Command, "migrates", False)
@@ -64,10 +64,12 @@ def test_the_command_line_may_name_any_encoder(cohort, monkeypatch, tmp_path):
 
 def test_a_bundle_names_no_unused_encoder_and_cannot_bring_its_own(cohort, tmp_path):
     Sample.objects.update(review=Sample.Review.APPROVED)
-    factories.run(cohort, method="patterns", options={"representations": "ngrams", "encoder": str(tmp_path)})
+    factories.run(
+        cohort, method="patterns", options={"representations": "ngrams", "encoder": str(tmp_path), "cohort": "bundle"}
+    )
     bundle = unpacking.read(io.BytesIO(packing.pack(cohort, OPERATOR)))
     (shared,) = bundle.runs
     assert "encoder" not in shared.question.settings
     shared.question = replace(shared.question, method="encoder", settings={"encoder": str(tmp_path)})
-    with pytest.raises(Refusal, match="is not a choice for encoder"):
+    with pytest.raises(UserError, match="is not a choice for encoder"):
         unpacking.unpack(bundle, OPERATOR)

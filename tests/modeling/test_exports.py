@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from studies import consent
-from studies.spreadsheets import variable_names
+from studies.exports.spreadsheets import variable_names
 from tests import factories
 from tests.factories import member
 

@@ -11,13 +11,15 @@ from accounts.models import AuditEvent
 from features import measures, tasks
 from features.text import tags
 from jobs import runner
-from jobs.refusal import Refusal
-from modeling import reporting, reviewing, runs, snapshot
+from loquela.errors import UserError
 from modeling.methods import registry
-from modeling.recipe import Condition
-from studies import redacting, sealing, visits
+from modeling.records.config import Condition
+from modeling.results import error_review, report
+from modeling.runs import lifecycle, snapshot
 from studies.exports.description import Description
 from studies.models import Sample, Visit
+from studies.participants import sealing, visits
+from studies.review import redacting
 from tests import factories
 from tests.factories import member
 
@@ -45,8 +47,8 @@ def rewrite(samples, text):
 
 def score_run(study, **more):
     options = registry.get("pos", numeric=True).settle({"repeats": 1, "folds": 3})
-    recipe = replace(factories.recipe(study), classes=[], target="PANSS", options=options, **more)
-    run = runs.start(study, recipe, OPERATOR)
+    config = replace(factories.config(study), classes=[], target="PANSS", options=options, **more)
+    run = lifecycle.start(study, config, OPERATOR)
     runner.work()
     run.refresh_from_db()
     return run
@@ -60,8 +62,8 @@ def test_labels_put_visits_in_order():
 
 def test_someone_without_a_follow_up_outcome_is_excluded_and_never_a_control(followed):
     summary = factories.run(followed, outcome_visit="12 months").summary
-    assert summary["exclusions"] == {'No follow-up at "12 months"': 2, 'No group recorded at "12 months"': 1}
-    assert summary["participants"] == summary["samples"] == 27
+    assert summary.exclusions == {'No follow-up at "12 months"': 2, 'No group recorded at "12 months"': 1}
+    assert summary.participants == summary.samples == 27
 
 
 def test_a_sample_from_after_the_outcome_cannot_change_a_prediction(followed):
@@ -72,20 +74,22 @@ def test_a_sample_from_after_the_outcome_cannot_change_a_prediction(followed):
         participant=baseline.participant, visit=baseline, language="en", date=datetime(2021, 6, 1, tzinfo=UTC)
     )
     rewrite([misfiled], "Filed under baseline, but spoken after the outcome.")
-    assert snapshot.outcomes(factories.run(followed, outcome_visit="12 months")) == snapshot.outcomes(first)
+    again = factories.run(followed, outcome_visit="12 months")
+    before, after = (snapshot.fold_outputs(run, snapshot.members_of(run)) for run in (first, again))
+    assert after == before
 
 
 def test_an_outcome_dated_before_the_samples_excludes_that_person(followed):
     Visit.objects.filter(pk=Visit.objects.filter(label="12 months").last().pk).update(date=date(2019, 1, 1))
     summary = factories.run(followed, visit="Baseline", outcome_visit="12 months").summary
-    assert summary["exclusions"]["Their outcome visit comes before their samples"] == 1
+    assert summary.exclusions["Their outcome visit comes before their samples"] == 1
 
 
 def test_a_later_score_is_predicted_beside_the_earlier_one(client, followed):
     run = score_run(followed, outcome_visit="12 months")
-    assert run.summary["shortcuts"]["earlier score"]["r2"]["value"] > 0.9
-    assert run.summary["shortcuts"]["mean"]["r2"]["value"] <= 0
-    runs.share(run, True, OPERATOR)
+    assert run.summary.shortcuts["earlier score"].metrics["r2"]["value"] > 0.9
+    assert run.summary.shortcuts["mean"].metrics["r2"]["value"] <= 0
+    lifecycle.share(run, True, OPERATOR)
     for role, points in (("analyst", 28), ("reviewer", 0)):
         client.force_login(member(followed, role))
         assert len(client.get(run.get_absolute_url()).context["figures"]["scatter"]["data"][0]["x"]) == points
@@ -95,7 +99,7 @@ def test_a_score_that_few_people_have_is_refused_with_the_count(followed):
     for visit in Visit.objects.filter(label="Baseline")[6:]:
         visit.covariates = {}
         visit.save()
-    with pytest.raises(Refusal, match=r'too few participants in "PANSS": 6'):
+    with pytest.raises(UserError, match=r'too few participants in "PANSS": 6'):
         score_run(followed)
 
 
@@ -109,7 +113,7 @@ def test_a_language_without_controls_is_left_out_with_that_reason(study):
     factories.upload(study, factories.narrative_rows())
     moved = study.participants.filter(group__name="Patient").order_by("pk")[:4]
     Sample.objects.filter(participant__in=list(moved)).update(language="es")
-    assert factories.run(study).summary["exclusions"] == {
+    assert factories.run(study).summary.exclusions == {
         'Their language (es) has too few people in "Control" to compare them with': 4
     }
 
@@ -145,11 +149,11 @@ def test_people_sealed_after_a_run_leave_it_and_its_report_says_that_they_were_s
     run = factories.run(study)
     sealing.seal(study, sealing.random_share(study.participants.all(), 0.2), OPERATOR)
     assert (snapshot.departed(run), snapshot.is_current(run), snapshot.outdated([run])) == (6, False, {run.pk})
-    assert not set(reviewing.verdicts(run, study.participants.all())) & {each.pk for each in sealing.sealed(study)}
-    final = runs.open_holdout(run, OPERATOR)
+    assert not set(error_review.per_person(run, study.participants.all())) & {each.pk for each in sealing.sealed(study)}
+    final = lifecycle.open_holdout(run, OPERATOR)
     runner.work()
     final.refresh_from_db()
-    assert "sealed only after earlier runs" in reporting.methods(final)["validation"]
+    assert "sealed only after earlier runs" in report.methods(final)["validation"]
 
 
 def test_age_is_that_at_the_visit_which_is_read(study):
@@ -157,7 +161,7 @@ def test_age_is_that_at_the_visit_which_is_read(study):
     for visit, age in (("year 1", "6;03"), ("year 2", "7;03")):
         factories.upload(study, [row | {"visit": visit, "age": age} for row in rows])
     for visit, age in (("", 6.25), ("year 2", 7.25)):
-        assert set(runs.preview(study, factories.recipe(study, visit=visit)).people.age) == {age}
+        assert set(lifecycle.preview(study, factories.config(study, visit=visit)).people.age) == {age}
 
 
 @pytest.mark.parametrize(

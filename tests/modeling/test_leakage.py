@@ -7,12 +7,13 @@ import pytest
 
 from modeling.classifiers.standard import NEIGHBOURS
 from modeling.evaluation import checks
-from modeling.evaluation.designs import DESIGNS, Fold, make_folds
+from modeling.evaluation.designs import DESIGNS, make_folds
 from modeling.evaluation.engine import fit_fold, fitting
-from modeling.evaluation.method import Row
-from modeling.evaluation.plan import Plan
-from modeling.evaluation.splitting import OverlapError
+from modeling.evaluation.method import Plan
+from modeling.fitting.cohort import Fold
+from modeling.fitting.splitting import OverlapError
 from modeling.methods.registry import METHODS
+from modeling.representations.base import Row
 from tests.modeling import cohorts
 
 # Settings that make a method's tests quick.
@@ -37,11 +38,16 @@ def fitted_state(plan, cohort, fold, probe):
     """All that can be observed of a fold's models: choices, features, inner scores, and scores for fixed samples."""
     with fitting("The fold"):
         model, held_out = fit_fold(plan, cohort, fold, 0)
-        state = [model.inner_margins().tolist(), model.predict(held_out.of_people(probe)).probabilities.tolist()]
+        state = [
+            model.inner_margins().tolist(),
+            model.predict(held_out.take(np.isin(held_out.person, probe))).probabilities.tolist(),
+        ]
         for tuned in model.parts.values():
             for key, fitted in tuned.candidates.items():
-                margins = model.predict(held_out.of_people(probe), key).margins
-                state.append((key, fitted.cell, fitted.merit, fitted.feature_names.tolist(), margins.tolist()))
+                margins = model.predict(held_out.take(np.isin(held_out.person, probe)), key).margins
+                state.append(
+                    (key, fitted.params, fitted.inner_cv_score, fitted.feature_names.tolist(), margins.tolist())
+                )
     return state
 
 
@@ -93,6 +99,6 @@ def test_nearest_neighbours_on_samples_cannot_find_the_speaker(design):
 
 
 def test_a_family_on_both_sides_is_an_error():
-    cohort = cohorts.described(cohorts.labels(0), each=1, unit=np.arange(36) // 2)
+    cohort = cohorts.described(cohorts.labels(0), each=1, cv_group=np.arange(36) // 2)
     with pytest.raises(OverlapError):
         Fold(np.arange(1, 36), np.array([0])).tables(cohort.samples)

@@ -18,8 +18,8 @@ from jobs import runner
 from jobs.models import Job
 from loquela.example import narratives, people
 from loquela.example.people import CONTROL, PATIENT, RELATIVE
-from modeling import runs, selection
-from modeling.recipe import classes_of
+from modeling.runs import lifecycle, selection
+from modeling.runs.config import contrast
 from studies import consent
 from studies.models import Sample
 from tests import factories
@@ -170,9 +170,9 @@ def test_the_samples_panel_shows_only_readable_text(client, study):
 def test_the_papers_four_contrasts_can_be_chosen(cohort):
     def sizes(cases, controls, relatives):
         named = [("", list(cohort.groups.filter(name__in=names))) for names in (cases, controls)]
-        recipe = factories.recipe(cohort, "discourse", options={"relatives": relatives})
-        recipe = type(recipe)(**vars(recipe) | {"classes": classes_of(named)})
-        return np.bincount([each.label for each in selection.included(selection.select(cohort, recipe))]).tolist()
+        config = factories.config(cohort, "discourse", options={"relatives": relatives})
+        config = type(config)(**vars(config) | {"classes": contrast(named)})
+        return np.bincount([each.label for each in selection.included(selection.select(cohort, config))]).tolist()
 
     assert sizes([PATIENT], [RELATIVE], "with") == [7, 7]
     assert sizes([PATIENT], [CONTROL], "without") == [15, 8]
@@ -182,7 +182,7 @@ def test_the_papers_four_contrasts_can_be_chosen(cohort):
 
 def test_neighbours_are_never_relatives_and_are_shown_only_to_analysts(client, cohort):
     run = factories.run(cohort, method="discourse", design="leave-one-out", groups=(PATIENT, RELATIVE))
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     gone = cohort.participants.filter(group__name=PATIENT).first()
     consent.withdraw(gone, OPERATOR)
     url, family = reverse("discourse_people", args=[cohort.slug, run.pk]), {}

@@ -9,17 +9,18 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from modeling.classifiers.regressors import RIDGE
 from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.engine import evaluate, fit_fold
-from modeling.evaluation.plan import Plan
-from modeling.methods.numeric import for_numbers
+from modeling.evaluation.engine import fit_fold
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.methods.registry import for_scores
 from tests.modeling.cohorts import labels, numeric, numeric_method
 
 CLASSES = numeric_method(LOGISTIC)
-NUMBERS = for_numbers(replace(CLASSES, for_numbers=CLASSES.representations))
+NUMBERS = for_scores(replace(CLASSES, for_numbers=CLASSES.representations))
 POOLED = replace(CLASSES, representations=(replace(CLASSES.representations[0], across_languages=True),))
 
 
@@ -38,13 +39,13 @@ def test_regression_scores_equal_a_plain_pipelines(model):
         tuned = fit_fold(plan, cohort, fold, number)[0].pooled
         forest = RandomForestRegressor(min_samples_leaf=3, max_features="sqrt", random_state=tuned.setup.seed)
         last, grid = (Ridge(), {"m__alpha": list(RIDGE.grid["alpha"])}) if model == "ridge" else (forest, {})
-        steps = [("z", StandardScaler()), ("unit", FunctionTransformer(lambda Z: Z / np.sqrt(5))), ("m", last)]
+        steps = [("z", StandardScaler()), ("cv_group", FunctionTransformer(lambda Z: Z / np.sqrt(5))), ("m", last)]
         search = GridSearchCV(
             Pipeline(steps), grid, scoring="neg_mean_squared_error", cv=PredefinedSplit(tuned.inner_fold)
         )
         weights = {"m__sample_weight": np.ones(len(fold.training))}
         predicted[fold.held_out] = search.fit(X[fold.training], y[fold.training], **weights).predict(X[fold.held_out])
-    metrics = evaluate(plan, cohort)["metrics"]
+    metrics = evaluate(plan, cohort).metrics
     assert metrics["r2"]["value"] == pytest.approx(r2_score(y, predicted))
     assert metrics["mae"]["value"] == pytest.approx(mean_absolute_error(y, predicted))
     assert metrics["r2"]["low"] > 0
@@ -53,13 +54,13 @@ def test_regression_scores_equal_a_plain_pipelines(model):
 @pytest.mark.parametrize("design", ["participants", "leave-one-out", "sites"])
 def test_a_random_target_gives_no_skill(design):
     summaries = [evaluate(Plan.of(NUMBERS, design, repeats=1), scored(0, seed, 30)[0]) for seed in range(4)]
-    assert np.mean([summary["metrics"]["r2"]["value"] for summary in summaries]) < 0.02
-    assert all("did not predict PANSS" in summary["sentence"] for summary in summaries)
+    assert np.mean([summary.metrics["r2"]["value"] for summary in summaries]) < 0.02
+    assert all("did not predict PANSS" in summary.sentence for summary in summaries)
 
 
 def test_a_method_that_needs_classes_says_so():
-    with pytest.raises(Refusal, match="cannot predict a score"):
-        for_numbers(CLASSES)
+    with pytest.raises(UserError, match="cannot predict a score"):
+        for_scores(CLASSES)
 
 
 def two_languages(effect, seed=0):
@@ -73,15 +74,15 @@ def two_languages(effect, seed=0):
 @pytest.mark.parametrize("method", [POOLED, CLASSES], ids=["pooled", "per-language"])
 def test_where_only_the_language_differs_by_group_the_run_says_so_and_claims_no_effect(method):
     summary = evaluate(Plan.of(method, repeats=2), two_languages(0))
-    assert "could not tell case from control" in summary["sentence"]
-    assert "the groups differ in the language spoken" in summary["sentence"]
-    assert summary["shortcuts"]["language"]["auc"]["low"] > 0.6
-    assert summary["metrics"]["balanced_accuracy"]["low"] < 0.5
+    assert "could not tell case from control" in summary.sentence
+    assert "the groups differ in the language spoken" in summary.sentence
+    assert summary.shortcuts["language"].metrics["auc"]["low"] > 0.6
+    assert summary.metrics["balanced_accuracy"]["low"] < 0.5
 
 
 def test_a_real_effect_survives_pooling_and_is_given_per_language():
     summary = evaluate(Plan.of(POOLED, repeats=1), two_languages(1))
-    assert [(each["name"], each["auc"]["low"] > 0.6) for each in summary["subgroups"]["language"]] == [
+    assert [(each.name, each.metrics["auc"]["low"] > 0.6) for each in summary.subgroups["language"]] == [
         ("en", True),
         ("es", True),
     ]
@@ -90,6 +91,6 @@ def test_a_real_effect_survives_pooling_and_is_given_per_language():
 def test_holding_out_a_site_that_has_its_own_language_is_reported_or_refused():
     y = labels(0, 60)
     cohort = numeric(y, np.random.default_rng(0).normal(size=(60, 4)), language=["en"] * 40 + ["es"] * 20)
-    assert any('"c" also holds out Spanish' in line for line in evaluate(Plan.of(POOLED, "sites"), cohort)["warnings"])
-    with pytest.raises(Refusal, match="Each language needs its own model"):
+    assert any('"c" also holds out Spanish' in line for line in evaluate(Plan.of(POOLED, "sites"), cohort).warnings)
+    with pytest.raises(UserError, match="Each language needs its own model"):
         make_folds(Plan.of(CLASSES, "sites"), cohort)

@@ -6,8 +6,8 @@ from django.utils.html import strip_tags
 
 from accounts.audit import OPERATOR
 from features.models import CachedValue
-from jobs.refusal import Refusal
-from modeling import cohorts, runs, selection
+from loquela.errors import UserError
+from modeling.runs import cohorts, lifecycle, selection
 from studies import consent
 from studies.models import Sample
 from tests import factories
@@ -24,7 +24,7 @@ def analysed(study, consent):
     ]
     factories.upload(study, rows, consent=consent)
     run = factories.run(study, method="patterns", options={"gender_minimum": 5, "topical_share": 1, "patterns": 200})
-    entry = next(e for e in run.summary["evidence"]["patterns"]["lists"][0]["patterns"] if e["name"] == "i cannot *")
+    entry = next(e for e in run.summary.evidence["patterns"]["lists"][0]["patterns"] if e["name"] == "i cannot *")
     return run, reverse("run_pattern", args=[study.slug, run.pk, entry["number"]])
 
 
@@ -39,7 +39,7 @@ def test_passages_follow_role_review_and_consent(study, client):
         return response.content.count(b"<mark>I cannot ") if response.status_code == 200 else response.status_code
 
     assert [passages(role) for role in users] == [0, 404, 404]
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     assert [passages(role) for role in users] == [0, 0, 5]
     assert b"the &lt;b&gt; picture" in client.get(url).content
     one, other = study.participants.filter(group__name="Patient")[:2]
@@ -53,7 +53,7 @@ def test_passages_follow_role_review_and_consent(study, client):
 
 def test_the_explorer_searches_and_sorts_and_no_reviewer_is_quoted_text_without_consent(study, client):
     run, url = analysed(study, ("analysis",))
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     Sample.objects.update(review=Sample.Review.APPROVED)
     client.force_login(factories.member(study, "reviewer"))
     assert "No passage that you may read" in (detail := client.get(url).text)
@@ -86,7 +86,7 @@ def timelines(study):
 
 
 def days_kept(study, **options):
-    members = selection.select(study, factories.recipe(study, "patterns", options=options))
+    members = selection.select(study, factories.config(study, "patterns", options=options))
     start = Sample.objects.earliest("date").date.timestamp()
     return [m.exclusion or [round((row.date - start) / 86400) for row in cohorts.sample_rows([m])] for m in members]
 
@@ -108,7 +108,7 @@ def test_a_window_ends_before_the_index_date_and_a_control_gets_a_seeded_one(tim
 
 
 def test_a_window_without_its_column_is_refused(timelines):
-    with pytest.raises(Refusal, match="needs both"):
+    with pytest.raises(UserError, match="needs both"):
         days_kept(timelines, window=30)
-    with pytest.raises(Refusal, match="columns of text are: Onset"):
+    with pytest.raises(UserError, match="columns of text are: Onset"):
         days_kept(timelines, window=30, index_date="diagnosis")

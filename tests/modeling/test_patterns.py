@@ -10,17 +10,19 @@ from benchmarks.word_graph import networkx_graph, with_loquela, with_networkx
 from features.extractor import Material
 from features.text.sequence import SEQUENCE
 from features.text.tenses import tense_counts
-from jobs.refusal import Refusal
 from language import pipeline
+from loquela.errors import UserError
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.engine import evaluate, fit_fold, score_fold
-from modeling.evaluation.plan import Cohort, Plan
+from modeling.evaluation.engine import fit_fold, score_fold
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.fitting.cohort import Cohort
 from modeling.methods.patterns import PATTERNS
-from modeling.representations import matching
-from modeling.representations.patterns import Miner, Mining, PatternRates
+from modeling.representations.patterns import matching
+from modeling.representations.patterns.mining import Miner, Mining, PatternRates
+from modeling.representations.patterns.word_graph import TopicGraph
 from modeling.representations.sequences import Sequences
 from modeling.representations.table import Table
-from modeling.representations.word_graph import TopicGraph
 
 
 def babble(rng, words=400, vocabulary=300):
@@ -50,7 +52,7 @@ def planted(genders=("female", "male") * 30):
 
 
 def listed(summary, gender, label=1):
-    return next(e for e in summary["evidence"]["patterns"]["lists"] if (e["gender"], e["label"]) == (gender, label))
+    return next(e for e in summary.evidence["patterns"]["lists"] if (e["gender"], e["label"]) == (gender, label))
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +116,7 @@ def test_planted_patterns_rank_first_for_their_gender_alone(summary):
     assert (female[0] in ("i am *", "* i am"), male[0]) == (True, "i * had")
     assert not {"i am *", "* i am"} & {*male, *(entry["name"] for entry in listed(summary, "female", 0)["patterns"])}
     assert "i * had" not in female
-    assert summary["metrics"]["auc"]["value"] > 0.9
+    assert summary.metrics["auc"]["value"] > 0.9
 
 
 def test_a_patterns_evidence_adds_up(summary):
@@ -139,7 +141,7 @@ def test_what_one_person_says_is_never_shown(summary):
 def test_what_one_person_says_is_not_named_as_the_reason_for_a_score():
     plan, cohort = Plan.of(PATTERNS, repeats=1, folds=3, classifiers="logistic"), planted()
     folds = [score_fold(plan, cohort, fold, number) for number, fold in enumerate(make_folds(plan, cohort))]
-    named = sorted({each["name"] for fold in folds for notes in fold.people.values() for each in notes["drivers"]})
+    named = sorted({each["name"] for fold in folds for notes in fold.people.values() for each in notes.drivers})
     words = cohort.samples[SEQUENCE]
     assert matching.Matcher.of(named, words.corpus).users(words).min() >= 5
 
@@ -156,15 +158,15 @@ def test_the_mixed_model_needs_no_gender_to_score():
 def test_rare_and_unknown_genders_use_everyones_patterns_and_are_not_named(separate):
     cohort = planted(("female", "male") * 32 + ("agender", "", "agender", ""))
     found = evaluate(Plan.of(PATTERNS, repeats=1, folds=3, patterns=30, separate=separate), cohort)
-    assert [each["gender"] for each in found["evidence"]["patterns"]["lists"]][::2] == ["", "female", "male"]
-    assert "agender" not in repr(found["evidence"])
-    assert found["scored"] == 68
-    assert any("covered by the patterns of everyone" in warning for warning in found["warnings"])
+    assert [each["gender"] for each in found.evidence["patterns"]["lists"]][::2] == ["", "female", "male"]
+    assert "agender" not in repr(found.evidence)
+    assert found.scored == 68
+    assert any("covered by the patterns of everyone" in warning for warning in found.warnings)
 
 
 def test_texts_that_give_no_pattern_are_refused_with_the_cause():
     for texts in (["yes . no"] * 20, ["the same three words"] * 20, [""] * 20):
-        with pytest.raises(Refusal, match="too few, too short or too alike"):
+        with pytest.raises(UserError, match="too few, too short or too alike"):
             evaluate(Plan.of(PATTERNS, repeats=1), Cohort(people_of(texts), np.arange(20) % 2, ["a", "b"]))
 
 
@@ -174,15 +176,15 @@ def test_f1_and_precision_by_gender_equal_scikit_learns():
     notes = {}
     for number, fold in enumerate(make_folds(plan, cohort)):
         notes |= score_fold(plan, cohort, fold, number).people
-    decided = np.array([notes[person]["candidate_decisions"]["pooled/forest"] for person in range(60)])
+    decided = np.array([notes[person].candidate_decisions["pooled/forest"] for person in range(60)])
     female, y = cohort.samples.gender == "female", cohort.y
-    cell = evaluate(plan, cohort)["evidence"]["by_gender"]["rows"][1]["cells"][0]
+    cell = evaluate(plan, cohort).evidence["by_gender"]["rows"][1]["cells"][0]
     assert cell["f1"]["value"] == pytest.approx(f1_score(y[female], decided[female]))
     assert cell["precision"]["value"] == pytest.approx(precision_score(y[female], decided[female]))
 
 
 def test_follow_ups_test_participants_and_not_words(summary):
-    (english,), cohort = summary["evidence"]["follow_up"]["languages"], planted()
+    (english,), cohort = summary.evidence["follow_up"]["languages"], planted()
     texts = [cohort.samples[SEQUENCE].corpus.words([person]) for person in range(60)]
     rates = np.array([100 * text.count("i") / sum(word != "." for word in text) for text in texts])
     expected = stats.ttest_ind(rates[cohort.y == 1], rates[cohort.y == 0], equal_var=False)

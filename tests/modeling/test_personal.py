@@ -6,10 +6,11 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from features.text.personal import PERSONAL_TERMS
-from modeling.evaluation.designs import Fold
-from modeling.evaluation.engine import evaluate, score_fold
-from modeling.evaluation.method import Setup
-from modeling.evaluation.plan import Plan
+from modeling.classifiers.base import Setup
+from modeling.evaluation.engine import score_fold
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.fitting.cohort import Fold
 from modeling.methods.personal import DPP_EXPEI, DPP_TF, PERSONAL
 from modeling.representations.columns import Counts
 from modeling.representations.personal import Usage, dpp, gini, information_gain
@@ -89,8 +90,8 @@ def test_only_expei_sees_whose_trouble_it_is():
     y = cohorts.labels(0)
     texts = [(own if label else others) + "more " * (n % 5) for n, label in enumerate(y)]
     found = evaluate(Plan.of(PERSONAL, folds=3, repeats=1), cohort_of(texts, y))
-    perfect = {each["key"].partition("/")[0] for each in found["candidates"] if each["auc"]["value"] > 0.85}
-    assert (len(found["candidates"]), perfect) == (4, {"dpp-expei", "gain-expei"})
+    perfect = {each.key.partition("/")[0] for each in found.candidates if each.metrics["auc"]["value"] > 0.85}
+    assert (len(found.candidates), perfect) == (4, {"dpp-expei", "gain-expei"})
 
 
 def test_without_a_personal_sentence_there_is_a_result_and_a_warning_and_rare_terms_stay_hidden():
@@ -98,15 +99,15 @@ def test_without_a_personal_sentence_there_is_a_result_and_a_warning_and_rare_te
     rare = np.flatnonzero(y)[:4]
     texts = [("Rain fell." if label else "Sun shone.") + " Zebra" * (n in rare) for n, label in enumerate(y)]
     found = evaluate(Plan.of(PERSONAL, folds=3, repeats=1), cohort_of(texts, y))
-    assert found["metrics"]["auc"]["value"] == 1
-    assert any(warning.startswith("Nobody has a personal sentence") for warning in found["warnings"])
-    assert {term["name"]: term["score"] > 0 for term in found["top"]} == {
+    assert found.metrics["auc"]["value"] == 1
+    assert any(warning.startswith("Nobody has a personal sentence") for warning in found.warnings)
+    assert {term["name"]: term["score"] > 0 for term in found.top} == {
         "rain": True,
         "fell": True,
         "sun": False,
         "shone": False,
     }
-    assert found["evidence"]["personal"]["terms"][0]["personal"] == [None, None]
+    assert found.evidence["personal"]["terms"][0]["personal"] == [None, None]
 
 
 @pytest.mark.parametrize("adjust", [False, True])
@@ -116,5 +117,5 @@ def test_what_moved_an_alert_names_no_term_that_fewer_than_five_people_use(adjus
     cohort = cohort_of([f"I like {('sun', 'rain')[label]}" + " zebra" * (n in rare) for n, label in enumerate(y)], y)
     plan = Plan.of(PERSONAL, early="writings", representations="dpp-expei", adjust=adjust)
     outcome = score_fold(plan, cohort, Fold(np.setdiff1d(np.arange(36), rare[:1]), rare[:1]), 0)
-    named = {driver["name"] for driver in outcome.people[rare[0]]["early"]["drivers"]}
+    named = {driver["name"] for driver in outcome.people[rare[0]].early["drivers"]}
     assert named - {"i", "like"} == {"rain"}

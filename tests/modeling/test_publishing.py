@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from modeling import predicting, reporting, reviewing, runs
+from modeling.results import error_review, report
+from modeling.runs import lifecycle, predictions
 from studies import consent
 from studies.models import Sample
 from tests import factories
@@ -24,13 +25,13 @@ def trained(study):
         row["age"] = 99
     factories.upload(study, rows)
     run = factories.run(study, sites=[site.pk for site in study.sites.exclude(name="Hill university")])
-    predicting.lock(run, OPERATOR)
+    predictions.lock(run, OPERATOR)
     run.refresh_from_db()
     return run
 
 
 def predicted(run, site=None):
-    prediction = predicting.start(run, site and run.study.sites.get(name=site), OPERATOR)
+    prediction = predictions.start(run, site and run.study.sites.get(name=site), OPERATOR)
     runner.work()
     prediction.refresh_from_db()
     assert prediction.job.error == ""
@@ -39,10 +40,10 @@ def predicted(run, site=None):
 
 def test_people_without_a_group_get_a_score_with_its_drivers_and_a_flag_if_unlike(client, trained):
     prediction = predicted(trained)
-    old, other = (score.notes for score in prediction.scores.order_by("participant"))
-    assert ("age" in old["unlike"], "age" in other["unlike"]) == (True, False)
-    assert sum(other["probabilities"]) == pytest.approx(1)
-    assert len(other["drivers"]) == 12
+    old, other = (score.outputs for score in prediction.scores.order_by("participant"))
+    assert ("age" in old.unlike, "age" in other.unlike) == (True, False)
+    assert sum(other.probabilities) == pytest.approx(1)
+    assert len(other.drivers) == 12
     client.force_login(member(trained.study, "analyst"))
     assert "no diagnosis, and must not" in client.get(reverse("prediction", args=["pilot", prediction.pk])).text
 
@@ -54,9 +55,9 @@ def test_an_external_sites_labels_change_its_metrics_and_not_its_scores(trained)
         person.group = groups["Control" if person.group.name == "Patient" else "Patient"]
         person.save()
     swapped = predicted(trained, "Hill university")
-    margins = [[score.notes["margins"] for score in each.scores.order_by("participant")] for each in (first, swapped)]
+    margins = [[score.outputs.margins for score in each.scores.order_by("participant")] for each in (first, swapped)]
     assert (margins[0] == margins[1], len(margins[0])) == (True, 12)
-    assert first.summary["metrics"]["auc"]["value"] == pytest.approx(1 - swapped.summary["metrics"]["auc"]["value"])
+    assert first.summary.metrics["auc"]["value"] == pytest.approx(1 - swapped.summary.metrics["auc"]["value"])
 
 
 def test_a_withdrawal_makes_a_new_version_that_takes_in_nobody_new(trained):
@@ -66,7 +67,7 @@ def test_a_withdrawal_makes_a_new_version_that_takes_in_nobody_new(trained):
     newer.refresh_from_db()
     assert (newer.version, newer.replaces, newer.size) == (2, trained, trained.size - 1)
     assert predicted(trained).run == newer
-    assert len(runs.preview(trained.study, runs.todays(newer)).y) == trained.size
+    assert len(lifecycle.preview(trained.study, lifecycle.todays(newer)).y) == trained.size
 
 
 def test_a_runs_people_show_an_analyst_no_age_over_89(client, trained):
@@ -78,7 +79,7 @@ def test_a_runs_people_show_an_analyst_no_age_over_89(client, trained):
 
 def test_a_cell_of_the_matrix_lists_exactly_its_people_and_marks_only_approved_text(client, trained):
     client.force_login(member(trained.study, "analyst"))
-    for true, row in enumerate(trained.summary["confusion"]["matrix"]):
+    for true, row in enumerate(trained.summary.confusion["matrix"]):
         for placed, count in enumerate(row):
             rows = client.get(
                 reverse("run_people", args=["pilot", trained.pk]), {"true": true, "placed": placed}
@@ -92,7 +93,7 @@ def test_a_cell_of_the_matrix_lists_exactly_its_people_and_marks_only_approved_t
 
 def test_words_and_patterns_are_marked_with_their_direction():
     drivers = [{"feature": "the * ran", "each_use": 1.0}, {"feature": "home", "each_use": -1.0}]
-    assert reviewing.marked(Sample(redacted="The dog ran home, homeless."), drivers) == [
+    assert error_review.marked(Sample(redacted="The dog ran home, homeless."), drivers) == [
         ("The dog ran", 1),
         (" ", 0),
         ("home", -1),
@@ -101,7 +102,7 @@ def test_words_and_patterns_are_marked_with_their_direction():
 
 
 def test_a_reviewer_comments_on_a_shared_run_and_takes_its_self_contained_report(client, trained):
-    runs.share(trained, True, OPERATOR)
+    lifecycle.share(trained, True, OPERATOR)
     client.force_login(member(trained.study, "reviewer"))
     page = client.post(reverse("comment", args=["pilot", trained.pk]), {"text": "<script>x</script>"}, follow=True)
     assert "&lt;script&gt;x" in page.text
@@ -116,6 +117,6 @@ def test_the_methods_paragraph_counts_sites_that_gave_data_and_names_each_restri
     factories.upload(study, factories.narrative_rows(6))
     study.sites.create(name="Not yet recruiting", language="en")
     run = factories.run(study, stories=[study.stories.get(name="The storm").pk], options={"relatives": "without"})
-    said = reporting.methods(run)
+    said = report.methods(run)
     assert 'at 3 sites, restricted to task "The storm" and people without a relative' in said["participants"]
     assert "by 3-fold cross-validation, keeping" in said["validation"]

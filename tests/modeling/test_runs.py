@@ -8,9 +8,9 @@ from django.urls import reverse
 from accounts.audit import OPERATOR
 from features.models import CachedValue
 from jobs import runner
-from jobs.refusal import Refusal
-from modeling import checking, runs, snapshot
-from modeling.recipe import Condition
+from loquela.errors import UserError
+from modeling.records.config import Condition
+from modeling.runs import checks, lifecycle, snapshot
 from studies import consent
 from tests import factories
 from tests.factories import member
@@ -27,13 +27,13 @@ def test_the_flow_gives_each_exclusions_reason(cohort):
     consent.withdraw(cohort.participants.order_by("pk").first(), OPERATOR)
     too_old = sum(person.age > 42 for person in consent.permitted(cohort).exclude(age=None))
     summary = factories.run(cohort, conditions=[Condition.read("age", "..42", True)], covariates=["schooling"]).summary
-    assert summary["exclusions"] == {
+    assert summary.exclusions == {
         "No consent for analysis": 1,
         "Filtered out by age": too_old,
         "Group unknown": 1,
         "In another group": 1,
     }
-    assert summary["participants"] == 23 - too_old == sum(map(sum, summary["confusion"]["matrix"]))
+    assert summary.participants == 23 - too_old == sum(map(sum, summary.confusion["matrix"]))
 
 
 def test_a_second_analysis_annotates_nothing_and_gives_the_same_numbers(cohort):
@@ -43,37 +43,37 @@ def test_a_second_analysis_annotates_nothing_and_gives_the_same_numbers(cohort):
     assert (second.job.rounds, first.job.rounds) == (1, 2)  # only folds; before, annotation too
     assert list(CachedValue.objects.order_by("pk").values_list("pk", "stamp")) == cached
     assert second.summary == first.summary
-    assert runs.compare(first, second)["difference"] == pytest.approx({"value": 0, "low": 0, "high": 0}, abs=1e-6)
+    assert lifecycle.compare(first, second)["difference"] == pytest.approx({"value": 0, "low": 0, "high": 0}, abs=1e-6)
 
 
 def test_only_runs_that_share_folds_are_compared(cohort):
     tags, words = factories.run(cohort), factories.run(cohort, method="tfidf")
-    assert runs.compare(tags, words)["difference"]["value"] == pytest.approx(
+    assert lifecycle.compare(tags, words)["difference"]["value"] == pytest.approx(
         tags.headline["value"] - words.headline["value"]
     )
     longer = factories.run(cohort, method="tfidf", options={"repeats": 2})
-    assert runs.compare(tags, longer) == runs.compare(tags, words)
-    with pytest.raises(Refusal, match="same participants"):
-        runs.compare(tags, factories.run(cohort, options={"seed": 1}))
+    assert lifecycle.compare(tags, longer) == lifecycle.compare(tags, words)
+    with pytest.raises(UserError, match="same participants"):
+        lifecycle.compare(tags, factories.run(cohort, options={"seed": 1}))
 
 
 def test_someone_who_withdraws_during_a_run_is_not_in_its_result(cohort):
-    run = runs.start(cohort, factories.recipe(cohort), OPERATOR)
+    run = lifecycle.start(cohort, factories.config(cohort), OPERATOR)
     while not run.folds.exists():
         runner.execute(runner.claim())
     leaver = cohort.participants.first()
     consent.withdraw(leaver, OPERATOR)
     runner.work()
     run.refresh_from_db()
-    assert (run.summary["participants"], run.members.get(participant=leaver).scores.count()) == (23, 0)
+    assert (run.summary.participants, run.members.get(participant=leaver).scores.count()) == (23, 0)
     assert run.summary == factories.run(cohort).summary
 
 
 def test_a_cancelled_run_keeps_nothing(cohort):
-    run = runs.start(cohort, factories.recipe(cohort), OPERATOR)
+    run = lifecycle.start(cohort, factories.config(cohort), OPERATOR)
     while not run.folds.exists():
         runner.execute(runner.claim())
-    runs.cancel(run, OPERATOR)
+    lifecycle.cancel(run, OPERATOR)
     runner.work()
     assert (run.job.state, run.folds.count(), run.members.count()) == ("cancelled", 0, 0)
 
@@ -87,18 +87,18 @@ def test_relatives_and_people_with_a_copied_text_share_a_fold(study):
         rows[number]["text"] += f" {copied}"
     rows[6]["family"] = rows[60]["family"] = "F1"
     factories.upload(study, rows)
-    units = snapshot.load(factories.run(study)).cohort.people.unit
+    units = snapshot.load(factories.run(study)).cohort.people.cv_group
     assert (units[0], units[2]) == (units[10], units[20])
     assert units[0] != units[2]
 
 
 def test_a_check_runs_as_a_job_and_is_refused_once_the_cohort_has_changed(cohort):
     run = factories.run(cohort)
-    checking.start(run, "optimism", OPERATOR)
+    checks.start(run, "optimism", OPERATOR)
     runner.work()
     assert 0.5 < run.checks.get().summary["auc"] <= 1
     consent.withdraw(cohort.participants.first(), OPERATOR)
-    checking.start(run, "learning", OPERATOR)
+    checks.start(run, "learning", OPERATOR)
     runner.work()
     assert "cohort has changed" in run.checks.get(key="learning").job.error
 
@@ -116,7 +116,7 @@ def test_a_reviewer_sees_a_run_once_it_is_shared_and_only_in_aggregate(client, c
     run = factories.run(cohort)
     client.force_login(member(cohort, "reviewer"))
     assert client.get(run.get_absolute_url()).status_code == 404
-    runs.share(run, True, OPERATOR)
+    lifecycle.share(run, True, OPERATOR)
     response = client.get(run.get_absolute_url())
     assert not any(code in response.text for code in cohort.participants.values_list("code", flat=True))
     sites = next(entry for entry in response.context["balance"] if entry["name"] == "site")

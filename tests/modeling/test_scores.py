@@ -16,20 +16,23 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from features.text.tags import TAGS
 from features.text.words import WORDS
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from modeling.classifiers import standard
 from modeling.classifiers.svm import Svm
 from modeling.classifiers.trees import AdaBoost, RandomForest
-from modeling.evaluation import auc, checks, steps
+from modeling.evaluation import checks
 from modeling.evaluation.designs import make_folds
-from modeling.evaluation.engine import evaluate, fit_fold
-from modeling.evaluation.method import Row
-from modeling.evaluation.plan import Plan
-from modeling.evaluation.rates import Rates
+from modeling.evaluation.engine import fit_fold
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
+from modeling.fitting import steps
 from modeling.methods.pos import POS, tag_probabilities
+from modeling.representations.base import Row
 from modeling.representations.columns import Counts
 from modeling.representations.counts import TfIdf
 from modeling.representations.table import Table
+from modeling.statistics import auc
+from modeling.statistics.rates import Rates
 from tests.modeling.cohorts import labels, numeric, numeric_method
 
 PLAIN = {
@@ -58,15 +61,17 @@ def test_the_auc_equals_a_plain_grid_searchs_on_the_same_folds(classifier):
         tuned = fit_fold(plan, cohort, fold, number)[0].pooled
         unit_rows = FunctionTransformer(lambda Z: Z / np.sqrt(6))
         search = GridSearchCV(
-            Pipeline([("z", StandardScaler()), ("unit", unit_rows), ("c", PLAIN[classifier.key](tuned.setup.seed))]),
+            Pipeline(
+                [("z", StandardScaler()), ("cv_group", unit_rows), ("c", PLAIN[classifier.key](tuned.setup.seed))]
+            ),
             [{f"c__{name}": [value] for name, value in cell.items()} for cell in steps.cells(classifier)],
             scoring="roc_auc",
             cv=PredefinedSplit(tuned.inner_fold),
             refit=lambda results: int(np.argmax(results["mean_test_score"].round(10))),
         ).fit(X[fold.training], y[fold.training])
-        assert {f"c__{name}": value for name, value in tuned.best.cell.items()} == search.best_params_
+        assert {f"c__{name}": value for name, value in tuned.best.params.items()} == search.best_params_
         plain.append(search.score(X[fold.held_out], y[fold.held_out]))
-    assert evaluate(plan, cohort)["metrics"]["auc"]["value"] == pytest.approx(np.mean(plain), abs=1e-9)
+    assert evaluate(plan, cohort).metrics["auc"]["value"] == pytest.approx(np.mean(plain), abs=1e-9)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -105,7 +110,7 @@ def test_tag_probabilities_and_bayes_posteriors_equal_values_worked_out_separate
         {"NOUN|Number=Plur": 2, "VERB": 4},
     ]
     y, table = np.array([0, 0, 1, 1]), Table.of(range(4), columns={TAGS.key: Counts.of(tags)})
-    assert tag_probabilities(table[TAGS], y, table.unit)[0] == pytest.approx(
+    assert tag_probabilities(table[TAGS], y, table.cv_group)[0] == pytest.approx(
         np.array([[3 / 16, 9 / 16, 4 / 16], [2 / 12, 1 / 12, 9 / 12]])
     )
     setup = Plan.of(POS).setup()
@@ -126,7 +131,7 @@ def test_auc_compares_people_only_within_a_fold():
 
 def test_a_perfect_score_on_few_people_still_has_an_interval():
     y = labels(0, 24)
-    metrics = evaluate(logistic(), numeric(y, signal(y, 10)))["metrics"]
+    metrics = evaluate(logistic(), numeric(y, signal(y, 10))).metrics
     assert [(metrics[name]["value"], metrics[name]["low"] < 0.95) for name in ("auc", "f1")] == [(1, True)] * 2
 
 
@@ -142,8 +147,8 @@ def test_the_headline_is_the_choice_made_inside_the_folds_and_not_the_best_cell(
     y = labels(3, 48)
     plan = Plan.of(numeric_method(standard.NEIGHBOURS, standard.SVM, standard.LOGISTIC), repeats=2)
     summary = evaluate(plan, numeric(y, signal(y, 0)))
-    assert summary["metrics"]["auc"]["value"] < max(each["auc"]["value"] for each in summary["candidates"])
-    assert sum(each["chosen"] for each in summary["candidates"]) == pytest.approx(1)
+    assert summary.metrics["auc"]["value"] < max(each.metrics["auc"]["value"] for each in summary.candidates)
+    assert sum(each.chosen for each in summary.candidates) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("design", ["participants", "leave-one-out"])
@@ -153,44 +158,44 @@ def test_a_planted_confound_is_reported(design, confound, shortcut):
     cause = np.where(rng.random(60) < 0.9, y, 1 - y)
     facts = {"age": 40 + 20 * cause + rng.normal(size=60)} if confound == "age" else {"site": cause.astype(str)}
     summary = evaluate(logistic(design), numeric(y, signal(cause, 2), **facts))
-    assert summary["metrics"]["auc"]["low"] > 0.5
-    assert summary["shortcuts"][shortcut]["auc"]["low"] > 0.5
-    assert f"the groups differ in {confound}, and it is doubtful" in summary["sentence"]
+    assert summary.metrics["auc"]["low"] > 0.5
+    assert summary.shortcuts[shortcut].metrics["auc"]["low"] > 0.5
+    assert f"the groups differ in {confound}, and it is doubtful" in summary.sentence
 
 
 def test_regressing_out_a_confound_removes_its_signal():
     rng, y = np.random.default_rng(0), labels(0, 90)
     age = 40 + 15 * y + rng.normal(size=90) * 6
     cohort = numeric(y, signal(age / 10, 1), age=age)
-    plain, adjusted = (evaluate(logistic(adjust=adjust), cohort)["metrics"]["auc"] for adjust in (False, True))
+    plain, adjusted = (evaluate(logistic(adjust=adjust), cohort).metrics["auc"] for adjust in (False, True))
     assert plain["low"] > 0.7 > 0.5 > adjusted["low"]
 
 
 def test_a_real_signal_is_a_gain_over_the_covariates():
     y = labels(0, 90)
     summary = evaluate(logistic(), numeric(y, signal(y, 1)))
-    assert summary["gain"]["low"] > 0
-    assert summary["sentence"].endswith("people correctly.")
+    assert summary.gain["low"] > 0
+    assert summary.sentence.endswith("people correctly.")
 
 
 def test_a_small_class_is_not_ignored():
     y = np.repeat([1, 0], [13, 50])
-    assert evaluate(logistic(), numeric(y, signal(y, 1)))["metrics"]["sensitivity"]["value"] > 0.7
+    assert evaluate(logistic(), numeric(y, signal(y, 1))).metrics["sensitivity"]["value"] > 0.7
 
 
 def test_three_classes_and_sample_rows():
     y = np.arange(60) % 3
     X = np.eye(3)[np.repeat(y, 3)] * 2 + np.random.default_rng(0).normal(size=(180, 3))
     summary = evaluate(Plan.of(numeric_method(standard.LOGISTIC, row=Row.SAMPLE), repeats=1), numeric(y, X))
-    assert np.sum(summary["confusion"]["matrix"], axis=1).tolist() == [20, 20, 20]
-    assert min(each["auc"]["value"] for each in summary["classes"]) > 0.9
-    assert [each["name"] for each in summary["subgroups"]["story"]] == ["story 0", "story 1", "story 2"]
+    assert np.sum(summary.confusion["matrix"], axis=1).tolist() == [20, 20, 20]
+    assert min(each["auc"]["value"] for each in summary.classes) > 0.9
+    assert [each.name for each in summary.subgroups["story"]] == ["story 0", "story 1", "story 2"]
 
 
 def test_separate_models_find_an_effect_that_runs_opposite_ways_by_gender():
     y = np.arange(120) // 2 % 2
     cohort = numeric(y, signal(y ^ (np.arange(120) % 2), 1.5))
-    pooled, apart = (evaluate(logistic(separate=s), cohort)["metrics"]["auc"]["value"] for s in ("none", "gender"))
+    pooled, apart = (evaluate(logistic(separate=s), cohort).metrics["auc"]["value"] for s in ("none", "gender"))
     assert pooled < 0.65 < 0.9 < apart
 
 
@@ -199,7 +204,7 @@ def test_a_failed_fold_fails_the_run_with_its_cause():
     method = numeric_method(
         standard.Classifier("bad", "Bad", lambda _: LogisticRegression(solver="liblinear", l1_ratio=0.5))
     )
-    with pytest.raises(Refusal, match=r"Fold 1 failed: .*elasticnet"):
+    with pytest.raises(UserError, match=r"Fold 1 failed: .*elasticnet"):
         evaluate(Plan.of(method), numeric(y, signal(y)))
 
 

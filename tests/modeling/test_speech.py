@@ -14,15 +14,16 @@ from jobs import runner
 from jobs.models import Job
 from loquela.example import voices
 from loquela.example.study import table
-from modeling.evaluation.engine import evaluate
-from modeling.evaluation.plan import Plan
+from modeling.evaluation.method import Plan
+from modeling.evaluation.summary import evaluate
 from modeling.methods import registry
 from modeling.representations.acoustic import MeanVoice, observations
 from modeling.representations.columns import Items
 from modeling.representations.table import Table
+from studies.exports.description import Description
 from studies.importing.options import Options
 from studies.importing.start import start
-from studies.models import Sample
+from studies.models import Audience, Sample
 from tests import factories
 from tests.features.speech.sounds import analysed, encoded, reading
 from tests.modeling import cohorts
@@ -40,7 +41,7 @@ def test_observations_group_sentences_across_files_but_never_across_people_or_st
     assert rows.person.tolist() == [0, 0, 0, 2]
     assert rows[MIX].matrix[:, FEATURES.index("Shimmer, IQR; mean over sentences")].tolist() == [2, 5.5, 20, 35]
     assert rows[MIX].matrix[0, FEATURES.index("Shimmer, IQR; 95th percentile over sentences")] == pytest.approx(2.9)
-    assert len(observations(samples.of_people([1]), MIX, 3)) == 0
+    assert len(observations(samples.take(np.isin(samples.person, [1])), MIX, 3)) == 0
 
 
 def test_a_persons_voice_is_the_mean_of_all_their_sentences():
@@ -59,8 +60,8 @@ def test_a_noisier_room_for_the_cases_is_caught_by_the_shortcut():
     cohort = cohorts.described(y, each=1, columns={MIX.key: Items.of(heard)})
     plan = Plan.of(registry.get("speech"), representations="anova", classifiers="gaussian", folds=3, repeats=1)
     summary = evaluate(plan, cohort)
-    assert summary["shortcuts"]["recording"]["auc"]["value"] > 0.95
-    assert any("Background and recording setup alone tells" in warning for warning in summary["warnings"])
+    assert summary.shortcuts["recording"].metrics["auc"]["value"] > 0.95
+    assert any("Background and recording setup alone tells" in warning for warning in summary.warnings)
 
 
 def test_each_gender_gets_its_own_selection_where_it_has_enough_people():
@@ -71,13 +72,13 @@ def test_each_gender_gets_its_own_selection_where_it_has_enough_people():
     heard = [{"sentences": each, "spans": [(0, 1)] * 5, "faults": {}, "properties": {}} for each in sentences]
     cohort = cohorts.described(y, each=1, columns={MIX.key: Items.of(heard)})
     summary = evaluate(Plan.of(registry.get("speech"), budget="quick", repeats=1), cohort)
-    parts = summary["evidence"]["selection"]["parts"]
+    parts = summary.evidence["selection"]["parts"]
     assert [(part["name"], part["features"][0]["family"]) for part in parts] == [
         ("female", "Pitch"),
         ("male", "Glottal timing"),
     ]
     assert [part["features"][0]["highest"] for part in parts] == ["case", "case"]
-    assert summary["metrics"]["auc"]["value"] > 0.9
+    assert summary.metrics["auc"]["value"] > 0.9
 
 
 def upload(study, recordings, consent=("analysis", "voice")):
@@ -96,7 +97,7 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
     upload(study, [*map(voices.wav, sounds), voices.wav(np.zeros(32_000)), voices.wav(sounds[1][:8000])])
     run = factories.run(study, method="speech", options={"budget": "quick"})
     assert run.headline["value"] > 0.85
-    assert run.summary["evidence"]["selection"]["parts"][0]["features"][0]["family"].startswith("Glottal")
+    assert run.summary.evidence["selection"]["parts"][0]["features"][0]["family"].startswith("Glottal")
     client.force_login(factories.member(study, "analyst"))
     page = client.get(run.get_absolute_url()).text
     for words in (
@@ -106,7 +107,9 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
         "Optimal threshold",
     ):
         assert words in page
-    header, *rows = measures.table(tasks.usable(study.pk, [MIX]), MEASURES)
+    header, *rows = measures.table(
+        tasks.usable(study.pk, [MIX]), MEASURES, Description(study, study.participants.all(), Audience.TABLES)
+    )
     pitch = header.index("Pitch (Hz), median; mean over sentences")
     assert [row[pitch] is None for row in rows] == [False] * 18 + [True] * 2
     assert "It is silent" in rows[18][header.index("missing")]

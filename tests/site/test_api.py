@@ -12,7 +12,7 @@ from django.utils import timezone
 from jobs import runner
 from loquela.api import tokens
 from loquela.example.study import table
-from modeling import runs
+from modeling.runs import lifecycle
 from studies import consent
 from tests import factories
 from tests.conftest import ROOT
@@ -69,7 +69,7 @@ def test_upload_consent_run_and_result(study):
     assert [[placed[true, other] for other in names] for true in names] == full["confusion"]["matrix"]
     reviewer = api_as(member(study, "reviewer"))
     assert reviewer.get(f"{BASE}/runs/{run['id']}/result").status_code == 404
-    runs.share(study.runs.get(), True, None)
+    lifecycle.share(study.runs.get(), True, None)
     masked = reviewer.get(f"{BASE}/runs/{run['id']}/result").json()
     assert masked["metrics"] == full["metrics"]
     assert not {"balance", "characteristics", "subgroups", "exclusions"} & set(masked)

@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from modeling import predicting, runs
-from modeling.asking import Question, recipe_for
+from modeling.runs import lifecycle, predictions
+from modeling.runs.requests import RunRequest, config_for
 from studies.models import Sample
 from tests import factories
 
@@ -32,15 +32,15 @@ def test_no_page_chart_report_or_workbook_runs_what_users_typed(client, study):
     user.name = PAYLOAD
     user.save()
     sites = list(study.sites.all())
-    question = Question(
+    question = RunRequest(
         "pos", [f"{PAYLOAD}Patient"], [f"{PAYLOAD}Control"], settings={"repeats": 1}, covariates=[PAYLOAD]
     )
-    run = runs.start(study, recipe_for(study, question, sites[:2]), user)
+    run = lifecycle.start(study, config_for(study, question, sites[:2]), user)
     runner.work()
     run.refresh_from_db()
-    predicting.lock(run, OPERATOR)
+    predictions.lock(run, OPERATOR)
     run.refresh_from_db()
-    prediction = predicting.start(run, sites[2], user)
+    prediction = predictions.start(run, sites[2], user)
     client.force_login(user)
     client.get(measures := reverse("measures", args=["pilot"]) + "?set=pos")
     client.post(reverse("comment", args=["pilot", run.pk]), {"text": PAYLOAD})

@@ -11,7 +11,7 @@ from django.urls import reverse
 from accounts.audit import OPERATOR
 from jobs import runner
 from loquela.example.study import table
-from modeling import runs
+from modeling.runs import lifecycle
 from tests import factories
 from tests.conftest import ROOT, need
 from tests.factories import member
@@ -30,10 +30,10 @@ print(client.cookies["sessionid"].value)
 def test_the_jobs_page_cancels_and_retries_and_a_notice_follows_the_end(client, study):
     factories.upload(study, factories.narrative_rows())
     client.force_login(user := member(study, "analyst"))
-    run, notices = runs.start(study, factories.recipe(study), user), reverse("notices", args=["pilot"])
+    run, notices = lifecycle.start(study, factories.config(study), user), reverse("notices", args=["pilot"])
     assert "no worker is running" in client.get(notices).text
     assert reverse("cancel_run", args=["pilot", run.pk]) in client.get(reverse("jobs", args=["pilot"])).text
-    runs.cancel(run, OPERATOR)
+    lifecycle.cancel(run, OPERATOR)
     retry = reverse("repeat_run", args=["pilot", run.pk])
     assert retry in client.get(reverse("jobs", args=["pilot"])).text
     result = client.post(retry).url

@@ -15,8 +15,8 @@ from django.urls import reverse
 
 from accounts.models import AuditEvent
 from jobs import queue, runner
-from modeling import runs
 from modeling.methods import registry
+from modeling.runs import lifecycle
 from studies.models import Sample
 from tests import factories
 from tests.factories import member
@@ -68,8 +68,8 @@ def bundle(client, **sent):
 
 def test_no_default_download_holds_a_planted_identifier(client, cohort):
     run = factories.run(cohort, options={"cohort": "bundle"})
-    score = runs.start(
-        cohort, replace(factories.recipe(cohort), classes=[], target="Hospital number", options=SCORE), None
+    score = lifecycle.start(
+        cohort, replace(factories.config(cohort), classes=[], target="Hospital number", options=SCORE), None
     )
     runner.work()
     measures = f"{url('download_measures')}?set=pos"

@@ -8,8 +8,11 @@ from accounts.models import AuditEvent
 from jobs import runner
 from jobs.models import Job
 from studies import access as rules
-from studies import consent, crosstab, members, sealing
+from studies import consent
+from studies.exports import crosstab
+from studies.members import memberships
 from studies.models import Participant, Sample
+from studies.participants import sealing
 from tests import factories
 from tests.factories import member
 
@@ -97,7 +100,7 @@ def test_removing_a_member_ends_their_access_at_once(client, study):
     analyst = member(study, "analyst")
     client.force_login(analyst)
     assert client.get(url("overview")).status_code == 200
-    members.set_roles(study, analyst, {None: []}, None)
+    memberships.set_roles(study, analyst, {None: []}, None)
     assert client.get(url("overview")).status_code == 404
 
 

@@ -6,8 +6,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.audit import OPERATOR
-from jobs.refusal import Refusal
-from studies import consent, consent_table, coverage
+from loquela.errors import UserError
+from studies import consent
+from studies.consent import consent_table, coverage
 from studies.models import ConsentEvent, Participant
 from tests import factories
 from tests.factories import member
@@ -74,9 +75,9 @@ def test_consent_holds_through_its_last_day(study, person):
     assert not holds(person)
     consent.record(person, "given", ["analysis"], OPERATOR, date=ago(3), form=form)
     assert holds(person)
-    with pytest.raises(Refusal, match="does not ask for consent to voice"):
+    with pytest.raises(UserError, match="does not ask for consent to voice"):
         consent.record(person, "given", ["voice"], OPERATOR, form=form)
-    with pytest.raises(Refusal, match="future"):
+    with pytest.raises(UserError, match="future"):
         consent.record(person, "given", ["voice"], OPERATOR, date=ago(-5))
 
 
@@ -89,7 +90,7 @@ def test_a_changed_form_is_a_new_version(client, study):
         ("Main", 2, ["voice"], ["DUO:0000006"]),
         ("Main", 1, ["analysis"], ["DUO:0000006"]),
     ]
-    with pytest.raises(Refusal, match="new version"):
+    with pytest.raises(UserError, match="new version"):
         study.consent_forms.first().save()
 
 

@@ -8,7 +8,8 @@ import pytest
 from django.utils import timezone
 
 from accounts.audit import OPERATOR
-from studies import consent, consent_table, erasure
+from studies import consent, erasure
+from studies.consent import consent_table
 from studies.models import Sample
 from tests import factories
 

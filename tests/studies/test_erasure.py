@@ -10,10 +10,11 @@ from django.urls import reverse
 from accounts.audit import OPERATOR
 from accounts.models import AuditEvent
 from jobs import runner
-from modeling import runs
-from studies import consent, erasure, reviewing
+from modeling.runs import lifecycle
+from studies import consent, erasure
 from studies.exports import log
 from studies.models import Erasure, Participant, Upload, files
+from studies.review import reviewing
 from tests import factories
 from tests.factories import member
 from tests.remains import decrypted_tables
@@ -87,7 +88,7 @@ def test_a_run_under_way_forgets_the_persons_words_at_once_and_finishes_without_
     for row in rows:  # a model only learns a word that several people use
         row["text"] += f" {WORD}" * 5 * (row["group"] == "Patient")
     factories.upload(study, rows)
-    run = runs.start(study, factories.recipe(study, method="tfidf"), OPERATOR)
+    run = lifecycle.start(study, factories.config(study, method="tfidf"), OPERATOR)
     while not run.folds.exists():
         runner.execute(runner.claim())
     assert WORD in decrypted_tables()["modeling.FoldResult"]
@@ -95,7 +96,7 @@ def test_a_run_under_way_forgets_the_persons_words_at_once_and_finishes_without_
     assert not run.folds.exists()
     runner.work()
     run.refresh_from_db()
-    assert run.summary["participants"] == 23
+    assert run.summary.participants == 23
 
 
 def test_the_ledger_repeats_what_a_restored_database_has_forgotten(study, person):

@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from studies import consent, consent_table, erasure, founding
-from studies.formats.mapping import Mapping
+from studies import consent, erasure, founding
+from studies.consent import consent_table
+from studies.formats.values.mapping import Mapping
 from studies.importing import ending, folders, sifting, start
 from studies.importing.options import Options
 from studies.models import Import, Participant, Recording, Sample, Upload, Visit

@@ -6,8 +6,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.audit import OPERATOR
-from studies import consent, erasure, memo, revision, sealing
+from studies import consent, erasure
 from studies.models import ConsentEvent
+from studies.participants import sealing
+from studies.storage import page_cache, revision
+from studies.storage.page_cache import cached_until_write
 from tests import factories
 
 TABLE = "participant,site,group,text\n" + "".join(f"{n},{'NS'[n % 3 == 0]},Patient,Hello there.\n" for n in range(6))
@@ -20,9 +23,9 @@ def people(study):
 
 
 def test_a_result_is_worked_out_once_while_nothing_changes(study, people, django_assert_num_queries):
-    assert memo.count(consent.permitted(study)) == 6
+    assert page_cache.count(consent.permitted(study)) == 6
     with django_assert_num_queries(1):  # for the revision
-        assert memo.count(consent.permitted(study)) == 6
+        assert page_cache.count(consent.permitted(study)) == 6
 
 
 @pytest.mark.parametrize(
@@ -39,22 +42,22 @@ def test_a_result_is_worked_out_once_while_nothing_changes(study, people, django
 )
 def test_any_change_shows_at_once(study, people, change):
     usable = consent.permitted(study).exclude(pk__in=sealing.sealed(study))
-    assert memo.count(usable) == 6
+    assert page_cache.count(usable) == 6
     change(people[0])
-    assert memo.count(usable) == 5
+    assert page_cache.count(usable) == 5
 
 
 def test_what_was_seen_in_a_transaction_that_is_rolled_back_is_never_shown(study, people):
     with transaction.atomic():
         study.participants.filter(pk=people[0].pk).update(gender="other")
-        assert memo.distinct(study.participants.all(), "gender") == ["", "other"]
+        assert page_cache.distinct(study.participants.all(), "gender") == ["", "other"]
         transaction.set_rollback(True)
     study.participants.filter(pk=people[0].pk).update(gender="female")
-    assert memo.distinct(study.participants.all(), "gender") == ["", "female"]
+    assert page_cache.distinct(study.participants.all(), "gender") == ["", "female"]
 
 
 def test_consent_that_expires_overnight_is_not_remembered(study, people, monkeypatch):
-    today, held = timezone.localdate(), memo.remembered(1)(lambda: consent.permitted(study).count())
+    today, held = timezone.localdate(), cached_until_write(1)(lambda: consent.permitted(study).count())
     people[0].consent_events.update(expires=today)
     assert held() == 6
     before = revision.current()

@@ -10,10 +10,10 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from accounts.models import AuditEvent
-from jobs import runner
+from jobs import batches, runner
 from loquela.example.study import table
-from studies import redacting, shares
 from studies.models import ListedTerm, Participant, Sample
+from studies.review import redacting
 from tests import factories
 from tests.factories import member
 
@@ -152,7 +152,7 @@ def test_the_result_does_not_depend_on_how_the_work_is_shared_out(study, monkeyp
     factories.upload(study, rows)
     together = list(Sample.objects.order_by("pk").values_list("redacted", flat=True))
     Participant.objects.all().delete()
-    monkeypatch.setattr(shares, "FEWEST_SAMPLES", 1)
+    monkeypatch.setattr(batches, "FEWEST_SAMPLES", 1)
     factories.upload(factories.study("Other"), rows)
     assert list(Sample.objects.order_by("pk").values_list("redacted", flat=True)) == together
     assert counts("sliffer") == [0] * 6

@@ -56,7 +56,7 @@ def test_a_row_is_a_sentence_on_the_page_and_in_the_export(client, study, head):
 
 
 def test_every_action_that_the_code_records_has_a_sentence():
-    from studies.sentences import SENTENCES
+    from studies.trail.sentences import SENTENCES
 
     source = "".join(path.read_text() for path in ROOT.glob("[!t.]*/**/*.py"))
     recorded = set(re.findall(r'audit\.record\(\s*[\w.()=]+,\s*"([\w.-]+)"', source))

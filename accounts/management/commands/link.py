@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from accounts import audit, links
+from accounts import audit
 from accounts.models import User
+from accounts.sign_in import links
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 
 class Command(InstallationCommand):
@@ -21,7 +22,7 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         user = User.objects.filter(email=options["email"].strip().lower()).first()
         if user is None:
-            raise Refusal("No account has that address. `loquela member` makes one.")
+            raise UserError("No account has that address. `loquela member` makes one.")
         if options["reset"] or not user.address_confirmed:  # someone else may have chosen its password
             links.reset(user, second_factor=options["reset"])
         audit.record(audit.OPERATOR, "sign-in.link", subject=user)

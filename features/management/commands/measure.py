@@ -8,9 +8,9 @@ from features.registry import MEASURE_SETS
 from features.text import dictionary, lexicon
 from jobs import queue
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from studies import founding
-from studies.spreadsheets import write_csv
+from studies.exports.spreadsheets import write_csv
 
 
 class Command(InstallationCommand):
@@ -25,12 +25,12 @@ class Command(InstallationCommand):
         study, chosen = founding.get_study(options["study"]), MEASURE_SETS[options["set"]]
         if path := options["dictionary"]:
             if chosen is not lexicon.MEASURES or not path.is_file():
-                raise Refusal("--dictionary takes a file, and goes with the set lexicon.")
+                raise UserError("--dictionary takes a file, and goes with the set lexicon.")
             chosen = lexicon.measures_of(dictionary.read(path.read_bytes()))
         samples = tasks.usable(study.pk, chosen.extractors)
         if not samples.exists():
             purposes = " and ".join(cache.purposes(chosen.extractors))
-            raise Refusal(f"No sample in this study has recorded consent for {purposes}.")
+            raise UserError(f"No sample in this study has recorded consent for {purposes}.")
         if tasks.prepare(samples, chosen.extractors):
             self.wait(queue.enqueue("measure", study.pk, measures=chosen.key), cache.PRELOAD)
         write_csv(measures.export(study, samples, chosen, audit.OPERATOR), self.stdout)

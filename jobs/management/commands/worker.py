@@ -8,7 +8,7 @@ from django.utils.module_loading import import_string
 
 from jobs import liveness, worker
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 
 
 class Command(InstallationCommand):
@@ -24,4 +24,4 @@ class Command(InstallationCommand):
             connections.close_all()
             worker.run()
         elif not liveness.any_worker(f"{socket.gethostname()}:"):
-            raise Refusal("No worker is alive on this machine.")
+            raise UserError("No worker is alive on this machine.")

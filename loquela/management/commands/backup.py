@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
 from loquela import backups
+from loquela.errors import UserError
 
 
 class Command(InstallationCommand):
@@ -21,4 +21,4 @@ class Command(InstallationCommand):
             f"Wrote {options['to']}. It cannot be restored without {settings.KEYS}: keep a copy of that apart."
         )
         if lost:
-            raise Refusal(f"The backup lacks {len(lost):,} files that the store has lost: {', '.join(lost[:20])}.")
+            raise UserError(f"The backup lacks {len(lost):,} files that the store has lost: {', '.join(lost[:20])}.")

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from accounts import links
+from accounts.sign_in import links
 from loquela.example import study as example
 from loquela.management.commands import serve
 
@@ -16,7 +16,7 @@ class Command(serve.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         owner = links.first_account()
         for run in example.install(owner, self.wait):
-            self.stdout.write(f"{run.title}: {run.summary['sentence']}")
+            self.stdout.write(f"{run.title}: {run.summary.sentence}")
         self.stop_worker()
         if options["no_serve"]:
             self.stdout.write("The synthetic example study is ready. `loquela serve` shows it.")

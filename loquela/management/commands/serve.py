@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 
-from accounts import links
 from accounts.models import User
+from accounts.sign_in import links
 from jobs.command import InstallationCommand
 from loquela import safety, server
 

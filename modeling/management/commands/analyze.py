@@ -6,14 +6,15 @@ from typing import Any
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from modeling import checking, resources, results, runs
-from modeling.asking import Question, recipe_for
+from loquela.errors import UserError
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.methods import registry
 from modeling.methods.encoder import MODEL
-from modeling.recipe import Recipe
+from modeling.records.config import RunConfig
+from modeling.results import printout
+from modeling.runs import checks, lifecycle, resources
+from modeling.runs.requests import RunRequest, config_for
 from studies import founding
 from studies.models import Study
 
@@ -49,27 +50,27 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = founding.get_study(options["study"])
-        run = runs.start(study, _recipe(study, _question(study, options)), OPERATOR)
+        run = lifecycle.start(study, _recipe(study, _question(study, options)), OPERATOR)
         self.wait(run.job, ["modeling.tasks"])
         run.refresh_from_db()
         for key in options["checks"]:
-            self.wait(checking.start(run, key, OPERATOR).job)
+            self.wait(checks.start(run, key, OPERATOR).job)
         if options["share"]:
-            runs.share(run, True, OPERATOR)
+            lifecycle.share(run, True, OPERATOR)
         self.stdout.write(
-            json.dumps(results.as_json(run), allow_nan=False) if options["json"] else results.as_text(run)
+            json.dumps(printout.as_json(run), allow_nan=False) if options["json"] else printout.as_text(run)
         )
 
 
-def _recipe(study: Study, question: Question) -> Recipe:
+def _recipe(study: Study, question: RunRequest) -> RunConfig:
     """The operator may name any encoder, and not only those offered to analysts."""
     named = question.settings.pop(MODEL.name, "")
-    recipe = recipe_for(study, question, study.sites.all())
-    return replace(recipe, options=recipe.options | {MODEL.name: named}) if named else recipe
+    config = config_for(study, question, study.sites.all())
+    return replace(config, options=config.options | {MODEL.name: named}) if named else config
 
 
-def _question(study: Study, options: dict[str, Any]) -> Question:
-    question = Question(**{each.name: options[each.name] for each in fields(Question) if each.name != "settings"})
+def _question(study: Study, options: dict[str, Any]) -> RunRequest:
+    question = RunRequest(**{each.name: options[each.name] for each in fields(RunRequest) if each.name != "settings"})
     question.classes = {name: groups.split(",") for name, groups in _assignments(options["classes"], "--class").items()}
     question.where = _assignments(options["where"], "--where")
     question.settings = _assignments(options["assignments"], "--set")
@@ -77,7 +78,7 @@ def _question(study: Study, options: dict[str, Any]) -> Question:
         if option.parse_file and question.settings.get(option.name):
             path = Path(question.settings[option.name])
             if not path.is_file():
-                raise Refusal(f"{path} is not a file.")
+                raise UserError(f"{path} is not a file.")
             with path.open("rb") as file:
                 question.settings[option.name] = resources.store(study, option, path.name, file)
     return question
@@ -85,5 +86,5 @@ def _question(study: Study, options: dict[str, Any]) -> Question:
 
 def _assignments(texts: list[str], flag: str) -> dict[str, str]:
     if wrong := next((text for text in texts if "=" not in text), None):
-        raise Refusal(f'{flag} takes NAME=VALUE, not "{wrong}".')
+        raise UserError(f'{flag} takes NAME=VALUE, not "{wrong}".')
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}

@@ -5,7 +5,7 @@ from typing import Any
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
 from modeling.bundles import packing
-from modeling.bundles.facts import Facts
+from modeling.runs.shared_facts import Facts
 from studies import founding
 
 

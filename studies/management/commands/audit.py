@@ -4,9 +4,10 @@ from typing import Any
 from accounts import audit
 from accounts.models import AuditEvent
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from studies import founding, trail
-from studies.spreadsheets import write_csv
+from loquela.errors import UserError
+from studies import founding
+from studies.exports.spreadsheets import write_csv
+from studies.trail import events
 
 
 class Command(InstallationCommand):
@@ -25,12 +26,12 @@ class Command(InstallationCommand):
         if options["verify"] is not None:
             verdict = audit.verify(options["verify"])
             if verdict.fault:
-                raise Refusal(f"{verdict.fault} The first {verdict.events:,} events are intact.")
+                raise UserError(f"{verdict.fault} The first {verdict.events:,} events are intact.")
             self.stdout.write(f"All {verdict.events:,} events are intact. The newest seal is {verdict.newest}")
             return
         study = founding.get_study(options["study"]) if options["study"] else None
-        chosen = trail.TrailFilter(options, trail.of_study(study) if study else AuditEvent.objects.all())
+        chosen = events.TrailFilter(options, events.of_study(study) if study else AuditEvent.objects.all())
         if not chosen.is_valid():
-            raise Refusal(" ".join(f"--{name}: {errors[0]}" for name, errors in chosen.errors.items()))
+            raise UserError(" ".join(f"--{name}: {errors[0]}" for name, errors in chosen.errors.items()))
         audit.record(audit.OPERATOR, "audit.export", study.pk if study else None)
-        write_csv(trail.table(chosen.qs), self.stdout)
+        write_csv(events.table(chosen.qs), self.stdout)

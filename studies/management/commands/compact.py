@@ -3,8 +3,8 @@ from typing import Any
 from django.db import connection
 
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from studies import purging
+from loquela.errors import UserError
+from studies.maintenance.compaction import compact
 
 
 class Command(InstallationCommand):
@@ -12,6 +12,6 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if connection.vendor != "sqlite":
-            raise Refusal("This is for SQLite. In PostgreSQL, VACUUM FULL does the same.")
-        if not purging.compact():
-            raise Refusal("The database is busy, or the disk has no room for a copy of it. Try again later.")
+            raise UserError("This is for SQLite. In PostgreSQL, VACUUM FULL does the same.")
+        if not compact():
+            raise UserError("The database is busy, or the disk has no room for a copy of it. Try again later.")

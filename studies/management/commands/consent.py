@@ -6,8 +6,9 @@ from django.core.management import CommandError
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from studies import consent_table, founding
+from loquela.errors import UserError
+from studies import founding
+from studies.consent import consent_table
 
 
 class Command(InstallationCommand):
@@ -22,7 +23,7 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study, path = founding.get_study(options["study"]), options["table"]
         if not path.is_file():
-            raise Refusal(f"{path} is not a file.")
+            raise UserError(f"{path} is not a file.")
         people = study.participants.published()
         if options["site"]:
             people = people.filter(site=founding.get_site(study, options["site"]))

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
+from loquela.errors import UserError
 from studies import founding
 from studies.exports import fields
 from studies.formats.values import fold
@@ -34,7 +34,7 @@ class Command(InstallationCommand):
         wanted = [(name, precision) for name, _, precision in (text.partition("=") for text in options["allow"])]
         wanted += [(name, fields.WITHHELD) for name in options["withhold"]]
         if wanted and not options["audiences"]:
-            raise Refusal("Say where the change applies: --for tables, --for outside, or both.")
+            raise UserError("Say where the change applies: --for tables, --for outside, or both.")
         with transaction.atomic():
             for audience in options["audiences"]:
                 listed = fields.listed(study, audience)

@@ -7,21 +7,21 @@ from typing import IO, Any
 from django.core.management import CommandError
 
 from accounts.audit import OPERATOR
-from jobs.refusal import Refusal
 from language.catalogue import code_of
-from studies import founding, redacting
-from studies.formats import columns
-from studies.formats.mapping import Mapping
+from loquela.errors import UserError
+from studies import founding
+from studies.formats.files.sources import Source
 from studies.formats.reading import Reading
 from studies.formats.records import Problem
-from studies.formats.sources import Source
-from studies.formats.values import fold
+from studies.formats.values import columns, fold
+from studies.formats.values.mapping import Mapping
 from studies.importing import folders, preview
 from studies.importing.options import Options, checked
 from studies.importing.start import start
 from studies.importing.survey import Survey
 from studies.management.commands import member
 from studies.models import Purpose, Site, Study
+from studies.review import redacting
 
 SUMMARY = ("participants", "samples", "groups", "problems")
 
@@ -59,12 +59,12 @@ class Command(member.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         language = code_of(options["language"]) if options["language"] else ""
         if not options["paths"] and not options["participants"]:
-            raise Refusal("Give a file, a folder or a zip to import.")
+            raise UserError("Give a file, a folder or a zip to import.")
         if options["admin"]:
             member.check_address(options["admin"])
         study = founding.find_study(options["study"])
         if not study and not language:
-            raise Refusal("A new study needs its language, as in --language en.")
+            raise UserError("A new study needs its language, as in --language en.")
         sources, mapping = folders.collect(options["paths"], options["participants"], _mapping(options))
         settings = Options(mapping, options["consent"], language, may_add_names=True)
         if options["dry_run"]:
@@ -97,10 +97,11 @@ class Command(member.Command):
                 f"{'Would import' if options['dry_run'] else 'Imported'} {report['samples']:,} samples "
                 f"from {report['participants']:,} participants{groups}."
             )
-            for line in _understood(report) if options["dry_run"] else ():
-                self.stdout.write(line)
+            if options["dry_run"]:
+                for line in _understood(report):
+                    self.stdout.write(line)
         problems = [Problem(**problem) for problem in report["problems"]]
-        notes = [f"{'Notice: ' * problem.notice}{problem}" for problem in problems]
+        notes = [f"Notice: {problem}" if problem.notice else str(problem) for problem in problems]
         if report["repeats"]:
             notes.append(f"{report['repeats']:,} samples repeat others, and are not added again.")
         if report["updated"]:
@@ -136,7 +137,7 @@ def _understood(report: dict[str, Any]) -> Iterator[str]:
     yield from (_printable(f"{title}: {fact}") for title, fact in facts.items() if fact)
     for example in report["examples"]:
         cells = (str(value) for name, value in example.items() if value and name != "recording")
-        yield _printable(f"  {' | '.join(cells)}{' | with a recording' * example['recording']}")
+        yield _printable(f"  {' | '.join(cells)}{(' | with a recording' if example['recording'] else '')}")
 
 
 def _counts(counts: dict[str, int]) -> str:
@@ -156,15 +157,15 @@ def _mapping(options: dict[str, Any]) -> Mapping:
         interviewers=options["interviewer"],
     )
     for text in options["column"]:
-        role, found, header = text.partition("=")
-        if not found:
-            raise Refusal(f'"{text}" does not fit --column FIELD=HEADER.')
+        role, equals, header = text.partition("=")
+        if not equals:
+            raise UserError(f'"{text}" does not fit --column FIELD=HEADER.')
         mapping.columns[header] = fold(role)
     for text in options["value"]:
         name, _, code = text.partition(":")
-        raw, found, meaning = code.partition("=")
-        if not found:
-            raise Refusal(f'"{text}" does not fit --value FIELD:RAW=MEANING.')
+        raw, equals, meaning = code.partition("=")
+        if not equals:
+            raise UserError(f'"{text}" does not fit --value FIELD:RAW=MEANING.')
         role = columns.role_of(name)
         mapping.values.setdefault(role if role in columns.FIELDS else name, {})[raw] = meaning.strip()
     return checked(mapping)

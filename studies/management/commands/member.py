@@ -5,12 +5,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from accounts import links
 from accounts.audit import OPERATOR
 from accounts.models import User
+from accounts.sign_in import links
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from studies import founding, invitations, members
+from loquela.errors import UserError
+from studies import founding
+from studies.members import invitations, memberships
 from studies.models import Role, Site, Study
 
 
@@ -35,7 +36,7 @@ class Command(InstallationCommand):
             link = invitations.invite(study, email, roles, site, OPERATOR, links.absolute(""))
             self.stderr.write(f"{user.email} joins by accepting {link or 'a mailed invitation'}", style_func=str)
             return
-        members.add(study, user, roles, site, OPERATOR)
+        memberships.add(study, user, roles, site, OPERATOR)
         if new:
             self.stderr.write(f"{user.email} can sign in once at {links.absolute(links.issue(user))}", style_func=str)
 
@@ -44,4 +45,4 @@ def check_address(email: str) -> None:
     try:
         validate_email(email)
     except ValidationError:
-        raise Refusal(f'"{email}" is not an email address.') from None
+        raise UserError(f'"{email}" is not an email address.') from None

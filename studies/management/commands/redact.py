@@ -9,8 +9,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from jobs.batches import batched
-from jobs.refusal import EXPLAINED, Refusal
 from language.catalogue import code_of
+from loquela.errors import UserError
 from studies.redaction.phrases import Phrases
 from studies.redaction.settle import Lists
 from studies.redaction.spans import apply
@@ -39,7 +39,7 @@ class Command(BaseCommand):
                 for text, spans in zip(texts, redact(texts, language, lists), strict=True):
                     places = [[span.start, span.end, span.kind] for span in spans]
                     self.stdout.write(json.dumps({"text": apply(text, spans), "spans": places}))
-        except EXPLAINED as error:
+        except UserError as error:
             raise CommandError(str(error)) from error
 
 
@@ -50,7 +50,7 @@ def _texts(name: str) -> Iterator[str]:
                 if line.strip():
                     yield _text(line, f"{name}, line {number}")
     except OSError as error:
-        raise Refusal(f"{name} cannot be read: {error.strerror}.") from error
+        raise UserError(f"{name} cannot be read: {error.strerror}.") from error
 
 
 def _text(line: bytes, place: str) -> str:
@@ -58,5 +58,5 @@ def _text(line: bytes, place: str) -> str:
         text: str = json.loads(line)["text"]
         text.encode()
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise Refusal(f'{place}: each line must be a JSON object with a "text", in UTF-8.') from None
+        raise UserError(f'{place}: each line must be a JSON object with a "text", in UTF-8.') from None
     return text

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 
 from jobs.command import InstallationCommand
-from studies import rotation
+from studies.maintenance import rotation
 
 
 class Command(InstallationCommand):

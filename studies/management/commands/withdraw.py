@@ -5,8 +5,9 @@ from django.template.loader import render_to_string
 
 from accounts.audit import OPERATOR
 from jobs.command import InstallationCommand
-from jobs.refusal import Refusal
-from studies import consent, erasure, founding, identity
+from loquela.errors import UserError
+from studies import consent, erasure, founding
+from studies.participants import identity
 
 
 class Command(InstallationCommand):
@@ -22,16 +23,18 @@ class Command(InstallationCommand):
         study, who = founding.get_study(options["study"]), options["participant"]
         sites = [founding.get_site(study, options["site"])] if options["site"] else list(study.sites.all())
         match = identity.find(who, sites, study.participants.filter(site__in=sites))
-        found, gone = match.participants, match.erasures
+        people, gone = match.participants, match.erasures
         # An id that was erased at one site must not, when the command is repeated, hit its namesake at another.
         if len(match) > 1:
-            where = ", ".join(sorted(each.site.name for each in found) + sorted(each.site.name for each in gone))
-            raise Refusal(f"Several participants have that id ({where}). Name the site with --site, or give the code.")
+            where = ", ".join(sorted(each.site.name for each in people) + sorted(each.site.name for each in gone))
+            raise UserError(
+                f"Several participants have that id ({where}). Name the site with --site, or give the code."
+            )
         if not match:
-            raise Refusal("No participant there has that code or id.")
-        if found and not options["erase"]:
-            consent.withdraw(found[0], OPERATOR)
-            self.stdout.write(f"{found[0].code} has withdrawn. Their data is kept, and no longer used.")
+            raise UserError("No participant there has that code or id.")
+        if people and not options["erase"]:
+            consent.withdraw(people[0], OPERATOR)
+            self.stdout.write(f"{people[0].code} has withdrawn. Their data is kept, and no longer used.")
         else:
-            erased = gone[0] if gone else erasure.erase(found[0], OPERATOR)
+            erased = gone[0] if gone else erasure.erase(people[0], OPERATOR)
             self.stdout.write(render_to_string("privacy/certificate.txt", erasure.certificate(erased)))

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from features.speech import teager
 from features.speech.families import FAMILY_OF, SENTENCE_FEATURES
+from features.speech.signal import teager
 from features.speech.statistics import statistics
 from loquela.example import voices
 from loquela.example.voices import RATE, VOWELS

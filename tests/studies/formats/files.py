@@ -7,10 +7,10 @@ from functools import partial
 
 import openpyxl
 
-from studies.formats.mapping import Mapping
+from studies.formats.files.sources import Source
 from studies.formats.reading import Reading
 from studies.formats.records import Record
-from studies.formats.sources import Source
+from studies.formats.values.mapping import Mapping
 
 
 def zipped(files):

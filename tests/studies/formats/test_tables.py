@@ -2,8 +2,10 @@ from datetime import datetime
 
 import pytest
 
-from studies.formats import dates, languages, layouts, limits, values
-from studies.formats.layouts import Layout
+from studies.formats import limits, values
+from studies.formats.files import layouts
+from studies.formats.files.layouts import Layout
+from studies.formats.values import dates, languages
 from tests.studies.formats.files import DICTIONARY, TABLE, ods, ods_cells, read, workbook, zipped
 
 TEXT = 'Él dijo "no", y se quedó.'

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from studies.formats import chat
-from studies.formats.sources import Source
+from studies.formats.files.sources import Source
+from studies.formats.transcripts import chat
 from tests.studies.formats.files import ANSWER, CHAT_HEADER, TRANSCRIPTS, VTT, erisk, read
 
 

@@ -1,0 +1,1 @@
+"""The ways to sign in, and what keeps a session valid."""

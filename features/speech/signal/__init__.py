@@ -1,0 +1,1 @@
+"""Signal processing within one sentence: pitch, formants, syllables and the glottal flow."""

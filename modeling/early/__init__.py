@@ -1,0 +1,1 @@
+"""Early detection: replay timelines and decide when to alert. Free of Django."""

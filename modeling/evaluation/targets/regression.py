@@ -1,0 +1,124 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from loquela.errors import UserError
+from modeling.arrays import Floats, Names
+from modeling.evaluation.method import Plan
+from modeling.evaluation.shortcuts import shortcut_titles
+from modeling.figures import numbers
+from modeling.figures.base import Figure, thinned
+from modeling.fitting.cohort import Cohort
+from modeling.fitting.held_out import HeldOut
+from modeling.fitting.spec import Candidate
+from modeling.records.estimate import UNKNOWN, Estimate, in_words
+from modeling.records.outputs import COVARIATES, EARLIER, MEAN, WITH_METHOD
+from modeling.records.summary import (
+    CandidateResult,
+    PredictedScore,
+    PredictionSummary,
+    RegressionSummary,
+    Shortcut,
+    Subgroup,
+)
+from modeling.statistics.regression import RegressionMetrics, binned
+
+
+class Regression:
+    metric, metric_key = "R²", "r2"
+    output = "A predicted score."
+    ranking = staticmethod(numbers.explained)
+
+    def headline(self, held: HeldOut) -> Estimate:
+        return held.regression().metrics().get("r2", UNKNOWN)
+
+    def compare(self, first: HeldOut, second: HeldOut) -> Estimate | None:
+        one, other = first.regression(), second.regression()
+        return one.gain_over(other) if one.known and other.known else None
+
+    def validate(self, held: HeldOut, classes: Sequence[str]) -> PredictionSummary:
+        return PredictionSummary(validated=len(held.scored), metrics=held.regression().metrics())
+
+    def per_person(self, held: HeldOut) -> dict[int, dict[str, Any]]:
+        rows = zip(held.scored.tolist(), held.target[held.scored].tolist(), _predicted(held).tolist(), strict=True)
+        return {n: {"observed": true, "predicted": said, "fit": -abs(said - true)} for n, true, said in rows}
+
+    def group_names(self, cohort: Cohort) -> Names:
+        return cohort.people.group
+
+    def on_languages(self, plan: Plan, cohort: Cohort) -> str:
+        if plan.separate == "language":
+            return "Each language has its own model."
+        return "Each language is standardised on its own training participants."
+
+    def figures(self, summary: Any, classes: list[Any], per_person: Callable[[], list[Any]]) -> dict[str, Figure]:
+        points = [(person["predicted"], person["observed"]) for person in thinned(per_person())]
+        scatter = numbers.predicted_against_observed(summary.target["name"], summary.bins, points)
+        scatter["layout"]["meta"] = {"personal": bool(points)}
+        return {"scatter": scatter}
+
+    def summarise(self, plan: Plan, cohort: Cohort, held: HeldOut, chosen: list[str]) -> RegressionSummary:
+        target, name, method = cohort.outcomes, cohort.classes[0], held.regression()
+        if not method.known:
+            raise UserError(f"Too few held-out people differ in {name} to measure anything.")
+
+        def shortcut(key: str) -> RegressionMetrics:
+            return held.regression(lambda outputs: outputs.shortcuts[key], checks=True)
+
+        titles = {MEAN: "The training mean"} | shortcut_titles(plan, cohort.samples)
+        fits = {key: shortcut(key) for key in titles}
+        summary = RegressionSummary(
+            metrics=method.metrics(),
+            target=PredictedScore(name=name, mean=float(target.mean()), sd=float(target.std(ddof=1))),
+            bins=binned(_predicted(held), target[held.scored]),
+            shortcuts={key: Shortcut(title=titles[key], metrics=fit.metrics()) for key, fit in fits.items()},
+            gain=fits[WITH_METHOD].gain_over(fits[COVARIATES], floor=0),
+            candidates=[_candidate(each, held) for each in plan.candidates if len(plan.candidates) > 1],
+            subgroups=_subgroups(cohort, held),
+        )
+        summary.sentence = _sentence(summary, plan.method.subject)
+        for key, each in summary.shortcuts.items():
+            if key not in (COVARIATES, WITH_METHOD) and each.metrics["r2"]["low"] > 0:
+                summary.warnings.append(f"{each.title} predicts {name} (R² {in_words(each.metrics['r2'])}).")
+        if len(set(cohort.people.group) - {""}) > 1:
+            summary.warnings.append(
+                f"Several groups are pooled. If they differ in {name}, telling them apart is enough to score."
+            )
+        return summary
+
+
+def _predicted(held: HeldOut) -> Floats:
+    return held.mean(lambda outputs: [outputs.predicted_score])[:, 0]
+
+
+def _sentence(summary: RegressionSummary, subject: str) -> str:
+    name, r2 = summary.target["name"], summary.metrics["r2"]
+    if r2["low"] <= 0:
+        return f"This analysis did not predict {name} reliably better than its mean (R² {in_words(r2)})."
+    opening = f"This analysis predicted {name} better than its mean (R² {in_words(r2)})"
+    opening += f", missing by {summary.metrics['mae']['value']:.3g} on average"
+    if summary.gain["low"] > 0:
+        return f"{opening}."
+    others = "the earlier score" if EARLIER in summary.shortcuts else "other covariates"
+    return f"{opening}, but it is doubtful that {subject} adds anything to age, gender, site and {others}."
+
+
+def _candidate(candidate: Candidate, held: HeldOut) -> CandidateResult:
+    metrics = held.regression(lambda outputs: outputs.candidate_margins[candidate.key]).metrics()
+    return CandidateResult(
+        representation=candidate.representation.title, classifier=candidate.classifier.title, metrics=metrics
+    )
+
+
+def _subgroups(cohort: Cohort, held: HeldOut) -> dict[str, list[Subgroup]]:
+    facets = {}
+    for facet in ("group", "gender", "site", "language"):
+        values = getattr(cohort.people, facet)
+        if len(names := np.unique(values[held.scored])) > 1:
+            facets[facet] = [
+                Subgroup(name=name, people=[int((values[held.scored] == name).sum())], metrics=fit.metrics())
+                for name in names
+                if (fit := held.regression(only=values == name)).known
+            ]
+    return facets

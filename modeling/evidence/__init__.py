@@ -1,0 +1,1 @@
+"""The panels that show what a method relied on. Free of Django."""

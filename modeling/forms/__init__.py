@@ -1,0 +1,1 @@
+"""The forms of the analysis and measures pages."""

@@ -1,0 +1,1 @@
+"""Single measures compared across groups, sites and visits, without a classifier."""

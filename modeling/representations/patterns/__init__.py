@@ -1,0 +1,1 @@
+"""Word graphs, and the wildcard patterns that are mined from them."""

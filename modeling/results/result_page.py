@@ -1,0 +1,201 @@
+"""Arrange a run's summary for a reader. Those who see only aggregates get small cells masked."""
+
+from typing import Any
+
+from language.catalogue import NAMES
+from modeling.bundles import unpacking
+from modeling.evaluation.checks import CHECKS
+from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.method import Plan
+from modeling.evaluation.options import NARROWING, Option
+from modeling.figures import performance
+from modeling.methods.encoder import EMBEDDING, MODEL
+from modeling.models import Run
+from modeling.records.outputs import WITH_METHOD
+from modeling.records.summary import Balance, ClassificationSummary, Metrics, Summary
+from modeling.results import early_detection, error_review
+from modeling.results.printout import METRICS
+from modeling.runs.config import plan_of, target_of
+from modeling.statistics.auc import classes_ranked
+from modeling.statistics.rates import Rates
+from studies.exports import crosstab
+from studies.exports.masking import SMALLEST_SHOWN
+from studies.palette import colour
+
+CHECK_FIGURES = {"permutation": performance.permutation, "learning": performance.learning}
+
+
+def coloured_classes(run: Run) -> list[dict[str, Any]]:
+    """Each class's result, with the colour of its first group. A run that predicts a score has none."""
+    known = dict(run.study.groups.values_list("pk", "position"))
+    positions = [known.get(each["groups"][0], label) for label, each in enumerate(run.config.classes)]
+    return [
+        {**result, "position": n, "colour": colour(n)} for result, n in zip(run.summary.classes, positions, strict=True)
+    ]
+
+
+def result(run: Run, *, masked: bool) -> dict[str, Any]:
+    summary, method, target = run.summary, plan_of(run.config).method, target_of(run.config)
+    classes, subgroups, key = coloured_classes(run), _subgroups(run.summary, masked), target.metric_key
+    panels = [
+        {
+            "template": f"modeling/evidence/{panel.key}.html",
+            "summary": evidence,
+            "figures": panel.figures(evidence, classes) if panel.figures else {},
+        }
+        for panel in method.evidence
+        if (evidence := summary.evidence.get(panel.key))
+    ]
+    # Where no covariate varies, the method with the covariates is just the method again.
+    hidden = WITH_METHOD if classes and not summary.balance else ""
+    shortcuts = [each.flat() for name, each in summary.shortcuts.items() if each.varies and name != hidden]
+    without_method = {each.title for name, each in summary.shortcuts.items() if name != WITH_METHOD}
+    ranked = [(method.title, summary.metrics[key]), *((each["title"], each[key]) for each in shortcuts)]
+    figures = target.figures(summary, classes, lambda: [] if masked else list(error_review.per_person(run).values()))
+    figures["shortcuts"] = target.ranking(ranked, without_method)
+    if subgroups:
+        figures["subgroups"] = target.ranking([(each["title"], each[key]) for each in subgroups])
+    return {
+        "summary": summary,
+        "metrics": metrics(summary.metrics),
+        "bundled": unpacking.agreement(run),
+        "flow": _flow(summary, masked),
+        "panels": panels,
+        "early": summary.replay and early_detection.panel(summary.replay, classes),
+        "classes": classes,
+        "curves": [{"name": each["name"], "rows": _curve_rows(each)} for each in classes if "roc" in each],
+        "shortcuts": shortcuts,
+        "candidates": [
+            each.flat() | {"title": f"{each.representation}, {each.classifier}"} for each in summary.candidates
+        ],
+        "subgroups": subgroups,
+        "balance": [_balance(entry, masked) for entry in summary.balance],
+        "figures": figures,
+    }
+
+
+def metrics(estimates: Metrics) -> list[dict[str, Any]]:
+    return [
+        {"title": title, "meaning": meaning, **estimates[key]}
+        for key, (title, meaning) in METRICS.items()
+        if key in estimates
+    ]
+
+
+def predictive_values(summary: Summary, prevalence: float) -> list[dict[str, Any]]:
+    if not isinstance(summary, ClassificationSummary):
+        return []
+    rates, labels = Rates(summary.confusion["matrix"], summary.design_effect), summary.confusion["labels"]
+    return [{"name": labels[n], **rates.predictive_values(n, prevalence)} for n in classes_ranked(len(labels))]
+
+
+def checks(run: Run) -> list[dict[str, Any]]:
+    results = {result.key: result for result in run.checks.select_related("job")}
+    entries = []
+    metric = target_of(run.config).metric
+    for key, check in CHECKS.items():
+        if check.needs_classes and run.config.target:
+            continue
+        found = results.get(key)
+        draw = CHECK_FIGURES.get(key)
+        entries.append(
+            {
+                "check": check,
+                "result": found,
+                "figure": draw(found.summary, metric) if draw and found and found.summary else None,
+            }
+        )
+    return entries
+
+
+def settings(run: Run) -> dict[str, Any]:
+    """What was chosen, in words."""
+    chosen = run.config
+    plan, options = plan_of(chosen), []
+    for option in plan.method.offered_options():
+        value = plan.options[option.name]
+        if not _applies(option, plan):
+            continue
+        if option.parse_file:
+            value = next((file.name for file in run.study.resources.filter(pk=value or 0)), "None")
+        elif isinstance(value, bool):
+            value = "Yes" if value else "No"
+        elif option.choices:
+            value = ", ".join(option.choices[each] for each in (value if isinstance(value, list) else [value]))
+        options.append((option.label, value))
+    sites = [site.name for site in run.sites.all()]
+    narrowed = [
+        ("Sites", "All" if len(sites) == run.study.sites.count() > 1 else ", ".join(sites)),
+        ("Samples from", chosen.visit),
+        ("Outcome at", chosen.outcome_visit),
+        ("Among", ", ".join(group.name for group in run.study.groups.filter(pk__in=chosen.among))),
+        ("Languages", ", ".join(NAMES[code] for code in chosen.languages)),
+        ("Genders", ", ".join(chosen.genders)),
+        ("Stories", ", ".join(story.name for story in run.study.stories.filter(pk__in=chosen.stories))),
+        ("Conditions", "; ".join(map(str, chosen.conditions))),
+        ("Matching", ("On age and gender within site" if chosen.match else "")),
+        ("Further covariates", ", ".join(chosen.covariates)),
+    ]
+    return {
+        "method": plan.method,
+        "headline": target_of(chosen).metric,
+        "design": DESIGNS[chosen.design],
+        "settings": [s for s in narrowed if s[1]] + options,
+    }
+
+
+def _applies(option: Option, plan: Plan) -> bool:
+    """False for a setting that is switched off, or that belongs to something which is."""
+    value = plan.options[option.name]
+    if option.name.startswith("early"):
+        return plan.options["early"] != "none"
+    if option.name == MODEL.name:
+        return EMBEDDING.key in plan.options["representations"]
+    return value != option.default if option.name in NARROWING else value != "" or bool(option.parse_file)
+
+
+def _curve_rows(curves: dict[str, Any]) -> list[list[float]]:
+    roc, precision = curves["roc"], curves["precision_recall"]
+    return [[roc["x"][place], roc["y"][place], precision["y"][place - 1]] for place in range(5, len(roc["x"]), 5)]
+
+
+def _subgroups(summary: Summary, masked: bool) -> list[dict[str, Any]]:
+    rows = []
+    for facet, subgroups in summary.subgroups.items():
+        for each in subgroups:
+            if not masked or min(each.people) >= SMALLEST_SHOWN:
+                name = NAMES[each.name] if facet == "language" else each.name or "unknown"
+                rows.append(
+                    {"title": f"{facet.capitalize()}: {name}", "people": [] if masked else each.people, **each.metrics}
+                )
+    return rows
+
+
+def _balance(entry: Balance, masked: bool) -> dict[str, Any]:
+    shown: dict[str, Any] = {"name": entry["name"], "differs": entry["differs"], "difference": entry["difference"]}
+    if "classes" in entry:
+        hide = masked and min(each["people"] for each in entry["classes"]) < SMALLEST_SHOWN
+        return (
+            shown
+            | {"means": [None if hide else each for each in entry["classes"]]}
+            | ({"difference": None} if hide else {})
+        )
+    cells: dict[crosstab.Key, int] = {
+        (level["name"], label): n for level in entry["levels"] for label, n in enumerate(level["counts"])
+    }
+    counts = crosstab.with_totals(cells, masked=masked)
+    levels = [
+        {"name": level["name"] or "unknown", "counts": [counts[level["name"], n] for n in range(len(level["counts"]))]}
+        for level in entry["levels"]
+        if not masked or sum(level["counts"]) >= SMALLEST_SHOWN  # a rare answer may itself point to a person
+    ]
+    return shown | {"levels": levels} | ({"difference": None} if None in counts.values() else {})
+
+
+def _flow(summary: Summary, masked: bool) -> dict[str, Any]:
+    counts = crosstab.with_totals({(reason,): n for reason, n in summary.exclusions.items()}, masked=masked)
+    excluded = counts.get((crosstab.ALL,), 0)
+    return {
+        "considered": None if excluded is None else summary.participants + excluded,
+        "exclusions": [(reason, counts[reason,]) for reason in summary.exclusions],
+    }

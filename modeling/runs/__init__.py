@@ -1,0 +1,1 @@
+"""Configure a run, select its cohort, take its snapshot, start it, compare it and predict with it."""

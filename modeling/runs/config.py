@@ -1,0 +1,81 @@
+"""What follows from a run's configuration, and the choices that a study offers for one."""
+
+from dataclasses import replace
+from typing import Any
+
+from loquela.errors import UserError
+from modeling.evaluation import targets
+from modeling.evaluation.designs import DESIGNS
+from modeling.evaluation.method import Method, Plan, StudyData
+from modeling.evaluation.targets import Target
+from modeling.methods import registry
+from modeling.records.config import ClassConfig, RunConfig
+from modeling.runs import encoders
+from studies import consent
+from studies.models import Covariate, Group, Purpose, Sample, Study
+from studies.participants import visits
+from studies.storage.page_cache import cached_until_write
+
+
+def plan_of(config: RunConfig) -> Plan:
+    """Raises `UserError` where the choices do not go together."""
+    if config.design not in DESIGNS:
+        raise UserError(f'There is no design "{config.design}". Use one of: {", ".join(DESIGNS)}.')
+    if config.target and (config.match or config.target in config.covariates):
+        raise UserError("A score cannot be its own covariate, and matching needs classes.")
+    if config.outcome_visit and visits.rank(config.outcome_visit)[0] < visits.rank(config.visit)[0] == 1:
+        raise UserError(f'"{config.outcome_visit}" comes before "{config.visit}", so it cannot be the outcome.')
+    method = registry.get(config.method, numeric=bool(config.target))
+    return Plan(method, config.design, method.settle(config.options), config.covariates)
+
+
+def target_of(config: RunConfig) -> Target:
+    return targets.of(registry.get(config.method, numeric=bool(config.target)))
+
+
+def title_of(config: RunConfig) -> str:
+    names = config.outcome_names
+    title = (
+        f"{registry.get(config.method).title}: {' against '.join(names[::-1]) if len(names) == 2 else ', '.join(names)}"
+    )
+    if config.outcome_visit:
+        title += f" at {config.outcome_visit}"
+    return f"{title} (sealed holdout)" if config.seal else title
+
+
+def contrast(listed: list[tuple[str, list[Group]]]) -> list[ClassConfig]:
+    """From each class's name (or "") and groups, as users list them: with two classes, the cases first."""
+    groups = [group for _, members in listed for group in members]
+    if len(listed) < 2 or not all(members for _, members in listed):
+        raise UserError("A contrast needs two or more classes, each with a group.")
+    if twice := next((group for group in groups if groups.count(group) > 1), None):
+        raise UserError(f'The group "{twice.name}" is named twice. Each group can be in one class.')
+    classes = [
+        ClassConfig(name=name or " + ".join(g.name for g in members), groups=[g.pk for g in members])
+        for name, members in listed
+    ]
+    if len({each["name"] for each in classes}) < len(classes):
+        raise UserError("Two classes have the same name.")
+    return classes[::-1] if len(classes) == 2 else classes
+
+
+def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
+    """With the defaults that suit the study's data, and only the encoders that the operator offers."""
+    method = encoders.restricted(registry.get(key, numeric=numeric))
+    if method.supported is None:
+        return method
+    return replace(method, defaults={**method.defaults, "representations": method.supported(_data_of(study))})
+
+
+@cached_until_write(16)
+def _data_of(study: Study) -> StudyData:
+    people = consent.permitted(study)
+    samples = Sample.objects.published().filter(participant__in=people)
+    heard = consent.permitted(study, Purpose.ANALYSIS, Purpose.VOICE).filter(samples__recording__isnull=False)
+    languages = frozenset(samples.exclude(digest="").values_list("language", flat=True).distinct())
+    return StudyData(languages, heard.distinct().count() > 0.9 * people.count() or (heard.exists() and not languages))
+
+
+def person_level(covariates: Any) -> list[Covariate]:
+    """Those that describe a person or their visit, and so can filter and adjust a cohort."""
+    return list(covariates.exclude(level=Covariate.Level.SAMPLE))

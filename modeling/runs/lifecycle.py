@@ -1,0 +1,120 @@
+"""Start, share and compare runs. Pages and commands both call these."""
+
+import hashlib
+import uuid
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.audit import Actor
+from jobs import queue
+from loquela.errors import UserError
+from modeling.evaluation.designs import make_folds
+from modeling.evaluation.options import NARROWING
+from modeling.fitting.cohort import Cohort
+from modeling.methods import registry
+from modeling.methods.combined import COMBINED
+from modeling.methods.encoder import EMBEDDING, ENCODER
+from modeling.models import Run
+from modeling.records.config import RunConfig
+from modeling.runs import cohorts, selection, snapshot
+from modeling.runs.config import method_for, plan_of, target_of, title_of
+from studies.models import Study
+from studies.participants import sealing
+from studies.storage.page_cache import cached_until_write
+
+SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", *NARROWING)
+
+
+def preview(study: Study, config: RunConfig) -> Cohort:
+    """The cohort that the configuration would have, or the `UserError` that explains why it cannot run."""
+    cohort = cohorts.cohort_of(selection.included(selection.select(study, config)), config)
+    make_folds(plan_of(config), cohort)
+    return cohort
+
+
+def start(study: Study, config: RunConfig, by: Actor, *, lock: str = "", series: str = "") -> Run:
+    preview(study, config)
+    asked = (sorted(sorted(each["groups"]) for each in config.classes), config.target, config.outcome_visit)
+    contrast = hashlib.sha256(repr(asked).encode()).hexdigest()
+    with transaction.atomic():
+        job = queue.enqueue("run", study.pk, lock=lock)
+        run = Run.objects.create(
+            study=study, user=by, job=job, title=title_of(config), config=config, contrast=contrast, series=series
+        )
+        run.sites.set(config.sites)
+        audit.record(by, "run.start", study.pk, run)
+    return run
+
+
+def todays(run: Run) -> RunConfig:
+    """Its configuration for today's data, even if it is a version that keeps to an earlier run's."""
+    return replace(run.config, like_run=None)
+
+
+@transaction.atomic
+def open_holdout(run: Run, by: Actor) -> Run:
+    """Train the run's configuration on everyone else, and score the sealed participants. This happens once."""
+    held = sealing.closed(run.study_id)
+    if held is None:
+        raise UserError("This study has no sealed holdout, or it has been opened.")
+    sites = sorted({*run.config.sites, *sealing.sealed(run.study_id).values_list("site", flat=True)})
+    sealing.open_seal(held, by, run.pk)  # undone with the transaction if the configuration is refused
+    return start(run.study, replace(todays(run), design="holdout", seal=held.pk, sites=sites), by)
+
+
+def start_all(study: Study, config: RunConfig, by: Actor) -> tuple[str, list[str]]:
+    """Every method that suits the question, on the same folds. Returns the series, and why any was left out."""
+    series, left_out = uuid.uuid4().hex, []
+    shared = {name: config.options[name] for name in SHARED_BY_SERIES}
+    preview(study, config)
+    for key, method in registry.METHODS.items():
+        try:
+            if key != config.method and key == ENCODER.key and not _encoder_suits(study):
+                raise UserError("It needs the optional encoder to be installed, and texts in English.")
+            own = (
+                config.options
+                if key == config.method
+                else method_for(study, key, numeric=bool(config.target)).settle(shared)
+            )
+            start(study, replace(config, method=key, options=own), by, series=series)
+        except UserError as error:
+            left_out.append(f"{method.title} was left out. {error}")
+    return series, left_out
+
+
+def _encoder_suits(study: Study) -> bool:
+    return EMBEDDING.key in method_for(study, COMBINED.key).defaults["representations"]
+
+
+def cancel(run: Run, by: Actor) -> None:
+    queue.cancel(run.job)
+    audit.record(by, "run.cancel", run.study_id, run)
+
+
+def share(run: Run, shared: bool, by: Actor) -> None:
+    Run.objects.filter(pk=run.pk).update(shared=shared)
+    audit.record(by, "run.share" if shared else "run.unshare", run.study_id, run)
+
+
+def tried(run: Run) -> int:
+    """How many runs of this contrast have given a result. The best of many looks better than it is."""
+    return Run.objects.finished().filter(study=run.study_id, contrast=run.contrast).count()
+
+
+@cached_until_write(16)
+def compare(first: Run, second: Run) -> dict[str, Any]:
+    """The paired difference in AUC or R², on the repeats that both made, among those who still consent."""
+    if not first.checksum or first.checksum != second.checksum or first.headline is None or second.headline is None:
+        raise UserError("Only finished runs with the same participants, labels and folds can be compared.")
+    shared = min(first.folds.count(), second.folds.count())
+    both = [
+        snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other)), shared)
+        for run, other in ((first, second), (second, first))
+    ]
+    target = target_of(first.config)
+    if difference := target.compare(*both):
+        return {"first": target.headline(both[0]), "second": target.headline(both[1]), "difference": difference}
+    raise UserError("Too few of these runs' participants remain to compare them.")

@@ -1,0 +1,1 @@
+"""Estimates with their intervals, and tests. Free of Django."""

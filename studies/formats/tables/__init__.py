@@ -1,0 +1,1 @@
+"""Readers of tables: CSV, workbooks, REDCap exports and label files."""

@@ -1,0 +1,1 @@
+"""Readers of transcripts and timelines, one module a format, and the choice of the speaker."""

@@ -1,0 +1,1 @@
+"""Work on the whole installation: rotating the key, and compacting the database."""

@@ -1,0 +1,1 @@
+"""Who holds which roles in a study, and invitations to it."""

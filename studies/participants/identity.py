@@ -1,0 +1,72 @@
+"""Whom an id names. Uploads, consent tables, forms, search and the block on erased ids all ask here."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from jobs.batches import batched
+from studies.formats.values import ids
+from studies.models import Erasure, Participant, Site
+from studies.models.people import id_hash, id_key
+
+SiteId = tuple[int, str]  # a site's number, and the id that it gave
+
+
+@dataclass(frozen=True)
+class Match:
+    participants: list[Participant] = field(default_factory=list)
+    erasures: list[Erasure] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.participants) + len(self.erasures)
+
+
+def match(wanted: Iterable[SiteId], people: QuerySet[Participant]) -> dict[SiteId, Match]:
+    """For each id that names anyone, those of `people` and the erased whom it names.
+
+    A record with exactly this spelling is the only match. Otherwise every other spelling of the id matches.
+    """
+    matches = {}
+    for batch in batched(wanted):
+        keys = {site_id: id_key(*site_id) for site_id in batch}
+        candidates: dict[str, Match] = defaultdict(Match)
+        for participant in people.filter(id_key__in=keys.values()):
+            candidates[participant.id_key].participants.append(participant)
+        for erasure in Erasure.objects.filter(id_key__in=keys.values()):
+            candidates[erasure.id_key].erasures.append(erasure)
+        keyless = Erasure.objects.filter(id_key="", site__in={site for site, _ in batch})
+        by_hash = {erasure.local_id_hash: erasure for erasure in keyless}
+        for site_id, key in keys.items():
+            loose = candidates[key]
+            if by_hash and not _exact(site_id, loose):
+                erased = [by_hash[each] for each in possible_hashes(*site_id) & by_hash.keys()]
+                loose = Match(loose.participants, loose.erasures + erased)
+            if loose:
+                matches[site_id] = _exact(site_id, loose) or loose
+    return matches
+
+
+def find(who: str, sites: Iterable[Site], people: QuerySet[Participant]) -> Match:
+    """By a participant's code, or by the id that one of these sites gave them."""
+    sites, code = list(sites), who.strip().upper()
+    by_code = Match(list(people.filter(code=code)), list(Erasure.objects.filter(code=code, site__in=sites)))
+    at_sites = match([(site.pk, who) for site in sites], people).values()
+    return by_code or Match(
+        [participant for each in at_sites for participant in each.participants],
+        [erasure for each in at_sites for erasure in each.erasures],
+    )
+
+
+def possible_hashes(site: int, local_id: str) -> set[str]:
+    """For the erasures and ledger entries of release 0.1.0, which know only the hash of one spelling."""
+    return {id_hash(site, spelling) for spelling in {local_id, *ids.spellings(local_id)}}
+
+
+def _exact(site_id: SiteId, candidates: Match) -> Match:
+    spelled = id_hash(*site_id)
+    return Match(
+        [each for each in candidates.participants if each.local_id_hash == spelled],
+        [each for each in candidates.erasures if each.local_id_hash == spelled],
+    )

@@ -1,0 +1,1 @@
+"""Redact stored samples, and record what reviewers decide about them."""

@@ -1,0 +1,1 @@
+"""Encrypted files, uploads in transit, and the cache that pages share."""

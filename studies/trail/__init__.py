@@ -1,0 +1,1 @@
+"""A study's audit trail, as administrators read it."""
