@@ -160,6 +160,7 @@ class _Walk:
             return None
         if not all(self.content(word) or r.among(word, "particles", "units") or step == 1 for word in name):
             return None
+        is_article = r.among(place, "determiners")  # "um" and "una" are far more often that than a number
         while self._runs_on(place + step, step):
             if self._is_number_word(place + step):
                 place += step
@@ -178,7 +179,7 @@ class _Walk:
         counts = r.among(last + 1, "measures") and step == 1
         return (
             (first, last)
-            if (located or proper) and not counts and self.content(max(name) if step < 0 else at)
+            if (located or (proper and not is_article)) and not counts and self.content(max(name) if step < 0 else at)
             else None
         )
 

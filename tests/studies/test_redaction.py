@@ -231,6 +231,10 @@ def test_spoken_and_typeset_identifiers_are_found(language, text, hidden):
     assert hidden in [text[span.start : span.end] for span in detect.redact([text], language)[0]]
 
 
+def test_an_article_after_a_false_start_is_no_house_number():
+    assert detect.redact(["ele ficou no jardim abraç abraçando um um cachorro"], "pt") == [[]]
+
+
 @pytest.mark.parametrize(
     "text",
     [
