@@ -27,7 +27,7 @@ TRANSCRIPTS: dict[str, tuple[str, Callable[[Source], Transcript]]] = {
 }
 _ABOUT_THE_DATA = re.compile(r"(?i)0?(?:read_?me|licen[cs]e|copying|changelog|leeme|leiame).*|metadata")
 _DAIC_FEATURES = re.compile(r"_(?:COVAREP|FORMANT|CLNF_\w+)$")
-_CONVERTIBLE = {".doc", ".rtf", ".odt", ".pdf", ".numbers", ".sav", ".dta", ".rar", ".7z", ".gz", ".tar", ".wma"}
+_CONVERTIBLE = {".doc", ".rtf", ".odt", ".pdf", ".numbers", ".sav", ".dta", ".rar", ".7z", ".gz", ".tar"}
 _KINDS = "CSV, TSV, xlsx, ods, JSON Lines, txt, docx, CHAT, SALT, TextGrid, ELAN, WebVTT, SRT, Whisper JSON, XML or zip"
 
 

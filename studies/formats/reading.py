@@ -16,7 +16,7 @@ from studies.formats.paths import Paths
 from studies.formats.records import Item, Problem, Record, Unreadable, guarded
 from studies.formats.tables import grids, labels, workbooks
 from studies.formats.tables.plain_table import Table
-from studies.formats.transcripts import timelines, transcript
+from studies.formats.transcripts import stories, timelines
 from studies.formats.transcripts.transcript import Transcript
 from studies.formats.values.fields import Fields
 from studies.formats.values.mapping import Mapping, Understanding
@@ -129,7 +129,7 @@ class Reading:
                 elif table.is_transcript:
                     yield from self._stories(source, item, record)
                 else:
-                    yield from transcript.records(item, record, {}, self.mapping, self.understood)
+                    yield from stories.records(item, record, {}, self.mapping, self.understood)
             except Unreadable as error:
                 yield error.problem(table.name, record.line)
 
@@ -146,11 +146,11 @@ class Reading:
     def _stories(self, source: Source, found: Transcript, about: Record) -> Iterator[Record]:
         audio = about.audio or self._recording_of(source, found.media)
         said = self._paths.apply(source, about, self._fields())
-        stories = list(transcript.records(found, about, said, self.mapping, self.understood))
+        told = list(stories.records(found, about, said, self.mapping, self.understood))
         _check_id(about)
         # Without times, a recording of several stories belongs to none of them.
-        whole = len(stories) > 1 and not all(any(t.own and t.end for t in story.turns) for story in stories)
-        yield from (replace(story, audio="" if whole else audio) for story in stories)
+        whole = len(told) > 1 and not all(any(t.own and t.end for t in story.turns) for story in told)
+        yield from (replace(story, audio="" if whole else audio) for story in told)
         if whole and audio:
             yield replace(about, audio=audio, notices=[])
 

@@ -9,6 +9,7 @@ from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
 
 SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".aiff", ".webm", ".mp4"}
+SUFFIXES |= {".mov", ".mkv", ".mka", ".m4v", ".oga", ".weba", ".wma", ".wmv", ".avi", ".caf", ".amr", ".3gp"}
 
 
 def path_from(table: str, cell: str) -> str:
