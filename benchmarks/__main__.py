@@ -1,7 +1,6 @@
 """Run benchmarks one after the other, each with the arguments behind the documented figures.
 
-Without a name: those on the benchmarks page. `all` adds those that stand on the pages of importing, redaction and the
-methods.
+Without a name it runs the main ones, and `all` adds the others.
 """
 
 import argparse
@@ -11,8 +10,8 @@ import time
 
 from benchmarks.harness import ROOT
 
-ON_THE_PAGE = ("annotation", "narrative", "workers", "product", "pages", "coverage", "combined", "follow_up")
-ELSEWHERE = {
+MAIN = ("annotation", "narrative", "workers", "product", "pages", "coverage", "combined", "follow_up")
+OTHERS = {
     "drop_ins": [""],
     "importing": [""],
     "redaction": ["--presidio .venv/presidio"],
@@ -25,7 +24,7 @@ ELSEWHERE = {
     "speech_accuracy": [""],
     "speech": ["--files 40"],
 }
-CALLS = {name: [""] for name in ON_THE_PAGE} | ELSEWHERE
+CALLS = {name: [""] for name in MAIN} | OTHERS
 
 
 def main(names: list[str]) -> None:
@@ -47,4 +46,4 @@ if __name__ == "__main__":
     asked = parser.parse_args().names
     if unknown := set(asked) - {"all", *CALLS}:
         parser.error(f"there is no benchmark {min(unknown)}")
-    main(list(CALLS) if "all" in asked else asked or list(ON_THE_PAGE))
+    main(list(CALLS) if "all" in asked else asked or list(MAIN))
