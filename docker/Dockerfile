@@ -1,17 +1,23 @@
-FROM python:3.12-slim
-
-ARG LANGUAGES="en es pt"
-ENV LOQUELA_HOME=/data LOQUELA_PIPELINES=/opt/pipelines NUMBA_CACHE_DIR=/tmp/numba PYTHONUNBUFFERED=1
+# Praat has no wheel for Linux on Arm, so the packages are installed in a stage that has compilers.
+FROM python:3.12 AS build
 
 COPY . /src
-RUN pip install --no-cache-dir "/src[s3]" \
-    && LOQUELA_HOME=/tmp/build loquela fetch $LANGUAGES \
-    && chmod -R a+rX /opt/pipelines \
-    && rm -rf /src /tmp/build /tmp/numba \
-    && useradd --create-home --uid 1000 loquela \
-    && install -d -o loquela -m 700 /data
+RUN python -m venv /opt/loquela && /opt/loquela/bin/pip install --no-cache-dir "/src[s3]"
+
+ARG LANGUAGES="en es pt"
+RUN LOQUELA_HOME=/tmp/build LOQUELA_PIPELINES=/opt/pipelines /opt/loquela/bin/loquela fetch $LANGUAGES \
+    && mkdir -p /opt/pipelines && chmod -R a+rX /opt/pipelines
+
+FROM python:3.12-slim
+
+ENV PATH=/opt/loquela/bin:$PATH LOQUELA_HOME=/data LOQUELA_PIPELINES=/opt/pipelines
+ENV NUMBA_CACHE_DIR=/tmp/numba PYTHONUNBUFFERED=1
+
+COPY --from=build /opt /opt
+RUN useradd --create-home --uid 1000 loquela
+RUN install -d -o loquela -m 700 /data /backups
 
 USER loquela
-VOLUME /data
+VOLUME /data /backups
 EXPOSE 8000
 ENTRYPOINT ["loquela"]

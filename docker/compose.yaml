@@ -3,11 +3,7 @@ name: loquela
 
 x-loquela: &loquela
   image: loquela
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
-    args:
-      LANGUAGES: ${LOQUELA_LANGUAGES:-en es pt}
+  pull_policy: never # the image is built here, by `web`
   init: true
   restart: unless-stopped
   env_file: [{ path: .env, required: false }] # any further setting
@@ -38,6 +34,12 @@ services:
 
   web:
     <<: *loquela
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      args:
+        LANGUAGES: ${LOQUELA_LANGUAGES:-en es pt}
+    volumes: [home:/data, backups:/backups]
     command: [serve, --host, 0.0.0.0, --port, "8000", --no-worker]
     networks: [outer, inner] # outer: for mail and single sign-on, if they are used
     healthcheck:
@@ -81,5 +83,6 @@ networks:
 
 volumes:
   home:
+  backups:
   database:
   certificates:

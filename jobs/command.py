@@ -3,6 +3,7 @@
 import signal
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +14,7 @@ from django.utils.module_loading import import_string
 from filelock import FileLock
 from tqdm import tqdm
 
-from jobs import liveness, queue, runner
+from jobs import failures, liveness, queue, runner
 from jobs.models import Job
 from jobs.worker import Worker
 from loquela.errors import UserError
@@ -35,10 +36,8 @@ class InstallationCommand(BaseCommand):
             return super().execute(*args, **options)
         except UserError as error:
             raise CommandError(str(error)) from error
-        except OSError as error:
-            raise CommandError(
-                f"A file could not be read or written: {error.strerror or type(error).__name__}."
-            ) from error
+        except (OSError, *failures.DATABASE_ERRORS) as error:
+            raise CommandError(failures.explain(error)) from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
         finally:
@@ -49,16 +48,12 @@ class InstallationCommand(BaseCommand):
         interrupt_on_signals()
         try:
             self._follow(job, preload)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, UserError, *failures.DATABASE_ERRORS):
             self.stop_worker()
-            queue.cancel(job)
+            with suppress(*failures.DATABASE_ERRORS):
+                queue.cancel(job)
+                runner.undo_stopped()
             raise
-        finally:
-            runner.undo_stopped()
-        while job.finished is None:
-            time.sleep(0.05)
-            runner.undo_stopped()
-            job.refresh_from_db()
         if job.state != Job.State.DONE:
             raise UserError(job.error or "The job was cancelled.")
 
@@ -66,20 +61,26 @@ class InstallationCommand(BaseCommand):
         layout = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed}"
         stage = ""
         with tqdm(desc=job.title, total=1, bar_format=layout, leave=False, disable=None) as bar:
-            while job.active:
-                if self._worker is None and not liveness.any_worker():
-                    self._worker = Worker(preload)
-                if self._worker and not self._worker.process.is_alive():
-                    queue.cancel(job)
-                    raise UserError("The worker stopped by itself. Its last messages are above.")
-                time.sleep(0.05)
-                job.refresh_from_db(fields=["state", "stage", "done", "total", "error", "finished"])
+            while job.finished is None:
+                failures.once_reachable(lambda: self._look_after(job, preload))
                 if bar.disable and job.stage != stage:
                     self.stderr.write(f"{job.stage}…", style_func=str)
                 stage = job.stage
                 bar.set_description_str(stage or job.title, refresh=False)
                 bar.n = job.done / max(job.total, 1)
                 bar.refresh()
+        job.refresh_from_db()
+
+    def _look_after(self, job: Job, preload: Iterable[str]) -> None:
+        failures.require_room()
+        if self._worker is None and job.active and not liveness.any_worker():
+            self._worker = Worker(preload)
+        if self._worker:
+            self._worker.tend()
+        time.sleep(0.05)
+        job.refresh_from_db(fields=["state", "stage", "done", "total", "error", "finished"])
+        if not job.active:
+            runner.undo_stopped()
 
     def stop_worker(self) -> None:
         if self._worker:
@@ -100,7 +101,7 @@ def _migrate() -> None:
         try:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
-            raise UserError(f"The database cannot be opened: {error}") from error
+            raise UserError(failures.disk_fault(error) or f"The database cannot be opened: {error}") from error
         whole = settings.MADE_AFTER_MIGRATING in connection.introspection.table_names()
         if not whole or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

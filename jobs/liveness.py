@@ -12,6 +12,7 @@ from jobs import queue
 from jobs.models import Job, WorkerPresence
 
 MOST_CRASHES = 3
+KILLED = "The machine may have run out of memory."
 
 
 def this_process() -> str:
@@ -44,17 +45,18 @@ def sweep() -> None:
     """Requeue the work of dead workers, and wake a worker for jobs whose message may have been lost."""
     for job in Job.objects.filter(state=Job.State.RUNNING).defer("params"):
         if not is_alive(job.process, job.heartbeat):
-            requeue(Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING), crashed=True)
+            requeue(Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING), crash=KILLED)
     WorkerPresence.objects.filter(heartbeat__lt=stale_before()).delete()
     unattended = Job.objects.filter(finished=None).exclude(state__in=[Job.State.RUNNING, Job.State.WAITING])
     queue.wake(min(unattended.count(), 2))
 
 
-def requeue(jobs: QuerySet[Job], *, crashed: bool) -> None:
-    if crashed:
+def requeue(jobs: QuerySet[Job], *, crash: str = "") -> None:
+    """`crash` is the likely cause, unless the jobs were stopped on purpose."""
+    if crash:
         for job in jobs.filter(crashes__gte=MOST_CRASHES - 1):
-            fail(job, f"Its worker stopped {MOST_CRASHES} times. The machine may have run out of memory.")
-    queue.wake(jobs.update(state=Job.State.QUEUED, crashes=F("crashes") + int(crashed)))
+            fail(job, f"Its worker stopped {MOST_CRASHES} times. {crash}")
+    queue.wake(jobs.update(state=Job.State.QUEUED, crashes=F("crashes") + (1 if crash else 0)))
 
 
 def fail(job: Job, cause: str) -> None:

@@ -3,10 +3,9 @@
 import logging
 from typing import Any
 
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
-from kombu.exceptions import OperationalError
+from django.utils.module_loading import import_string
 
 from jobs.models import Job
 
@@ -37,12 +36,20 @@ def stop(job_id: int, state: Job.State, error: str = "") -> None:
     wake()
 
 
+def celery_app() -> Any:
+    """Loaded on first need, since many commands have none."""
+    return import_string("loquela.celery.app")
+
+
 def wake(workers: int = 1) -> None:
     def send() -> None:
+        from kombu.exceptions import OperationalError
+
         try:
             for _ in range(min(workers, 64)):
-                current_app.send_task(TASK, ignore_result=True)
+                celery_app().send_task(TASK, ignore_result=True)
         except (OperationalError, OSError):
             logger.warning("The broker cannot be reached. Queued jobs start when it is back.")
 
-    transaction.on_commit(send)
+    if workers > 0:
+        transaction.on_commit(send)

@@ -1,20 +1,19 @@
 """Claim jobs and run them."""
 
 import logging
-import mmap
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, InterfaceError, OperationalError, connection, transaction
+from django.db import DatabaseError, IntegrityError, InterfaceError, connection, transaction
 from django.db.models import F, Min, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from jobs import liveness, queue
+from jobs import failures, liveness, queue
 from jobs.attempt import Attempt, Next, Superseded
 from jobs.models import Job
 from loquela.errors import UserError
@@ -22,26 +21,23 @@ from loquela.errors import UserError
 State = Job.State
 MOST_ROUNDS = 50
 logger = logging.getLogger(__name__)
-_closing = mmap.mmap(-1, 1)  # a byte that the forked pool processes share with their parent
+closing = threading.Event()  # set when this process is to end its present job, and take no other
+working = threading.RLock()  # held while it has a job
 
 
 def work() -> None:
     """Run jobs until none is queued, or the worker is closing."""
     try:
-        while not _closing[0]:
-            undo_stopped()
-            job = claim()
-            if job is None:
-                return
-            execute(job)
-    except (OperationalError, InterfaceError):  # once the database is back, a sweep wakes a worker
-        logger.warning("The database cannot be reached.")
+        with working:
+            while not closing.is_set():
+                undo_stopped()
+                job = claim()
+                if job is None:
+                    return
+                execute(job)
+    except failures.DATABASE_ERRORS as error:  # once the database is back, a sweep wakes a worker
+        logger.warning(failures.explain(error))
         connection.close()
-
-
-def close(**_: object) -> None:
-    """Let each of this worker's processes end its present job, and take no other."""
-    _closing[0] = True
 
 
 def claim() -> Job | None:
@@ -86,13 +82,19 @@ def execute(job: Job) -> None:
         pass
     except UserError as error:
         _fail(attempt, str(error))
-    except (OperationalError, InterfaceError):
-        logger.exception("Job %s lost the database", job.pk)
+    except failures.DATABASE_ERRORS as error:
         connection.close()
-        liveness.requeue(attempt.row, crashed=True)
+        cause = failures.explain(error)
+        logger.warning("Job %s was interrupted. %s", job.pk, cause)
+        if failures.disk_fault(error):
+            _fail(attempt, cause)
+        else:
+            failures.once_reachable(lambda: liveness.requeue(attempt.row, crash=cause))
     except OSError as error:
         logger.exception("Job %s failed", job.pk)
-        _fail(attempt, f"A file could not be read or written: {error.strerror or type(error).__name__}.")
+        _fail(attempt, failures.explain(error))
+    except MemoryError:
+        _fail(attempt, "The machine ran out of memory. Use fewer processes at once (LOQUELA_WORKERS), or less data.")
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
         _fail(attempt, f"An unexpected {type(error).__name__} ended job {job.pk}. The worker's log says where.")
@@ -131,8 +133,11 @@ def _continue(attempt: Attempt, following: Next) -> None:
 
 
 def _fail(attempt: Attempt, cause: str) -> None:
-    if attempt.row.exists():
-        liveness.fail(attempt.job, cause)
+    def record() -> None:
+        if attempt.row.exists():
+            liveness.fail(attempt.job, cause)
+
+    failures.once_reachable(record)
 
 
 def undo_stopped() -> None:
@@ -143,6 +148,8 @@ def undo_stopped() -> None:
             try:
                 if undo := settings.JOB_KINDS[job.kind].undo:
                     import_string(undo)(job)
+            except failures.DATABASE_ERRORS:
+                raise
             except Exception:
                 logger.exception("Job %s could not be undone, and will be tried again", job.pk)
             else:

@@ -1,128 +1,141 @@
-"""Run a Celery worker, in this process or as a child of it."""
+"""A worker is one process a core, each a Celery consumer, and the process that started them and looks after them.
 
-import gc
+The processes share nothing but the database and the broker. So they behave alike whether they are forked or spawned,
+and any of them may be killed at any moment. Neither holds for Celery's own pool, whose processes share locks.
+"""
+
 import logging
-import multiprocessing
 import os
 import signal
 import socket
 import threading
 import time
-import warnings
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
-from itertools import count
-from typing import Any
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 
-from celery import current_app
-from celery.exceptions import SecurityWarning
-from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection, connections
+from django.db import connection, connections
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from jobs import liveness, queue, runner
+from jobs import failures, liveness, processes, queue, runner
 from jobs.models import Job, WorkerPresence
+from loquela.errors import UserError
 
 SWEEP_SECONDS = 3
-SWEEPS_BETWEEN_CHORES = 100
-ORPHANED_TENTHS = 50  # of a second
+CHORE_SECONDS = 300
+MOST_FAULTS_A_MINUTE = 3  # for each process
 logger = logging.getLogger(__name__)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class Worker:
+    """Whoever makes one calls `tend` often, or `run`, and `stop` at the end."""
+
+    def __init__(self, preload: Iterable[str] = ()) -> None:
+        if processes.FORKS:
+            for module in preload:  # once here, and not again in each process
+                import_module(module)
+        count = settings.WORKERS or processes.cores()
+        self.processes = [_start() for _ in range(count)]
+        self._faults: deque[float] = deque(maxlen=MOST_FAULTS_A_MINUTE * count)
+        self._next_sweep = self._next_chores = 0.0
+
+    def tend(self) -> None:
+        """Replace the processes that have died, and take up the jobs of any worker that has."""
+        for place, process in enumerate(self.processes):
+            if process.exitcode is not None:
+                if process.exitcode > 0:  # and not killed
+                    self._count_fault()
+                self.processes[place] = _start()
+                self._next_sweep = 0
+        if time.monotonic() >= self._next_sweep:
+            self._next_sweep = time.monotonic() + SWEEP_SECONDS
+            WorkerPresence.objects.update_or_create(
+                process=liveness.this_process(), defaults={"heartbeat": timezone.now()}
+            )
+            liveness.sweep()
+        if time.monotonic() >= self._next_chores:
+            self._next_chores = time.monotonic() + CHORE_SECONDS
+            _do_chores()
+
+    def run(self, until: Sequence[BaseProcess] = ()) -> None:
+        """Tend the processes until an interrupt, or until one of these others ends."""
+        while all(other.is_alive() for other in until):
+            try:
+                self.tend()
+            except (*failures.DATABASE_ERRORS, OSError) as error:
+                logger.warning(failures.explain(error))
+                connection.close()
+            wait([process.sentinel for process in (*self.processes, *until)], SWEEP_SECONDS)
+
+    def finish(self) -> None:
+        """Let each process end its present job, and take no other."""
+        for process in self.processes:
+            process.terminate()
+        for process in self.processes:
+            process.join()
+
+    def stop(self) -> None:
+        """At once. Jobs resume from their rows, so nothing is lost."""
+        for process in self.processes:
+            process.kill()
+        for process in self.processes:
+            process.join()
+        ours = [f"{socket.gethostname()}:{process.pid}" for process in self.processes]
+        connection.close()  # an interrupt may have left it in the middle of a query
+        with suppress(*failures.DATABASE_ERRORS):  # the next worker's sweep does the same
+            WorkerPresence.objects.filter(process=liveness.this_process()).delete()
+            liveness.requeue(Job.objects.filter(state=Job.State.RUNNING, process__in=ours))
+
+    def _count_fault(self) -> None:
+        failures.require_room()
+        self._faults.append(time.monotonic())
+        if len(self._faults) == self._faults.maxlen and self._faults[-1] - self._faults[0] < 60:
+            raise UserError("The worker's processes keep stopping by themselves. Their last messages are above.")
 
 
-def run(parent: int | None = None) -> None:
-    """Work until stopped, or until the given parent process is gone."""
+def _start() -> BaseProcess:
+    return processes.start("jobs.worker.consume", when_orphaned=signal.SIGKILL)
+
+
+def _do_chores() -> None:
+    for chore in settings.CHORES:
+        try:
+            import_string(chore)()
+        except failures.DATABASE_ERRORS:
+            raise
+        except Exception:  # jobs must go on
+            logger.exception("The chore %s failed", chore)
+
+
+def consume() -> None:
+    """The life of one process."""
+    signal.signal(signal.SIGTERM, _close)
+    threading.Thread(target=_exit_when_closed, daemon=True).start()
+    runner.work()  # what is queued need not wait for Celery to start
+    connections.close_all()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page
-    warnings.filterwarnings("ignore", category=SecurityWarning)  # about pickles run as root; none is accepted
-    processes = settings.WORKERS or cores()
-
-    def begin_sweeping(sender: Any, **_: object) -> None:
-        # First, so that a change in billiard's private names cannot keep dead workers' jobs from being taken up.
-        threading.Thread(target=_keep_watch, args=(liveness.this_process(), parent), daemon=True).start()
-        queue.wake(processes)
-        if shared := sender.pool._pool._inqueue:  # with Redis, each process has a queue of its own
-            threading.Thread(target=_free_orphaned_lock, args=(shared,), daemon=True).start()
-
-    worker_ready.connect(begin_sweeping, weak=False)
-    worker_shutting_down.connect(runner.close)
-    gc.freeze()  # the libraries stay shared between the processes, and out of their garbage collections
-    current_app.Worker(
-        concurrency=processes,
+    queue.celery_app().WorkController(
+        pool_cls="solo",
+        concurrency=1,
         hostname=liveness.this_process().replace(":", "-"),
-        loglevel="WARNING",
-        quiet=True,
         without_mingle=True,
         without_gossip=True,
         without_heartbeat=True,
     ).start()
+    raise SystemExit("A worker's process has stopped listening to the broker.")
 
 
-def _keep_watch(process: str, parent: int | None) -> None:
-    for sweeps in count():
-        if parent and os.getppid() != parent:
-            os.killpg(0, signal.SIGKILL)
-        try:
-            WorkerPresence.objects.update_or_create(process=process, defaults={"heartbeat": timezone.now()})
-            liveness.sweep()
-            if sweeps % SWEEPS_BETWEEN_CHORES == 0:
-                for chore in settings.CHORES:
-                    import_string(chore)()
-        except (OperationalError, InterfaceError):
-            logger.warning("The database cannot be reached.")
-        except Exception:  # without this thread, no dead worker's job would ever be taken up
-            logger.exception("A sweep failed")
-        connection.close()  # a replacement pool process must not inherit it
-        time.sleep(SWEEP_SECONDS)
+def _close(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a signal to the whole group comes again from the parent
+    runner.closing.set()
 
 
-def _free_orphaned_lock(shared: Any) -> None:
-    """An idle pool process holds the lock of the pool's queue. If it is killed then, no other would ever read again.
-
-    A live holder reads a message at once, so one that waits while the lock stays held means that the holder is dead.
-    """
-    stuck = 0
-    with suppress(OSError):  # the pool has closed its queue
-        while True:
-            time.sleep(0.1)
-            stuck = stuck + 1 if shared._rlock._semlock._is_zero() and shared._reader.poll() else 0
-            if stuck > ORPHANED_TENTHS:
-                shared._rlock.release()
-                stuck = 0
-
-
-class Worker:
-    """A worker that lives as long as the command that started it."""
-
-    def __init__(self, preload: Iterable[str] = ()) -> None:
-        for module in preload:  # once here, and not again in each pool process
-            import_module(module)
-        connections.close_all()
-        self.process = multiprocessing.get_context("fork").Process(target=self._run, args=(os.getpid(),))
-        self.process.start()
-
-    @staticmethod
-    def _run(parent: int) -> None:
-        os.setsid()  # Ctrl-C reaches the command, which decides what happens to the jobs
-        os.dup2(2, 1)  # standard output carries the command's result
-        run(parent)
-
-    def stop(self) -> None:
-        """Jobs resume from their rows, so nothing is gained by waiting for them."""
-        group = self.process.pid or 0
-        ours = []
-        for job in Job.objects.filter(state=Job.State.RUNNING, process__startswith=f"{socket.gethostname()}:"):
-            with suppress(ProcessLookupError):
-                if os.getpgid(int(job.process.rpartition(":")[2])) == group:
-                    ours.append(job.process)
-        with suppress(ProcessLookupError):
-            os.killpg(group, signal.SIGKILL)
-        self.process.kill()
-        self.process.join()
-        WorkerPresence.objects.filter(process=f"{socket.gethostname()}:{group}").delete()
-        liveness.requeue(Job.objects.filter(state=Job.State.RUNNING, process__in=ours), crashed=False)
+def _exit_when_closed() -> None:
+    runner.closing.wait()
+    with runner.working:
+        os._exit(0)

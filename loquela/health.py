@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from celery import current_app
 from django.contrib.auth.decorators import login_not_required
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.http import HttpRequest, JsonResponse
 
-from jobs import liveness
+from jobs import liveness, queue
 
 
 @login_not_required
@@ -23,7 +22,7 @@ def ready(request: HttpRequest) -> JsonResponse:
         "database": _answers(lambda: connection.cursor().execute("SELECT 1")),
         "files": _answers(lambda: default_storage.exists("probe")),
         "broker": _answers(
-            lambda: current_app.connection(connect_timeout=2).ensure_connection(max_retries=0).release()
+            lambda: queue.celery_app().connection(connect_timeout=2).ensure_connection(max_retries=0).release()
         ),
     }
     parts["worker"] = parts["database"] and liveness.any_worker()

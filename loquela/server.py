@@ -1,18 +1,20 @@
 """Run the web server and a worker together until one ends or the operator stops them."""
 
-import multiprocessing
+import signal
 import socket
-from multiprocessing.connection import wait
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
-from jobs import worker
+from jobs import processes
 from jobs.command import interrupt_on_signals
+from jobs.worker import Worker
 from loquela.errors import UserError
+
+# Longer than a proxy keeps an idle connection. Otherwise it may send a POST just as we close, and answer with a 502.
+KEEPALIVE_SECONDS = 130
 
 
 class WebServer(BaseApplication):
@@ -23,9 +25,10 @@ class WebServer(BaseApplication):
     def load_config(self) -> None:
         options = {
             "bind": f"fd://{self.listener.fileno()}",
-            "workers": min(4, worker.cores()),
+            "workers": min(4, processes.cores()),
             "threads": 8,
-            "preload_app": True,
+            "preload_app": processes.FORKS,
+            "keepalive": KEEPALIVE_SECONDS,
             "graceful_timeout": 5,
             "loglevel": "warning",
             "control_socket_disable": True,
@@ -44,21 +47,27 @@ def listen(host: str, port: int) -> socket.socket:
         raise UserError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port.") from error
 
 
+def run_web_server(listener: socket.socket) -> None:
+    WebServer(listener).run()
+
+
 def serve(listener: socket.socket, *, with_worker: bool) -> None:
-    get_resolver().check()  # loads every page's code once, before the processes part
-    connections.close_all()
-    web = multiprocessing.get_context("fork").Process(target=lambda: WebServer(listener).run())
-    web.start()
+    if processes.FORKS:
+        get_resolver().check()  # loads every page's code once, before the processes part
+    web = processes.start("loquela.server.run_web_server", listener, when_orphaned=signal.SIGQUIT)
     listener.close()
-    background = worker.Worker() if with_worker else None
-    interrupt_on_signals()
+    worker = None
     try:
-        wait([web.sentinel, *([background.process.sentinel] if background else [])])
-        raise UserError("The web server or the worker stopped by itself. Its last messages are above.")
+        interrupt_on_signals()
+        if with_worker:
+            worker = Worker()
+            worker.run(until=[web])
+        web.join()
+        raise UserError("The web server stopped by itself. Its last messages are above.")
     except KeyboardInterrupt:
         pass
     finally:
         web.terminate()
-        if background:
-            background.stop()
+        if worker:
+            worker.stop()
         web.join()

@@ -5,9 +5,12 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import boto3
 import psutil
@@ -76,14 +79,18 @@ def test_a_worker_is_killed_mid_fold(loquela, samples):
         loquela.start("worker", LOQUELA_STALE_SECONDS="5")
 
 
-def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(loquela, samples):
+@pytest.mark.parametrize("whole_group", [False, True])
+def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(loquela, samples, whole_group):
     worker = loquela.start("worker")
     loquela("ingest", "pilot", samples, *INGEST)
     analysis = loquela.start(*ANALYZE, "repeats=100")
     reach(analysis, "Fitting")
     analysis.kill()  # or it would start a worker of its own
+    if whole_group:  # as systemd does
+        for process in psutil.Process(worker.pid).children():
+            process.terminate()
     worker.terminate()
-    worker.wait(120)
+    assert worker.wait(120) == 0
     left = "from jobs.models import Job; print(*Job.objects.exclude(parent=None).values_list('state', flat=True))"
     assert set(loquela.python(left).split()) - {"done"} == {"queued"}
 
@@ -132,20 +139,98 @@ def test_redis_is_restarted_and_flushed_mid_run(loquela, samples, tmp_path):
         server.kill()
 
 
-def test_postgresql_is_restarted_mid_run(tmp_path, samples):
-    need(
-        shutil.which("redis-server") and Path("/usr/lib/postgresql").is_dir(),
-        "Debian's PostgreSQL and Redis are needed",
-    )
+@pytest.fixture
+def on_private_servers(tmp_path):
+    present = shutil.which("redis-server") and Path("/usr/lib/postgresql").is_dir()
+    need(present, "Debian's PostgreSQL and Redis are needed")
     with private_servers() as environment:
         loquela = Installation(tmp_path / "home", environment)
         try:
-            with mid_run(loquela, samples):
-                subprocess.run(
-                    environment["RESTART_POSTGRES"], shell=True, check=True, cwd="/", stdout=subprocess.DEVNULL
-                )
+            yield loquela
         finally:
             loquela.stop()
+
+
+def restart_postgresql(loquela):
+    subprocess.run(loquela.environment["RESTART_POSTGRES"], shell=True, check=True, cwd="/", stdout=subprocess.DEVNULL)
+
+
+def test_postgresql_is_restarted_mid_run(on_private_servers, samples):
+    with mid_run(on_private_servers, samples):
+        restart_postgresql(on_private_servers)
+
+
+def test_a_command_with_its_own_worker_waits_out_a_restart_of_postgresql(on_private_servers, samples):
+    loquela = on_private_servers
+    loquela("ingest", "pilot", samples, *INGEST)
+    analysis = loquela.start(*ANALYZE, "repeats=2")
+    reach(analysis, "Fitting")
+    restart_postgresql(loquela)
+    result, messages = analysis.communicate(timeout=180)
+    assert "Waiting for it to return" in messages
+    assert "Traceback" not in messages
+    assert '"frames"' not in messages
+    assert json.loads(result)["participants"] == 36
+
+
+def test_the_main_job_runs_in_spawned_processes_as_on_macos(loquela, samples):
+    loquela.environment["LOQUELA_START_METHOD"] = "spawn"
+    server, link = loquela.serve()
+    assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
+    assert json.loads(loquela(*ANALYZE, "repeats=1").stdout)["participants"] == 36
+    assert json.load(urlopen(link.split("/accounts")[0] + "/ready"))["worker"]
+    assert any("spawn_main" in " ".join(child.cmdline()) for child in psutil.Process(server.pid).children())
+
+
+def test_a_killed_server_leaves_no_process_and_frees_its_port(loquela):
+    server, link = loquela.serve()
+    browser = HTTPConnection("127.0.0.1", port := urlsplit(link).port)
+    browser.request("GET", "/health")
+    assert browser.getresponse().read()
+    time.sleep(3)  # longer than gunicorn's own limit for an idle connection
+    browser.request("GET", "/health")
+    assert browser.getresponse().status == 200
+    family = psutil.Process(server.pid).children(recursive=True)
+    server.kill()
+    wait_until(lambda: not any(map(is_running, family)), seconds=20)
+    socket.create_server(("127.0.0.1", port)).close()
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], capture_output=True)
+    if mounted.returncode:
+        pytest.skip("a small file system cannot be mounted here")
+    yield disk
+    subprocess.run(["umount", disk], check=True)
+
+
+def fill(disk, leaving):
+    (disk / "filler").unlink(missing_ok=True)
+    (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - leaving))
+
+
+def test_a_full_disk_is_named_and_the_work_succeeds_once_there_is_room(small_disk, samples):
+    loquela = Installation(small_disk / "home", {"DATABASE_URL": "", "REDIS_URL": ""})
+    full = f"The disk that holds {loquela.home} is full"
+    loquela("compact")
+    fill(small_disk, leaving=1_300_000)  # enough to begin
+    assert full in loquela("ingest", "pilot", samples, *INGEST, ok=False).stderr.splitlines()[-1]
+    (small_disk / "filler").unlink()
+    loquela("ingest", "pilot", samples, *INGEST)
+    assert loquela.python(COUNT) == "36 108 0"
+    for room in (1_300_000, 0):
+        fill(small_disk, leaving=room)
+        assert full in loquela(*ANALYZE, ok=False).stderr.splitlines()[-1]
+    (small_disk / "filler").unlink()
+    assert json.loads(loquela(*ANALYZE, "repeats=1").stdout)["participants"] == 36
 
 
 @pytest.mark.both

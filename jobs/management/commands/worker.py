@@ -3,11 +3,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.db import connections
-from django.utils.module_loading import import_string
 
-from jobs import liveness, worker
-from jobs.command import InstallationCommand
+from jobs import liveness
+from jobs.command import InstallationCommand, interrupt_on_signals
+from jobs.worker import Worker
 from loquela.errors import UserError
 
 
@@ -18,10 +17,13 @@ class Command(InstallationCommand):
         parser.add_argument("--check", action="store_true", help="only tell whether one is alive on this machine")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not options["check"]:
-            for kind in settings.JOB_KINDS.values():  # once here, and not again in each pool process
-                import_string(kind.run)
-            connections.close_all()
-            worker.run()
-        elif not liveness.any_worker(f"{socket.gethostname()}:"):
-            raise UserError("No worker is alive on this machine.")
+        if options["check"]:
+            if not liveness.any_worker(f"{socket.gethostname()}:"):
+                raise UserError("No worker is alive on this machine.")
+            return
+        interrupt_on_signals()
+        self._worker = Worker(kind.run.rpartition(".")[0] for kind in settings.JOB_KINDS.values())
+        try:
+            self._worker.run()
+        except KeyboardInterrupt:
+            self._worker.finish()  # a second interrupt stops it at once
