@@ -1,0 +1,1 @@
+"""Tables of features that were computed elsewhere: reading, storing and looking them up."""
