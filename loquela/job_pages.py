@@ -38,7 +38,9 @@ def notices(request: HttpRequest, study: str) -> HttpResponse:
         user=access.user, seen=False, job__state__in=[Job.State.DONE, Job.State.FAILED]
     )
     stuck = Job.objects.filter(study_id=access.study.pk, state__in=Job.ACTIVE).exists() and not liveness.any_worker()
-    return render(request, "jobs/notices.html", {"ended": ended.defer("summary")[:5], "no_worker": stuck})
+    runs = list(ended.defer("summary"))
+    context = {"access": access, "ended": runs, "failed": sum(bool(run.job.error) for run in runs), "no_worker": stuck}
+    return render(request, "jobs/notices.html", context)
 
 
 def _entries(access: Access) -> list[Entry]:
@@ -48,7 +50,7 @@ def _entries(access: Access) -> list[Entry]:
     runs, entries = Run.objects.visible_to(access, in_full=True), []
     for run in runs.defer("summary")[:SHOWN]:
         entries.append(
-            Entry(run.job, run.title, url("run", run.pk), url("cancel_run", run.pk), url("repeat_run", run.pk))
+            Entry(run.job, str(run), url("run", run.pk), url("cancel_run", run.pk), url("repeat_run", run.pk))
         )
     for check in CheckResult.objects.filter(run__in=runs).select_related("job").order_by("-pk")[:SHOWN]:
         action = url("run_check", check.run_id, check.key)

@@ -22,7 +22,7 @@ class RunQuerySet(models.QuerySet):
 
     def visible_to(self, access: Access, *, in_full: bool = False) -> Self:
         """The newest first. Unless `in_full`, this includes shared runs, which may be seen in aggregate."""
-        return access.runs(self.select_related("study", "job", "user"), in_full=in_full).order_by("-pk")
+        return access.runs(self.select_related("study", "job", "user", "name"), in_full=in_full).order_by("-pk")
 
 
 class Run(models.Model):
@@ -32,12 +32,13 @@ class Run(models.Model):
     sites = models.ManyToManyField(Site)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
-    title = models.TextField()
+    title = models.TextField()  # made from its settings; `str(run)` is the name that it is shown by
     config: RunConfig = ConfigField()  # type: ignore[assignment]
     contrast = models.CharField(max_length=64)  # equal for runs that compare the same groups
     shared = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
+    archived = models.BooleanField(default=False)  # out of the lists, but still counted as tried
     seen = models.BooleanField(default=False)  # by whoever started it, since it ended
     series = models.CharField(max_length=32, blank=True)  # shared by runs that were started to be compared
     locked = models.DateTimeField(null=True)
@@ -50,9 +51,15 @@ class Run(models.Model):
     versions = models.JSONField(default=dict)
     # Its AUC or R², for lists, which do not open the summary. Both are None until the run has finished.
     headline: Estimate = models.JSONField(null=True)  # type: ignore[assignment]
+    # Where the headline compares only people who are alike: in what, and the figure without that.
+    held_equal = models.JSONField(default=list)
+    unadjusted: Estimate | None = models.JSONField(null=True)  # type: ignore[assignment]
     summary: Summary = SummaryField(null=True)  # type: ignore[assignment]
 
     objects = RunQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name.text if hasattr(self, "name") else self.title
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.study.slug, self.pk])
@@ -126,6 +133,16 @@ class Comment(Remark):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="comments")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT)
     created = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def in_study(cls, study: Study) -> models.QuerySet:
+        return cls.objects.filter(run__study=study)
+
+
+class RunName(Remark):
+    """What an analyst has called a run."""
+
+    run = models.OneToOneField(Run, on_delete=models.CASCADE, related_name="name")
 
     @classmethod
     def in_study(cls, study: Study) -> models.QuerySet:

@@ -1,66 +1,73 @@
 """The analysis form, derived from a method's record."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
+from django.forms import BoundField
 
 from language.catalogue import NAMES
 from loquela.errors import UserError
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method
 from modeling.evaluation.options import ENGINE_OPTIONS, NARROWING, Option
-from modeling.records.config import Condition, RunConfig
+from modeling.forms.filters import RangeField, ValuesField, common_values
+from modeling.forms.questions import GROUPS, SCORE, Question
+from modeling.records.config import RunConfig
+from modeling.results import glossary
 from modeling.runs import resources
 from modeling.runs.config import contrast, person_level
 from studies.access import Access, Right
-from studies.formats.values import names_controls
 from studies.participants import visits
 from studies.storage import page_cache
 
 _Boxes = forms.CheckboxSelectMultiple
+_ENGINE = {f"set_{option.name}" for option in ENGINE_OPTIONS}
+_EARLY = ("set_early", "set_early_rule", "set_early_threshold")
+CASES, CONTROLS = "0", "1"
+
+
+@dataclass(frozen=True)
+class Section:
+    fields: list[BoundField]
+    open: bool  # whether it holds a mistake or a choice that is not the default, which must not be out of sight
 
 
 class RunForm(forms.Form):
     design = forms.ChoiceField(
-        widget=forms.RadioSelect, choices=[(key, f"{each.title}. {each.description}") for key, each in DESIGNS.items()]
+        label="Who is held out to test the model",
+        widget=forms.RadioSelect,
+        choices=[(key, f"{each.title}. {each.description}") for key, each in DESIGNS.items()],
     )
     match = forms.BooleanField(
         label="Match on age and gender within site",
         required=False,
-        help_text="Keeps sets of one person from each class, within five years and 15% in age.",
+        help_text="Keeps sets of one person from each group, within five years and 15% in age.",
     )
-    age = forms.CharField(
-        required=False, help_text="A range, such as 18..65, 50.. or 4;6..7. The last whole year is included."
-    )
+    age = RangeField("age", help_text="In years, such as 18 or 4;6. The last whole year is included.")
 
-    def __init__(self, data: Any, files: Any, access: Access, method: Method) -> None:
-        super().__init__(data, files, initial={"design": method.design})
+    def __init__(self, data: Any, files: Any, access: Access, method: Method, question: Question | None = None) -> None:
+        super().__init__(data, files)
         self.study, self.method = access.study, method
+        self.question = question or (SCORE if method.numeric else GROUPS)
         self.groups, self.known_covariates = list(self.study.groups.all()), person_level(self.study.covariates)
         self.sites = access.sites(Right.ANALYSE)
-        self._add_question(access)
-        genders = [(g, g) for g in page_cache.distinct(access.participants(Right.ANALYSE), "gender") if g]
-        keep: dict[str, Any] = {"required": False, "widget": _Boxes}
-        self.fields["sites"] = forms.ModelMultipleChoiceField(self.sites, **keep)
-        self.fields["genders"] = forms.MultipleChoiceField(choices=genders, **keep)
-        self.fields["stories"] = forms.ModelMultipleChoiceField(self.study.stories.all(), **keep)
-        self.fields["covariates"] = forms.MultipleChoiceField(
-            label="Further covariates",
-            choices=[(each.name, each.name) for each in self.known_covariates],
-            help_text="Treated like age, gender and site: the result shows what the method adds to them.",
-            **keep,
-        )
-        for each in self.known_covariates:
-            hint = "A range, such as 8..12." if each.numeric else "Values, separated by commas."
-            self.fields[f"where_{each.pk}"] = forms.CharField(label=each.name, required=False, help_text=hint)
-        for option in method.offered_options():
+        self.fields["design"].initial = method.design
+        self._add_outcome()
+        self._add_filters(access)
+        for option in self._options():
             self.fields[f"set_{option.name}"] = self._option_field(option)
             if option.parse_file:
                 self.fields[f"file_{option.name}"] = forms.FileField(label="Or upload one", required=False)
+        if self.question.early:
+            self._suit_early_detection(access)
 
-    def _add_question(self, access: Access) -> None:
+    def _options(self) -> list[Option]:
+        offered = self.method.offered_options()
+        return [option for option in offered if self.question.early or f"set_{option.name}" not in _EARLY]
+
+    def _add_outcome(self) -> None:
         labels = [(label, label) for label in visits.labels(self.study)]
-        spoken = page_cache.distinct(access.samples(Right.ANALYSE), "language")
         self.fields |= {
             "visit": forms.ChoiceField(
                 label="Read samples from", choices=[("", "The first visit"), *labels], required=False
@@ -78,33 +85,65 @@ class RunForm(forms.Form):
                 label="Only among",
                 help_text="Their group at the visit that is read.",
             ),
-            "languages": forms.MultipleChoiceField(
-                choices=[(c, NAMES[c]) for c in spoken], required=False, widget=_Boxes
-            ),
         }
-        self.question = ["visit", "outcome_visit"] if labels else []
-        if labels or self.method.numeric:
-            self.question.append("among")
+        self.has_visits = bool(labels)
         if self.method.numeric:
             scores = [*(each.name for each in self.known_covariates if each.numeric), "age"]
             self.fields["target"] = forms.ChoiceField(label="Score", choices=[(name, name) for name in scores])
-            self.question.insert(0, "target")
             self.groups = []
+            del self.fields["match"]
         else:
             self._add_contrast()
 
     def _add_contrast(self) -> None:
-        further = [] if self.method.two_classes_only else range(2, len(self.groups))
-        choices = [("", "Leave out"), ("0", "Cases"), ("1", "Controls"), *((str(n), f"Class {n + 1}") for n in further)]
-        control = next((g for g in self.groups if names_controls(g.name)), None)
-        others = iter(group for group in self.groups if group != control)
-        suggested = {next(others, None): "0", control or next(others, None): "1"}
+        choices = [("", "Leave out"), (CASES, "Cases"), (CONTROLS, "Controls")]
+        choices += [(str(n), f"Class {n + 1}") for n in range(2, len(self.groups))]
+        # Where no group is marked as the controls, a guess could turn every figure round, so the user chooses.
+        control = next((group for group in self.groups if group.is_control), None)
+        cases = next((group for group in self.groups if not group.is_control), None)
+        suggested = {cases: CASES, control: CONTROLS} if control else {}
         for group in self.groups:
             field = forms.ChoiceField(label=group.name, choices=choices, required=False, initial=suggested.get(group))
             self.fields[f"group_{group.pk}"] = field
 
+    def _add_filters(self, access: Access) -> None:
+        people = access.participants(Right.ANALYSE)
+        genders = [(gender, gender.capitalize()) for gender in page_cache.distinct(people, "gender") if gender]
+        spoken = [(code, NAMES[code]) for code in page_cache.distinct(access.samples(Right.ANALYSE), "language")]
+        boxes: dict[str, Any] = {"required": False, "widget": _Boxes}
+        self.fields |= {
+            "genders": forms.MultipleChoiceField(label="Gender", choices=genders, **boxes),
+            "sites": forms.ModelMultipleChoiceField(self.sites, **boxes),
+            "stories": forms.ModelMultipleChoiceField(self.study.stories.all(), **boxes),
+            "languages": forms.MultipleChoiceField(choices=spoken, **boxes),
+            "covariates": forms.MultipleChoiceField(
+                label="Also allow for",
+                choices=[(each.name, each.name) for each in self.known_covariates],
+                help_text="These are treated like age, gender and site: the result shows what language adds to them.",
+                **boxes,
+            ),
+        }
+        for each in self.known_covariates:
+            self.fields[f"where_{each.pk}"] = (
+                RangeField(each.name)
+                if each.numeric
+                else ValuesField(each.name, common_values(people).get(each.name, []))
+            )
+
+    def _suit_early_detection(self, access: Access) -> None:
+        mode: Any = self.fields["set_early"]
+        mode.choices = [choice for choice in mode.choices if choice[0] != "none"]
+        mode.label, mode.initial = "Read each timeline", "writings"
+        unplaced = page_cache.distinct(access.samples(Right.ANALYSE).filter(date=None, order=None), "story")
+        if unplaced:  # those stories could not be replayed
+            told = page_cache.distinct(access.samples(Right.ANALYSE), "story")
+            self.fields["stories"].initial = [pk for pk in told if pk and pk not in unplaced]
+
     def _option_field(self, option: Option) -> forms.Field:
-        common: dict[str, Any] = {"label": option.label, "help_text": option.help, "initial": option.default}
+        explained = [f"{term}: {meaning}" for term, meaning in glossary.terms_in(option.choices.values())]
+        explained += [f"{term}: {meaning}" for term, meaning in glossary.terms_in([option.help])]
+        help_text = "\n".join(filter(None, dict.fromkeys([option.help, *explained])))
+        common: dict[str, Any] = {"label": option.label, "help_text": help_text, "initial": option.default}
         if option.parse_file:
             files = [(str(file.pk), file.name) for file in self.study.resources.filter(option=option.name)]
             return forms.ChoiceField(choices=[("", "None"), *files], required=False, **common)
@@ -120,41 +159,89 @@ class RunForm(forms.Form):
         number_field: Any = forms.IntegerField if isinstance(option.default, int) else forms.FloatField
         return number_field(min_value=low, max_value=high, **common)
 
-    def sections(self) -> dict[str, list[Any]]:
-        engine = {f"set_{option.name}" for option in ENGINE_OPTIONS}
+    def start_from(self, config: RunConfig) -> None:
+        """Fill in another run's settings."""
+        classes = config.classes[::-1] if len(config.classes) == 2 else config.classes
+        placed = {group: str(number) for number, each in enumerate(classes) for group in each["groups"]}
+        conditions = {condition.name: condition for condition in config.conditions}
+        same = ("target", "visit", "outcome_visit", "among", "languages", "genders", "stories", "match", "covariates")
+        self.initial = {name: getattr(config, name) for name in same}
+        self.initial |= {f"group_{group.pk}": placed.get(group.pk, "") for group in self.groups}
+        self.initial |= {f"set_{name}": value for name, value in config.options.items()}
+        self.initial |= {f"where_{each.pk}": conditions.get(each.name) for each in self.known_covariates}
+        self.initial["age"] = conditions.get("age")
+        if set(config.sites) != {site.pk for site in self.sites}:
+            self.initial["sites"] = config.sites
+        if not config.seal:  # a holdout is opened once, so its design is not for copying
+            self.initial["design"] = config.design
+        for each in self.known_covariates:
+            field = self.fields[f"where_{each.pk}"]
+            if isinstance(field, ValuesField) and each.name in conditions:
+                field.offer(conditions[each.name].among)
+
+    def carry_over(self, earlier: "RunForm") -> None:
+        """Keep what was chosen in the form of another method or question, except what belongs to that method."""
+        changed = {name for name in earlier.fields if earlier.differs_from_default(name)}
+        for name in earlier.fields.keys() & self.fields.keys():
+            of_a_method = name.startswith(("set_", "file_")) and name not in _ENGINE
+            if name.startswith("group_") or (name in changed and not of_a_method):
+                self.initial[name] = earlier[name].value()
+            if name in changed and isinstance(field := self.fields[name], ValuesField) and not field.typed:
+                field.offer(earlier[name].value())
+
+    def differs_from_default(self, name: str) -> bool:
+        def spelled(value: Any) -> set[str]:
+            return {str(each) for each in (value if isinstance(value, list | tuple) else [value]) if each}
+
+        return spelled(self[name].value()) != spelled(self.fields[name].initial)
+
+    def sections(self) -> dict[str, Section]:
+        def with_a_choice(*names: str) -> list[str]:
+            return [name for name in names if len(self[name].subwidgets) > 1]
+
+        outcome = [f"group_{group.pk}" for group in self.groups]
+        timing = ["visit", "outcome_visit"] if self.has_visits else []
+        if self.method.numeric:
+            outcome += ["target", *with_a_choice("among")]
+        elif self.has_visits:
+            timing.append("among")
         narrowing = [f"set_{name}" for name in NARROWING]
-        offered = [name for name in ("sites", "languages", "genders", "stories") if len(self[name].subwidgets) > 1]
-        return {
-            "contrast": [self[f"group_{group.pk}"] for group in self.groups] + [self[name] for name in self.question],
+        options = [name for name in self.fields if name.startswith(("set_", "file_"))]
+        names = {
+            "outcome": outcome,
+            "timing": timing,
+            "early": list(_EARLY),
+            "people": [*with_a_choice("genders"), "age", *with_a_choice("sites", "stories")],
             "filters": [
-                self[name]
-                for name in [*offered, "age", *(f"where_{c.pk}" for c in self.known_covariates), "match", *narrowing]
-                if name != "match" or not self.method.numeric
+                *with_a_choice("languages"),
+                *(f"where_{each.pk}" for each in self.known_covariates),
+                "match",
+                *narrowing,
             ],
-            "method": [
-                field for field in self if field.name.startswith(("set_", "file_")) and field.name not in engine
-            ],
-            "engine": [
-                field
-                for field in self
-                if (field.name in engine and field.name not in narrowing)
-                or (field.name == "covariates" and self.known_covariates)
+            "method": [name for name in options if name not in _ENGINE],
+            "evaluation": [
+                "design",
+                *(["covariates"] if self.known_covariates else []),
+                *(name for name in options if name in _ENGINE and name not in (*narrowing, *_EARLY)),
             ],
         }
+        return {key: self._section([name for name in listed if name in self.fields]) for key, listed in names.items()}
+
+    def _section(self, names: list[str]) -> Section:
+        notable = any(name in self.errors or self.differs_from_default(name) for name in names)
+        return Section([self[name] for name in names], notable)
 
     def config(self) -> RunConfig:
         """Of a valid form. Raises `UserError` where the choices do not go together."""
         given = self.cleaned_data
         placed = {group: given[f"group_{group.pk}"] for group in self.groups if given[f"group_{group.pk}"]}
-        if not self.method.numeric and not {"0", "1"} <= set(placed.values()):
+        if not self.method.numeric and not {CASES, CONTROLS} <= set(placed.values()):
             raise UserError("Choose at least one group as cases and one as controls.")
         numbers = sorted(set(placed.values()), key=int)
-        ranges = [
-            ("age", given["age"], True),
-            *((c.name, given[f"where_{c.pk}"], c.numeric) for c in self.known_covariates),
-        ]
+        classes = [("", [group for group in placed if placed[group] == number]) for number in numbers]
+        conditions = [given["age"], *(given[f"where_{each.pk}"] for each in self.known_covariates)]
         options = {}
-        for option in self.method.offered_options():
+        for option in self._options():
             file = given.get(f"file_{option.name}")
             options[option.name] = (
                 resources.store(self.study, option, file.name, file) if file else given[f"set_{option.name}"]
@@ -162,9 +249,7 @@ class RunForm(forms.Form):
         return RunConfig(
             method=self.method.key,
             design=given["design"],
-            classes=contrast([("", [group for group in placed if placed[group] == number]) for number in numbers])
-            if numbers
-            else [],
+            classes=contrast(classes) if classes else [],
             target=given.get("target", ""),
             visit=given["visit"],
             outcome_visit=given["outcome_visit"],
@@ -174,7 +259,7 @@ class RunForm(forms.Form):
             options=self.method.settle(options),
             genders=given["genders"],
             stories=[story.pk for story in given["stories"]],
-            conditions=[Condition.read(name, text, numeric) for name, text, numeric in ranges if text],
-            match=given["match"],
+            conditions=[condition for condition in conditions if condition],
+            match=given.get("match", False),
             covariates=given["covariates"],
         )

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from features.tables import lookup
 from loquela.errors import UserError
 from modeling.evaluation import targets
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Method, Plan, StudyData
 from modeling.evaluation.targets import Target
-from modeling.methods import registry
+from modeling.methods import registry, table
 from modeling.records.config import ClassConfig, RunConfig
 from modeling.runs import encoders
 from studies import consent
@@ -33,16 +34,6 @@ def target_of(config: RunConfig) -> Target:
     return targets.of(registry.get(config.method, numeric=bool(config.target)))
 
 
-def title_of(config: RunConfig) -> str:
-    names = config.outcome_names
-    title = (
-        f"{registry.get(config.method).title}: {' against '.join(names[::-1]) if len(names) == 2 else ', '.join(names)}"
-    )
-    if config.outcome_visit:
-        title += f" at {config.outcome_visit}"
-    return f"{title} (sealed holdout)" if config.seal else title
-
-
 def contrast(listed: list[tuple[str, list[Group]]]) -> list[ClassConfig]:
     """From each class's name (or "") and groups, as users list them: with two classes, the cases first."""
     groups = [group for _, members in listed for group in members]
@@ -59,9 +50,15 @@ def contrast(listed: list[tuple[str, list[Group]]]) -> list[ClassConfig]:
     return classes[::-1] if len(classes) == 2 else classes
 
 
+def methods_for(study: Study) -> list[Method]:
+    """All but the one that reads an uploaded table of features, where the study has none."""
+    return [method for method in registry.METHODS.values() if method.key != "table" or lookup.names_in(study.pk)]
+
+
 def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
     """With the defaults that suit the study's data, and only the encoders that the operator offers."""
     method = encoders.restricted(registry.get(key, numeric=numeric))
+    method = table.offering(method, lookup.names_in(study.pk))
     if method.supported is None:
         return method
     return replace(method, defaults={**method.defaults, "representations": method.supported(_data_of(study))})

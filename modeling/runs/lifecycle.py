@@ -1,4 +1,4 @@
-"""Start, share and compare runs. Pages and commands both call these."""
+"""Start, name, share and compare runs. Pages and commands both call these."""
 
 import hashlib
 import uuid
@@ -14,18 +14,20 @@ from loquela.errors import UserError
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.options import NARROWING
 from modeling.fitting.cohort import Cohort
-from modeling.methods import registry
 from modeling.methods.combined import COMBINED
 from modeling.methods.encoder import EMBEDDING, ENCODER
-from modeling.models import Run
+from modeling.models import Run, RunName
 from modeling.records.config import RunConfig
 from modeling.runs import cohorts, selection, snapshot
-from modeling.runs.config import method_for, plan_of, target_of, title_of
-from studies.models import Study
+from modeling.runs.config import method_for, methods_for, plan_of, target_of
+from modeling.runs.titles import title_of
+from studies.models import Sample, Study
 from studies.participants import sealing
 from studies.storage.page_cache import cached_until_write
 
-SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", *NARROWING)
+SHARED_BY_SERIES = ("folds", "repeats", "seed", "adjust", "early", "early_rule", "early_threshold", *NARROWING)
+MOST_CHECKED_AT_ONCE = 20_000  # samples; selecting a cohort takes about 15 µs for each
+LONGEST_NAME = 120
 
 
 def preview(study: Study, config: RunConfig) -> Cohort:
@@ -35,14 +37,27 @@ def preview(study: Study, config: RunConfig) -> Cohort:
     return cohort
 
 
+def is_large(study: Study) -> bool:
+    """Whether selecting its cohort would keep a page waiting."""
+    return Sample.objects.filter(participant__study=study)[MOST_CHECKED_AT_ONCE:].exists()
+
+
+def check(study: Study, config: RunConfig) -> None:
+    """Raises `UserError` if the run cannot be made. In a large study, the run's job checks the cohort instead."""
+    plan_of(config).candidates  # noqa: B018  (it raises where the settings do not go together)
+    if not is_large(study):
+        preview(study, config)
+
+
 def start(study: Study, config: RunConfig, by: Actor, *, lock: str = "", series: str = "") -> Run:
-    preview(study, config)
+    check(study, config)
     asked = (sorted(sorted(each["groups"]) for each in config.classes), config.target, config.outcome_visit)
     contrast = hashlib.sha256(repr(asked).encode()).hexdigest()
+    title = title_of(study, config)
     with transaction.atomic():
         job = queue.enqueue("run", study.pk, lock=lock)
         run = Run.objects.create(
-            study=study, user=by, job=job, title=title_of(config), config=config, contrast=contrast, series=series
+            study=study, user=by, job=job, title=title, config=config, contrast=contrast, series=series
         )
         run.sites.set(config.sites)
         audit.record(by, "run.start", study.pk, run)
@@ -61,16 +76,20 @@ def open_holdout(run: Run, by: Actor) -> Run:
     if held is None:
         raise UserError("This study has no sealed holdout, or it has been opened.")
     sites = sorted({*run.config.sites, *sealing.sealed(run.study_id).values_list("site", flat=True)})
+    config = replace(todays(run), design="holdout", seal=held.pk, sites=sites)
     sealing.open_seal(held, by, run.pk)  # undone with the transaction if the configuration is refused
-    return start(run.study, replace(todays(run), design="holdout", seal=held.pk, sites=sites), by)
+    if is_large(run.study):
+        preview(run.study, config)  # an opening cannot be taken back, so this one check is worth the wait
+    return start(run.study, config, by)
 
 
 def start_all(study: Study, config: RunConfig, by: Actor) -> tuple[str, list[str]]:
     """Every method that suits the question, on the same folds. Returns the series, and why any was left out."""
     series, left_out = uuid.uuid4().hex, []
-    shared = {name: config.options[name] for name in SHARED_BY_SERIES}
-    preview(study, config)
-    for key, method in registry.METHODS.items():
+    shared = {name: config.options[name] for name in SHARED_BY_SERIES if name in config.options}
+    check(study, config)
+    for method in methods_for(study):
+        key = method.key
         try:
             if key != config.method and key == ENCODER.key and not _encoder_suits(study):
                 raise UserError("It needs the optional encoder to be installed, and texts in English.")
@@ -99,8 +118,27 @@ def share(run: Run, shared: bool, by: Actor) -> None:
     audit.record(by, "run.share" if shared else "run.unshare", run.study_id, run)
 
 
+@transaction.atomic
+def rename(run: Run, name: str, by: Actor) -> None:
+    """Without a name, it goes by its title again."""
+    name = " ".join(name.split())
+    if len(name) > LONGEST_NAME:
+        raise UserError(f"A name can have up to {LONGEST_NAME} characters. This one has {len(name):,}.")
+    if name in ("", run.title):
+        RunName.objects.filter(run=run).delete()
+    else:
+        RunName.objects.update_or_create(run=run, defaults={"text": name})
+    audit.record(by, "run.rename", run.study_id, run)
+
+
+@transaction.atomic
+def archive(run: Run, archived: bool, by: Actor) -> None:
+    if Run.objects.filter(pk=run.pk).exclude(archived=archived).update(archived=archived):
+        audit.record(by, "run.archive" if archived else "run.unarchive", run.study_id, run)
+
+
 def tried(run: Run) -> int:
-    """How many runs of this contrast have given a result. The best of many looks better than it is."""
+    """How many runs of this contrast, archived or not, gave a result. The best of many looks better than it is."""
     return Run.objects.finished().filter(study=run.study_id, contrast=run.contrast).count()
 
 

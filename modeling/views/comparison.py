@@ -8,8 +8,8 @@ from loquela.errors import UserError
 from modeling.figures import performance
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.runs import lifecycle
-from modeling.runs.config import target_of, title_of
+from modeling.runs import lifecycle, titles
+from modeling.runs.config import methods_for, target_of
 from studies import access as rules
 
 
@@ -64,7 +64,7 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
     )  # others see only those that were shared
     context = {
         "access": access,
-        "question": title_of(config).partition(": ")[2],
+        "question": titles.question(config),
         "metric": target_of(config).metric,
         "rows": [
             (run, _method(run), run in paired) for run in finished + [r for r in series_runs if r not in finished]
@@ -75,7 +75,9 @@ def series(request: HttpRequest, study: str, key: str) -> HttpResponse:
         "best_method": _method(paired[0]) if paired else "",
         "paired": len(paired),
         "apart": apart,
-        "left_out": [each.title for each in METHODS.values() if whole and each.title not in map(_method, series_runs)],
+        "left_out": [
+            each.title for each in methods_for(access.study) if whole and each.title not in map(_method, series_runs)
+        ],
         "figure": finished and not waiting and draw([(_method(run), run.headline) for run in finished], apart),
     }
     return render(request, "modeling/series.html", context)

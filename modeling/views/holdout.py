@@ -1,3 +1,7 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -8,24 +12,62 @@ from modeling.forms.holdout import SealForm
 from modeling.models import Run, RunParticipant
 from modeling.runs import lifecycle
 from studies import access as rules
-from studies.access import Right
+from studies import consent
+from studies.access import Access, Right
 from studies.participants import sealing
 from studies.storage import page_cache
 
 
 def holdout(request: HttpRequest, study: str) -> HttpResponse:
+    """A seal is made in two steps: the first shows whom it would take, by group."""
     access = rules.to(request.user, study, Right.MANAGE, everywhere=True)
+    if undone := request.POST.get("undo", ""):
+        access.require(undone.isdecimal() and len(undone) < 18)
+        with flashing_errors(request):
+            sealing.undo(access.study, int(undone), access.user)
+        return redirect("holdout", study)
     form = SealForm(request.POST or None, access)
     if form.is_valid():
         try:
-            sealing.seal(access.study, form.chosen(), access.user)
-            return redirect("holdout", study)
+            with transaction.atomic():
+                chosen = form.chosen()
+                counts = sealing.effect(access.study, consent.permitted(access.study), chosen)
+                if "confirm" in request.POST:
+                    sealing.seal(access.study, chosen, access.user)
+                    return redirect("holdout", study)
         except UserError as error:
             form.add_error(None, str(error))
-    sealed = page_cache.ids(sealing.sealed(access.study))
-    seen = RunParticipant.objects.filter(participant__in=sealed, exclusion="").values("participant").distinct()
-    context = {"access": access, "form": form, "sealed": len(sealed), "seen": seen.count()}
-    return render(request, "modeling/holdout.html", context | {"opened": access.study.seals.exclude(opened=None)})
+        else:
+            return render(request, "modeling/holdout_confirm.html", _proposal(access, form, counts, set(chosen)))
+    sealed = sealing.sealed(access.study)
+    context = {
+        "access": access,
+        "form": form,
+        "seal": sealing.closed(access.study),
+        "sealed": page_cache.count(sealed),
+        "seen": _analysed(access).filter(participant__in=sealed).count(),
+        "opened": access.study.seals.exclude(opened=None),
+        "undone": access.audit_events().filter(action="holdout.undo"),
+    }
+    return render(request, "modeling/holdout.html", context)
+
+
+def _analysed(access: Access) -> QuerySet:
+    members = RunParticipant.objects.filter(run__study=access.study, exclusion="")
+    return members.values_list("participant", flat=True).distinct()
+
+
+def _proposal(access: Access, form: SealForm, counts: list[sealing.GroupCount], chosen: set[int]) -> dict[str, Any]:
+    adding = sealing.closed(access.study) is not None
+    return {
+        "access": access,
+        "form": form,
+        "counts": counts,
+        "sealed": sum(count.sealed for count in counts),
+        "left": sum(count.left for count in counts),
+        "seen": len(chosen.intersection(_analysed(access))),
+        "untested": [count.group for count in counts if count.group and not count.sealed and not adding],
+    }
 
 
 @require_POST

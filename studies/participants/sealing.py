@@ -1,7 +1,9 @@
 """A sealed holdout: participants who stay out of every run and measure until one analysis opens them."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -10,7 +12,9 @@ from django.utils import timezone
 from accounts import audit
 from accounts.audit import Actor
 from loquela.errors import UserError
-from studies.models import Participant, Seal, Study
+from studies.models import Participant, Seal, Study, Visit
+
+FEWEST_LEFT, FEWEST_LEFT_IN_A_GROUP = 10, 5  # what five folds of two groups need
 
 
 def closed(study: Study | int) -> Seal | None:
@@ -24,17 +28,67 @@ def sealed(study: Study | int) -> QuerySet[Participant]:
     return Participant.objects.filter(Q(pk__in=named.values("pk")) | Q(family_hash__in=families), study=study)
 
 
-def random_share(people: QuerySet[Participant], share: float) -> list[int]:
-    """The same share of each group at each site. Nobody can choose the seed."""
-    rng = random.SystemRandom()
-    ordered = sorted(people.values_list("group", "site", "pk"), key=lambda row: (row[0] or 0, row[1], rng.random()))
+@dataclass(frozen=True)
+class GroupCount:
+    """What a seal would do to one group, among those who can be analysed today."""
+
+    group: str  # empty for those without one
+    sealed: int
+    left: int
+
+
+def with_outcome(people: QuerySet[Participant]) -> QuerySet[Participant]:
+    """Those in a group. Where nobody is, the outcome is a score, so those who have a number."""
+    grouped = people.filter(Q(group__isnull=False) | Q(pk__in=Visit.objects.exclude(group=None).values("participant")))
+    if grouped.exists():
+        return grouped
+    values = [
+        *people.values_list("pk", "covariates"),
+        *Visit.objects.filter(participant__in=people).values_list("participant", "covariates"),
+    ]
+    scored = {pk for pk, covariates in values if any(isinstance(value, float) for value in covariates.values())}
+    return people.filter(pk__in=scored) if scored else people.exclude(age=None)
+
+
+def random_share(people: QuerySet[Participant], share: float, seed: int | None = None) -> list[int]:
+    """The same share of each group at each site, among those with an outcome. Users never choose the seed."""
+    rng = random.Random(seed)
+    rows = with_outcome(people).order_by("pk").values_list("group", "site", "pk")
+    ordered = sorted(rows, key=lambda row: (row[0] or 0, row[1], rng.random()))
     start = rng.random()
     return [row[2] for n, row in enumerate(ordered) if int(start + (n + 1) * share) > int(start + n * share)]
 
 
+def effect(study: Study, usable: QuerySet[Participant], chosen: Iterable[int]) -> list[GroupCount]:
+    """Of sealing `chosen` and their relatives, on the `usable` people. Raises `UserError` if too few would be left."""
+    chosen, already = set(chosen), set(sealed(study).values_list("pk", flat=True))
+    family_of = dict(study.participants.exclude(family_hash="").values_list("pk", "family_hash"))
+    families = {family_of[pk] for pk in chosen if pk in family_of}
+    going, staying = Counter[str](), Counter[str]()
+    for pk, group in usable.values_list("pk", "group__name"):
+        if pk not in already:
+            side = going if pk in chosen or family_of.get(pk) in families else staying
+            side[group or ""] += 1
+    if not chosen - already:
+        raise UserError("That would set nobody aside." + (" They are sealed already." if chosen else ""))
+    counts = [GroupCount(group, going[group], staying[group]) for group in sorted(going | staying)]
+    for count in counts:
+        if count.group and count.left < FEWEST_LEFT_IN_A_GROUP <= count.left + count.sealed:
+            raise UserError(
+                f'That would leave {count.left} of the {count.left + count.sealed:,} people in "{count.group}" to '
+                f"analyse, and a run needs {FEWEST_LEFT_IN_A_GROUP}. Set fewer people aside."
+            )
+    if staying.total() < FEWEST_LEFT:
+        raise UserError(
+            f"That would leave {staying.total()} people to analyse, and a run needs {FEWEST_LEFT}. "
+            "Set fewer people aside, or wait until the study has more who consent."
+        )
+    return counts
+
+
 @transaction.atomic
 def seal(study: Study, participants: Iterable[int], by: Actor) -> Seal:
-    """Adds to the closed seal, if there is one. Nobody is ever taken out of it."""
+    """Adds to the closed seal, if there is one. Nobody is taken out of it, except by undoing it whole."""
     participants = list(participants)
     if not participants:
         raise UserError("That would set nobody aside.")
@@ -42,6 +96,15 @@ def seal(study: Study, participants: Iterable[int], by: Actor) -> Seal:
     held.participants.add(*participants)
     audit.record(by, "holdout.seal", study.pk, held, participants=len(participants))
     return held
+
+
+@transaction.atomic
+def undo(study: Study, seal_id: int, by: Actor) -> None:
+    held = Seal.objects.select_for_update().filter(study=study, pk=seal_id, opened=None).first()
+    if held is None:
+        raise UserError("That seal has already been opened or undone.")
+    audit.record(by, "holdout.undo", study.pk, held, participants=sealed(study).count())
+    held.delete()
 
 
 def open_seal(held: Seal, by: Actor, run: int) -> None:

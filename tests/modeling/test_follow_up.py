@@ -121,7 +121,7 @@ def test_a_language_without_controls_is_left_out_with_that_reason(study):
 def test_a_sealed_participant_changes_no_figure_until_the_holdout_is_opened_once(client, study):
     factories.upload(study, factories.narrative_rows(10))
     client.force_login(member(study, "administrator", "analyst"))
-    client.post(reverse("holdout", args=[study.slug]), {"share": 20})
+    client.post(reverse("holdout", args=[study.slug]), {"share": 20, "confirm": ""})
     sealed = list(sealing.sealed(study))
     assert sorted(person.group.name for person in sealed) == ["Control"] * 3 + ["Patient"] * 3
 
