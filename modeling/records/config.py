@@ -1,5 +1,6 @@
 """Everything that a user chooses for a run."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict
 
@@ -18,15 +19,17 @@ class Condition:
 
     @classmethod
     def read(cls, name: str, text: str, numeric: bool) -> Self:
-        """From "18..65", "..65", "3" or "a,b"."""
+        """From "18..65", "18-65", "18 to 65", "..65", "65+", "3" or "a,b"."""
         if not numeric:
             return cls(name, among=[value.strip() for value in text.split(",")])
-        low, dots, high = (part.strip() for part in text.partition(".."))
-        ends = (low, high if dots else low)
+        ends = _ends(text.strip())
         parse = values.age if name == "age" else values.number
         if not any(ends) or any(end and parse(end) is None for end in ends):
-            raise UserError(f'{name} is a number, so give a range such as 18..65, 18.. or ..65, not "{text}".')
-        return cls(name, low=parse(ends[0]), high=parse(ends[1]))
+            raise UserError(f'{name} is a number, so give a range such as 18-65, 18.. or ..65, not "{text}".')
+        low, high = parse(ends[0]), parse(ends[1])
+        if low is not None and high is not None and low > high:
+            raise UserError(f"The range of {name} runs from {low:g} down to {high:g}. Give the lower end first.")
+        return cls(name, low=low, high=high)
 
     def holds(self, value: Any) -> bool:
         if value is None or self.among:
@@ -38,6 +41,18 @@ class Condition:
     def __str__(self) -> str:
         ends = [f"{word} {end:g}" for word, end in (("from", self.low), ("to", self.high)) if end is not None]
         return f"{self.name} {' or '.join(self.among) or ' '.join(ends)}"
+
+
+def _ends(text: str) -> tuple[str, str]:
+    """Of a range as it is typed. An open end is empty."""
+    if ".." in text:
+        low, _, high = text.partition("..")
+        return low.strip(), high.strip()
+    if text.endswith("+"):
+        return text[:-1].strip(), ""
+    if between := re.fullmatch(r"(.*?\d)\s*(?:[-–—−]|to)\s*(.+)", text, re.IGNORECASE):
+        return between[1], between[2]
+    return text, text
 
 
 class ClassConfig(TypedDict):
