@@ -10,24 +10,64 @@ from scipy.optimize import linear_sum_assignment
 
 from modeling.arrays import Floats, Integers, Names
 from modeling.records.summary import Balance, Characteristics, Spread
-from modeling.representations.table import Table
+from modeling.representations.table import FACTS, STAFF, Table
 
 # A difference is reported when it is both unlikely by chance and large enough to matter.
-LEVEL, SMALLEST_DIFFERENCE = 0.05, 0.2
+LEVEL, SMALLEST_DIFFERENCE = 0.05, 0.1
+SPREAD_LEVEL = 0.01  # stricter, since a difference in spread alone seldom moves a score
 MATCH_YEARS, MATCH_SHARE = 5.0, 0.15  # of the younger's age, since a year is much for a child
 
 
 def balance(people: Table, y: Integers, covariates: Sequence[str]) -> list[Balance]:
     """One entry for each characteristic that is known and varies."""
-    facts = {name: getattr(people, name) for name in ("age", "gender", "site", "language")}
-    facts |= {name: people.covariates[name] for name in covariates}
     entries: list[Any] = []
-    for name, values in facts.items():
+    for name, values in facts_of(people, covariates).items():
         entry = _categories(values, y) if values.dtype == object else _numbers(values, y)
+        if entry and name in STAFF:  # a summary outlives its study's team, and reviewers read it
+            entry["levels"] = _numbered(name, entry["levels"])
         if entry:
-            differs = entry["p"] < LEVEL and entry["difference"] >= SMALLEST_DIFFERENCE
-            entries.append({"name": name, "differs": bool(differs), **entry})
+            entries.append({"name": name, "differs": differs(values, y), **entry})
     return entries
+
+
+def facts_of(people: Table, covariates: Sequence[str]) -> dict[str, Any]:
+    """All that a run knows of people beside their language, by name."""
+    return {name: getattr(people, name) for name in FACTS} | {name: people.covariates[name] for name in covariates}
+
+
+def differs(values: Any, outcome: Any) -> bool:
+    """Whether a fact, where it is recorded, goes with the class or the score enough to matter."""
+    is_category, is_score = values.dtype == object, outcome.dtype.kind == "f"
+    recorded = values != "" if is_category else np.isfinite(values)
+    values, outcome = values[recorded], outcome[recorded]
+    if len(set(values)) < 2 or len(set(outcome)) < 2:
+        return False
+    if is_score and is_category:
+        return _numbers_differ(outcome, np.unique(values, return_inverse=True)[1])
+    if is_score:
+        rho, p = stats.spearmanr(values, outcome)
+        return bool(p < LEVEL and 2 * abs(rho) >= SMALLEST_DIFFERENCE)
+    y = np.unique(outcome, return_inverse=True)[1]
+    return _matters(_categories(values, y), LEVEL) if is_category else _numbers_differ(values, y)
+
+
+def _numbers_differ(values: Floats, y: Integers) -> bool:
+    several = np.bincount(y)[y] > 1
+    if len(set(y[several])) < 2:
+        return False
+    values, y = values[several], np.unique(y[several], return_inverse=True)[1]
+    distances = np.abs(values - np.median(values))
+    return _matters(_numbers(values, y), LEVEL) or _matters(_numbers(distances, y), SPREAD_LEVEL)
+
+
+def _matters(entry: dict[str, Any] | None, level: float) -> bool:
+    return entry is not None and entry["p"] < level and entry["difference"] >= SMALLEST_DIFFERENCE
+
+
+def _numbered(role: str, levels: list[Any]) -> list[Any]:
+    named = [level for level in levels if level["name"]]
+    unnamed = [level for level in levels if not level["name"]]
+    return [level | {"name": f"{role} {number}"} for number, level in enumerate(named, 1)] + unnamed
 
 
 def characteristics(people: Table, names: Names) -> list[Characteristics]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from loquela.errors import UserError
 from modeling.arrays import Integers
-from modeling.evaluation import targets
+from modeling.evaluation import likeness, targets
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.engine import fit_fold, fitting
 from modeling.evaluation.method import Plan
@@ -57,9 +57,11 @@ def headline(plan: Plan, cohort: Cohort, folds: list[Fold]) -> Estimate:
     return targets.of(plan.method).headline(HeldOut.of(cohort, folds, outputs))
 
 
-def permutation(people: Table, rng: np.random.Generator) -> Integers:
-    """Whose label each person takes. CV groups of one size and site trade places, then shuffle inside."""
+def permutation(people: Table, rng: np.random.Generator, stratum: Integers | None = None) -> Integers:
+    """Whose label each person takes. CV groups of one size, site and stratum trade places, then shuffle inside."""
     place = (people.site + "/" + people.language).astype(str)
+    if stratum is not None:
+        place = np.char.add(place, np.char.add("/", stratum.astype(str)))
     order = np.lexsort((place, people.cv_group))
     alike: dict[tuple[str, ...], list[Integers]] = {}
     for members in np.split(order, np.flatnonzero(np.diff(people.cv_group[order])) + 1):
@@ -75,8 +77,9 @@ def permutation(people: Table, rng: np.random.Generator) -> Integers:
 def _permutation_trial(plan: Plan, cohort: Cohort, number: int) -> float | None:
     """Trial 0 has the true labels. Every trial splits, tunes and fits anew, on one repeat of the design."""
     rng = np.random.default_rng([plan.options["seed"], number])
+    stratum = likeness.strata(likeness.held_equal(cohort, plan.covariates), cohort.y)
     for _ in range(100):
-        donor = permutation(cohort.people, rng) if number else np.arange(len(cohort.y))
+        donor = permutation(cohort.people, rng, stratum) if number else np.arange(len(cohort.y))
         samples = replace(cohort.samples, group=cohort.people.group[donor][cohort.samples.person])
         shuffled = replace(
             cohort, samples=samples, y=cohort.y[donor], target=None if cohort.target is None else cohort.target[donor]
@@ -152,7 +155,7 @@ CHECKS = {
         Check(
             "permutation",
             "Permutation test",
-            f"Repeats the whole analysis {PERMUTATIONS} times with the labels shuffled within sites and by family.",
+            f"Repeats the whole analysis {PERMUTATIONS} times with labels shuffled among like people and by family.",
             lambda _: PERMUTATIONS + 1,
             _permutation_trial,
             _permutation_summary,

@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from loquela.errors import UserError
 from modeling.early import decisions
+from modeling.evaluation.likeness import held_equal
 from modeling.evaluation.method import Plan
-from modeling.evaluation.shortcuts import shortcut_scores, shortcuts_of
+from modeling.evaluation.shortcuts import beyond_held, shortcut_scores, shortcuts_of
 from modeling.fitting.cohort import Cohort, Fold
 from modeling.fitting.explaining import drivers
 from modeling.fitting.model import Model
@@ -61,11 +62,15 @@ def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> FoldOutpu
         model, held_out = fit_fold(plan, cohort, fold, number)
         result = model.predict(held_out)
         numbers = result.people.tolist()
-        rows = zip(result.margins.tolist(), result.probabilities.tolist(), result.decisions.tolist(), strict=True)
+        columns = (result.margins, result.probabilities, result.decisions, result.priors)
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         people = {person: Outputs(*row) for person, row in zip(numbers, rows, strict=True)}
         if fold.checked or plan.method.numeric:  # R² needs each fold's training mean, which is among the shortcuts
             shortcuts = shortcuts_of(plan, cohort.samples)
-            for key, scores in shortcut_scores(shortcuts, model, held_out, result.margins).items():
+            by_shortcut = shortcut_scores(shortcuts, model, held_out, result.margins)
+            if plan.method.numeric and (facts := held_equal(cohort, plan.covariates)):
+                by_shortcut |= beyond_held(facts, model, result.people, result.margins)
+            for key, scores in by_shortcut.items():
                 for person, row in zip(numbers, scores.tolist(), strict=True):
                     people[person].shortcuts[key] = row
         if not fold.scored:

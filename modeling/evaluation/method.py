@@ -17,7 +17,7 @@ from modeling.fitting.held_out import HeldOut
 from modeling.fitting.model import Model
 from modeling.fitting.spec import Candidate, ModelSpec
 from modeling.representations.base import Needs, Representation, needed
-from modeling.representations.table import Table
+from modeling.representations.table import FACTS, Table
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,9 @@ class Method:
 
     def all_options(self) -> list[Option]:
         parts: dict[str, Any] = {"representations": self.representations, "classifiers": self.classifiers}
+        labels = {"representations": "What the model reads", "classifiers": "How it learns"}
         candidates = [
-            Option(name, name.capitalize(), tuple(choices), choices=choices)
+            Option(name, labels[name], tuple(choices), choices=choices)
             for name, choices in ((name, {part.key: part.title for part in parts[name]}) for name in parts)
         ]
         options = [*candidates, *self.options, *ENGINE_OPTIONS]
@@ -150,7 +151,7 @@ class Plan:
 
     @property
     def confounders(self) -> list[str]:
-        return ["age", "gender", "site", "language", *self.covariates]
+        return [*FACTS, *self.covariates]
 
     @cached_property
     def spec(self) -> ModelSpec:

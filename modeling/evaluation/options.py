@@ -72,7 +72,11 @@ ENGINE_OPTIONS = (
         needs_classes=True,
     ),
     Option(
-        "adjust", "Regress out covariates", False, "Removes age, gender, site and chosen covariates from the features."
+        "adjust",
+        "Regress out covariates",
+        False,
+        "Only to follow a protocol that asks for it. Every run already compares like with like, and where the groups "
+        "differ in a covariate this removes part of the real difference too.",
     ),
     Option(
         "separate",

@@ -1,5 +1,7 @@
 """How well the target can be told without the method's features."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from modeling.classifiers.standardise import Standardise
 from modeling.evaluation.method import Plan
 from modeling.fitting import steps
 from modeling.fitting.model import Model
-from modeling.records.outputs import COVARIATES, EARLIER, MEAN, WITH_METHOD
+from modeling.records.outputs import COVARIATES, EARLIER, HELD, HELD_WITH_METHOD, MEAN, WITH_METHOD
 from modeling.representations.base import Representation, Row
 from modeling.representations.scaling import Descriptors
 from modeling.representations.table import Table
@@ -18,6 +20,13 @@ from modeling.representations.table import Table
 # Covariates are shrunk, so that useless ones do not drown the method's score, which is scaled up to escape that.
 SHRINKAGE, METHOD_SCALE = 4.0, 4.0
 MOST_STORIES = 50  # beyond that, "story" names single texts and not tasks
+WHERE_THEY_VARY = {
+    "transcriber": "The transcriber alone",
+    "interviewer": "Who interviewed alone",
+    "language": "The language spoken alone",
+}
+# What is held equal is hardly shrunk, or the method would be credited with the rest of its effect.
+HELD_SHRINKAGE = 0.1
 
 
 def _descriptors(key: str, title: str, *names: str) -> Representation:
@@ -41,7 +50,7 @@ def _tell_different_stories(samples: Table) -> bool:
 def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
     optional = [
         _descriptors(name, title, name)
-        for name, title in (("transcriber", "The transcriber alone"), ("language", "The language spoken alone"))
+        for name, title in WHERE_THEY_VARY.items()
         if len(set(getattr(samples, name))) > 1
     ]
     if _tell_different_stories(samples):
@@ -85,6 +94,27 @@ def shortcut_scores(
             unknown = np.hstack((unknown, METHOD_SCALE * scale.transform(margins[:, columns])))
             by_shortcut[WITH_METHOD] = _linear(known, y, training.person, unknown)
     return by_shortcut | ({MEAN: np.full((len(people), 1), neutral)} if steps.is_numeric(model.y) else {})
+
+
+def beyond_held(facts: Mapping[str, Any], model: Model, held_out: Integers, margins: Floats) -> dict[str, Floats]:
+    """A score as the facts that are held equal predict it, alone and with the method. `facts` cover the cohort."""
+    training, first = np.unique(model.samples.person, return_index=True)
+    y, columns = model.y[first], {}
+    for place, values in enumerate(facts.values()):
+        columns[f"fact {place}"] = values
+        if values.dtype != object:  # a score seldom follows age in a straight line
+            columns[f"fact {place} squared"] = (values - np.nanmean(values)) ** 2
+    people = replace(Table.of(range(len(columns["fact 0"]))), covariates=columns)
+    descriptors = Descriptors(list(columns)).fit(people.take(training))
+    known, unknown = (descriptors.transform(people.take(rows)) for rows in (training, held_out))
+    alone = Ridge(HELD_SHRINKAGE).fit(known, y)
+    # The method's part is fitted to what the facts leave of both, so that it cannot stand in for them.
+    inner = model.inner_margins()[:, 0]
+    expected = Ridge(HELD_SHRINKAGE).fit(known, inner)
+    own, left = inner - expected.predict(known), y - alone.predict(known)
+    slope = max(own @ left, 0) / max(own @ own, 1e-12)
+    together = alone.predict(unknown) + slope * (margins[:, 0] - expected.predict(unknown))
+    return {HELD: alone.predict(unknown)[:, None], HELD_WITH_METHOD: together[:, None]}
 
 
 def _linear(known: Any, y: Any, person: Integers, unknown: Any) -> Floats:

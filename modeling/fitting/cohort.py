@@ -1,15 +1,15 @@
 """The people whom the engine is given, and one way of splitting them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from modeling.arrays import Floats, Integers, Names
+from modeling.arrays import Floats, Integers, Names, objects
 from modeling.fitting import splitting
-from modeling.representations.table import Table
+from modeling.representations.table import STAFF, Table
 
 FEWEST_TO_TRAIN = 2  # CV groups of each class, since training is split again to tune and calibrate
 
@@ -33,7 +33,14 @@ class Cohort:
 
     @cached_property
     def people(self) -> Table:
-        return self.samples.only().by_person()
+        """Someone whose samples had several transcribers or interviewers has them all, as one name."""
+        people = self.samples.only().by_person()
+        for role in STAFF:
+            names: list[set[str]] = [set() for _ in self.y]
+            for person, name in set(zip(self.samples.person.tolist(), getattr(self.samples, role), strict=True)):
+                names[person].add(name)
+            people = replace(people, **{role: objects(" + ".join(sorted(own - {""})) for own in names)})
+        return people
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Prediction:
     margins: Floats  # people × classes
     probabilities: Floats
     decisions: Integers
+    priors: Floats  # that each person's probabilities assume
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ class Model:
     def predict(self, samples: Table, candidate: str = "") -> Prediction:
         """By the candidate that the inner folds chose, unless one is named."""
         people = np.unique(samples.person)
-        margins, probabilities = np.empty((2, len(people), self.classes))
+        margins, probabilities, priors = np.empty((3, len(people), self.classes))
         decisions = np.empty(len(people), dtype=np.intp)
         for search, part in self.route(samples):
             fitted = search.candidates[candidate] if candidate else search.best
@@ -180,7 +181,8 @@ class Model:
             margins[here] = fitted.calibration.margins(fitted.scores(part))
             probabilities[here] = fitted.calibration.probabilities(margins[here])
             decisions[here] = fitted.calibration.decisions(margins[here])
-        return Prediction(people, margins, probabilities, decisions)
+            priors[here] = fitted.calibration.priors
+        return Prediction(people, margins, probabilities, decisions, priors)
 
     def inner_margins(self) -> Floats:
         people = np.unique(self.samples.person)

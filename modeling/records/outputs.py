@@ -7,6 +7,7 @@ from modeling.arrays import Floats, Integers
 
 # The keys of some of `Outputs.shortcuts`.
 COVARIATES, WITH_METHOD, MEAN = "covariates", "covariates+method", "mean"
+HELD, HELD_WITH_METHOD = "held", "held+method"  # for a score: from what is held equal, and from the method too
 EARLIER = "earlier score"  # also the name of the covariate that holds it
 
 
@@ -53,6 +54,7 @@ class Outputs:
     margins: list[float]  # where a score is predicted, there is one, and it is the prediction
     probabilities: list[float] = field(default_factory=list)
     decision: int = 0
+    priors: list[float] = field(default_factory=list)  # the shares of the classes that `probabilities` assume
     shortcuts: dict[str, list[float]] = field(default_factory=dict)
     candidate_margins: dict[str, list[float]] = field(default_factory=dict)
     candidate_decisions: dict[str, int] = field(default_factory=dict)

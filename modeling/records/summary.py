@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from modeling.records.estimate import Estimate
+from modeling.records.estimate import UNKNOWN, Estimate
 
 Metrics = dict[str, Estimate]  # by the metric's key, such as "auc"
 Panel = dict[str, Any]  # an evidence panel's own summary, which only its figures and its template read
@@ -95,6 +95,18 @@ class Shortcut(Scored):
     varies: bool = True
 
 
+class Adjusted(Scored):
+    """The headline among people who are alike: the adjusted AUC, or the R² of what the covariates leave unexplained.
+
+    With nothing to hold equal it is the plain figure. Where the groups do not overlap, `metrics` is empty.
+    """
+
+    by: list[str]  # what was held equal
+    people: int  # who could be compared
+    compared: float  # their share of those scored
+    inseparable: list[str] = []  # what these data cannot separate from language
+
+
 class CandidateResult(Scored):
     representation: str
     classifier: str
@@ -148,6 +160,7 @@ class Summary(BaseModel):
     exclusions: dict[str, int] = {}
     characteristics: list[Characteristics] = []
     metrics: Metrics
+    adjusted: Adjusted | None = None  # runs of release 0.1.0 have none
     shortcuts: dict[str, Shortcut]
     gain: Estimate  # of the method over the covariates
     candidates: list[CandidateResult]
@@ -160,6 +173,16 @@ class Summary(BaseModel):
     classes: list[ClassResult] = []
     balance: list[Balance] = []
     replay: EarlyDetection | None = None
+
+    @property
+    def held_equal(self) -> list[str]:
+        return self.adjusted.by if self.adjusted else []
+
+    @property
+    def leading(self) -> Estimate:
+        """The figure to quote: adjusted wherever something was held equal, and unknown where that was impossible."""
+        metrics = self.adjusted.metrics if self.adjusted else self.metrics
+        return metrics.get("auc") or metrics.get("r2") or UNKNOWN
 
 
 class ClassificationSummary(Summary):

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from modeling.arrays import Floats, dense
 from modeling.classifiers.standardise import Standardise
-from modeling.representations.table import Table
+from modeling.representations.table import FACTS, Table
 
 
 class WithinLanguage(BaseEstimator):
@@ -43,13 +43,13 @@ class WithinLanguage(BaseEstimator):
 
 
 class Descriptors(TransformerMixin, BaseEstimator):
-    """Facts about the rows as numbers: age, gender, site, transcriber, language, story, length or a covariate."""
+    """Facts about the rows as numbers: one of `FACTS`, the story, the length or a covariate."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
 
     def fit(self, table: Table, y: Any = None) -> Self:
-        self.levels_ = [np.unique(values) if values.dtype == object else None for values in self._values(table)]
+        self.levels_ = [_shared(values) if values.dtype == object else None for values in self._values(table)]
         self.standardise_ = Standardise(unit_rows=False).fit(self._numbers(table))
         return self
 
@@ -57,7 +57,7 @@ class Descriptors(TransformerMixin, BaseEstimator):
         return self.standardise_.transform(self._numbers(table))
 
     def _values(self, table: Table) -> list[Any]:
-        facts = {name: [getattr(table, name)] for name in ("age", "gender", "site", "transcriber", "language", "story")}
+        facts = {name: [getattr(table, name)] for name in (*FACTS, "story")}
         facts["length"] = [np.log1p(table.words), np.log(table.samples)]
         return [values for name in self.names for values in facts.get(name) or [table.covariates[name]]]
 
@@ -66,6 +66,12 @@ class Descriptors(TransformerMixin, BaseEstimator):
         return (
             np.column_stack([values if levels is None else values[:, None] == levels for values, levels in pairs]) * 1.0
         )
+
+
+def _shared(values: Any) -> Any:
+    """The levels that two or more rows have, or else the first. A level of one row teaches nothing about another."""
+    levels, rows = np.unique(values, return_counts=True)
+    return levels[rows > 1] if rows.max() > 1 else levels[:1]
 
 
 class RegressOut(BaseEstimator):

@@ -11,6 +11,9 @@ from features.extractor import Extractor
 from modeling.arrays import Floats, Integers, Names, membership
 from modeling.representations.columns import Column
 
+STAFF = ("transcriber", "interviewer")
+FACTS = ("age", "gender", "site", "language", *STAFF)  # any of them could pass for a difference in language
+
 
 @dataclass(frozen=True)
 class Table:
@@ -26,6 +29,7 @@ class Table:
     story: Names
     language: Names
     transcriber: Names
+    interviewer: Names
     order: Floats
     date: Floats  # seconds since 1970
     words: Floats
@@ -81,5 +85,5 @@ class Table:
         )
 
 
-_NAMES = ("group", "gender", "site", "story", "language", "transcriber")
+_NAMES = ("group", "gender", "site", "story", "language", "transcriber", "interviewer")
 _DESCRIPTIONS = [each.name for each in fields(Table) if each.name not in ("covariates", "columns")]

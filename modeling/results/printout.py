@@ -23,7 +23,18 @@ METRICS = {
     "mae": ("Mean absolute error", "How far a prediction is off on average, in the score's own units."),
     "r": ("Correlation", "Between predicted and observed scores."),
 }
-FOR_REVIEWERS = ("participants", "confusion", "metrics", "shortcuts", "gain", "sentence", "warnings", "top", "early")
+FOR_REVIEWERS = (
+    "participants",
+    "confusion",
+    "metrics",
+    "shortcuts",
+    "gain",
+    "adjusted",
+    "sentence",
+    "warnings",
+    "top",
+    "early",
+)
 
 
 def as_json(run: Run, *, masked: bool = False) -> dict[str, Any]:
@@ -33,6 +44,8 @@ def as_json(run: Run, *, masked: bool = False) -> dict[str, Any]:
         "candidates": [each.flat() for each in summary.candidates],
         "subgroups": {facet: [each.flat() for each in rows] for facet, rows in summary.subgroups.items()},
     }
+    if summary.adjusted:
+        shown["adjusted"] = {"auc": None, target_of(run.config).metric_key: None} | summary.adjusted.flat()
     if replay := summary.replay:
         shown |= {"early": replay.rules[replay.rule]["metrics"], "replay": replay.model_dump()}
     about = {"run": run.pk, "recipe": asdict(run.config), "versions": run.versions, "checksum": run.checksum}
@@ -43,7 +56,8 @@ def as_json(run: Run, *, masked: bool = False) -> dict[str, Any]:
 
 def as_text(run: Run) -> str:
     summary, target = run.summary, target_of(run.config)
-    figures = {title: summary.metrics[name] for name, (title, _) in METRICS.items() if name in summary.metrics}
+    figures = {f"Adjusted {target.metric}": summary.leading} if summary.held_equal else {}
+    figures |= {title: summary.metrics[name] for name, (title, _) in METRICS.items() if name in summary.metrics}
     figures |= {
         f"{s.title} ({target.metric})": s.metrics[target.metric_key] for s in summary.shortcuts.values() if s.varies
     }

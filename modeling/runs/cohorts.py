@@ -12,7 +12,7 @@ from modeling.fitting import splitting
 from modeling.fitting.cohort import Cohort
 from modeling.models import RunParticipant
 from modeling.records.config import RunConfig
-from modeling.representations.table import Table
+from modeling.representations.table import STAFF, Table
 
 
 class SampleRow(NamedTuple):
@@ -28,6 +28,7 @@ class SampleRow(NamedTuple):
     order: int | None
     date: float | None
     words: int
+    interviewer: str = ""  # snapshots of release 0.1.0 have none
 
 
 class PackedRows:
@@ -69,7 +70,7 @@ def cohort_of(members: Sequence[RunParticipant], config: RunConfig) -> Cohort:
         cv_group=np.array([member.cv_group for member in members])[person],
         sample=[row.id for row in rows],
         # Interned, or each row's own copies would keep the memory of the whole snapshot from being returned.
-        **{key: [sys.intern(getattr(row, key) or "") for row in rows] for key in ("story", "language", "transcriber")},
+        **{key: [sys.intern(getattr(row, key) or "") for row in rows] for key in ("story", "language", *STAFF)},
         covariates={name: spread([each["covariates"][name] for each in details]) for name in details[0]["covariates"]},
         **{name: spread([each[name] for each in details]) for name in ("group", "gender", "site", "age")},
         **{key: [getattr(row, key) for row in rows] for key in ("order", "date", "words")},

@@ -242,6 +242,7 @@ def _samples(samples: QuerySet[Sample], config: RunConfig, extractors: list[Extr
     fields = ("pk", "language", "digest", "recording__digest", "story", "story__name", "transcriber", "order")
     by_person = defaultdict(list)
     in_time = samples.order_by(F("date").asc(nulls_last=True), F("order").asc(nulls_last=True), "pk")
-    for visit, date, words, *row in in_time.values_list("visit", "date", "words", *fields).iterator(5000):
-        by_person[visit].append(SampleRow._make([*row, date and date.timestamp(), words]))
+    rows = in_time.values_list("visit", "date", "words", "interviewer", *fields)
+    for visit, date, words, interviewer, *row in rows.iterator(5000):
+        by_person[visit].append(SampleRow._make([*row, date and date.timestamp(), words, interviewer]))
     return by_person

@@ -50,8 +50,10 @@ class Auc:
     value: float
     influence: Floats  # each unit's share of the value's error (DeLong)
     standing: Floats  # how far each person ranks above their own class
-    sizes: list[tuple[int, int]]  # for each class that is ranked: its people, and the rest
+    sizes: list[tuple[float, float]]  # for each class that is ranked: how many people's worth it is, and the rest
     crossed: bool  # whether the scored people were also trained on, in other folds
+    compared: np.ndarray  # a mask of those who were in some pair
+    steadiness: float = 0.5  # an AUC that the same models are known to reach in another comparison
 
     @property
     def all_tied(self) -> bool:
@@ -66,7 +68,7 @@ class Auc:
         return replace(self, value=0.5, influence=np.zeros_like(self.influence))
 
     def inflation(self, truth: float) -> float:
-        strength = max(0.0, 2 * truth - 1) ** 3
+        strength = (2 * max(truth, self.steadiness, 0.5) - 1) ** 3
         return INFLATION_AT_CHANCE + (INFLATION_AT_CEILING - INFLATION_AT_CHANCE) * strength if self.crossed else 1.0
 
     def interval(self) -> Estimate:
@@ -97,7 +99,7 @@ def auc(
 ) -> Auc | None:
     """The weighted mean of the folds' AUCs. None if no fold holds a pair to compare."""
     values, influences, sizes = [], [], []
-    standing = np.zeros(len(y))
+    standing, compared = np.zeros(len(y)), np.zeros(len(y), dtype=bool)
     for label in classes_ranked(int(y.max()) + 1) if labels is None else labels:
         share, placed = np.zeros((2, len(y)))
         for people, scores in blocks:
@@ -113,16 +115,22 @@ def auc(
         if share.any():
             values.append(placed.sum() / share.sum())
             influences.append(np.bincount(cv_group, placed - values[-1] * share) * 2 / share.sum())
-            sizes.append((int((share[y == label] > 0).sum()), int((share[y != label] > 0).sum())))
+            sizes.append((_effective_size(share[y == label]), _effective_size(share[y != label])))
+            compared |= share > 0
     if not values:
         return None
     influence = np.mean(influences, axis=0)
     influence[np.abs(influence) < 1e-14] = 0
-    return Auc(round(float(np.mean(values)), 12), influence, standing, sizes, crossed)
+    return Auc(round(float(np.mean(values)), 12), influence, standing, sizes, crossed, compared)
 
 
-def interval(found: Auc | None) -> Estimate:
-    return found.interval() if found else UNKNOWN
+def _effective_size(weights: Floats) -> float:
+    """Kish's: how many people of equal weight would be as informative."""
+    return round(float(weights.sum() ** 2 / (weights @ weights)), 9)
+
+
+def interval(ranked: Auc | None) -> Estimate:
+    return ranked.interval() if ranked else UNKNOWN
 
 
 def difference(first: Auc, second: Auc) -> Estimate:

@@ -46,6 +46,10 @@ class RegressionMetrics:
         theirs = other.draws["r2"]
         return _estimate(self.draws["r2"] - (theirs if theirs[0] >= floor else floor))
 
+    def share_of_rest(self, other: "RegressionMetrics") -> Estimate:
+        """Partial R²: the share of the other's squared error that this one removes."""
+        return _estimate(1 - (1 - self.draws["r2"]) / (1 - other.draws["r2"]))
+
 
 def _metrics(weights: Floats, observed: Floats, predicted: Floats, base: Floats) -> list[Floats]:
     weights = weights / weights.sum(axis=1, keepdims=True)

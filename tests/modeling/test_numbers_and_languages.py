@@ -75,7 +75,7 @@ def two_languages(effect, seed=0):
 def test_where_only_the_language_differs_by_group_the_run_says_so_and_claims_no_effect(method):
     summary = evaluate(Plan.of(method, repeats=2), two_languages(0))
     assert "could not tell case from control" in summary.sentence
-    assert "the groups differ in the language spoken" in summary.sentence
+    assert "The groups differ in the language spoken" in summary.warnings[0]
     assert summary.shortcuts["language"].metrics["auc"]["low"] > 0.6
     assert summary.metrics["balanced_accuracy"]["low"] < 0.5
 

@@ -160,7 +160,8 @@ def test_a_planted_confound_is_reported(design, confound, shortcut):
     summary = evaluate(logistic(design), numeric(y, signal(cause, 2), **facts))
     assert summary.metrics["auc"]["low"] > 0.5
     assert summary.shortcuts[shortcut].metrics["auc"]["low"] > 0.5
-    assert f"the groups differ in {confound}, and it is doubtful" in summary.sentence
+    assert summary.held_equal == [confound]
+    assert summary.sentence.startswith((f"With {confound} held equal, this analysis could not", "These data cannot"))
 
 
 def test_regressing_out_a_confound_removes_its_signal():

@@ -7,6 +7,7 @@ from loquela.errors import UserError
 from modeling.arrays import Names, objects
 from modeling.early.summary import summarise_early
 from modeling.evaluation.balance import balance
+from modeling.evaluation.likeness import adjusted_auc
 from modeling.evaluation.method import Plan
 from modeling.evaluation.shortcuts import shortcut_titles
 from modeling.evaluation.targets import sentences
@@ -100,6 +101,7 @@ class Classification:
         summary = ClassificationSummary(
             confusion=Confusion(labels=list(cohort.classes), matrix=matrix.tolist()),
             metrics={"auc": overall.interval(), **rates.overall()},
+            adjusted=adjusted_auc(cohort, held, plan.covariates),
             design_effect=design_effect,
             classes=classes,
             shortcuts=shortcuts,

@@ -5,16 +5,19 @@ import numpy as np
 
 from loquela.errors import UserError
 from modeling.arrays import Floats, Names
+from modeling.evaluation.likeness import held_equal
 from modeling.evaluation.method import Plan
 from modeling.evaluation.shortcuts import shortcut_titles
+from modeling.evaluation.targets import sentences
 from modeling.figures import numbers
 from modeling.figures.base import Figure, thinned
 from modeling.fitting.cohort import Cohort
 from modeling.fitting.held_out import HeldOut
 from modeling.fitting.spec import Candidate
 from modeling.records.estimate import UNKNOWN, Estimate, in_words
-from modeling.records.outputs import COVARIATES, EARLIER, MEAN, WITH_METHOD
+from modeling.records.outputs import COVARIATES, HELD, HELD_WITH_METHOD, MEAN, WITH_METHOD
 from modeling.records.summary import (
+    Adjusted,
     CandidateResult,
     PredictedScore,
     PredictionSummary,
@@ -23,6 +26,8 @@ from modeling.records.summary import (
     Subgroup,
 )
 from modeling.statistics.regression import RegressionMetrics, binned
+
+NOTHING_LEFT = 0.99  # of a score's variance
 
 
 class Regression:
@@ -70,6 +75,7 @@ class Regression:
         fits = {key: shortcut(key) for key in titles}
         summary = RegressionSummary(
             metrics=method.metrics(),
+            adjusted=_adjusted(plan, cohort, held),
             target=PredictedScore(name=name, mean=float(target.mean()), sd=float(target.std(ddof=1))),
             bins=binned(_predicted(held), target[held.scored]),
             shortcuts={key: Shortcut(title=titles[key], metrics=fit.metrics()) for key, fit in fits.items()},
@@ -77,14 +83,12 @@ class Regression:
             candidates=[_candidate(each, held) for each in plan.candidates if len(plan.candidates) > 1],
             subgroups=_subgroups(cohort, held),
         )
-        summary.sentence = _sentence(summary, plan.method.subject)
+        summary.sentence = sentences.on_a_score(plan, summary)
         for key, each in summary.shortcuts.items():
             if key not in (COVARIATES, WITH_METHOD) and each.metrics["r2"]["low"] > 0:
                 summary.warnings.append(f"{each.title} predicts {name} (R² {in_words(each.metrics['r2'])}).")
-        if len(set(cohort.people.group) - {""}) > 1:
-            summary.warnings.append(
-                f"Several groups are pooled. If they differ in {name}, telling them apart is enough to score."
-            )
+        if "group" in summary.held_equal:
+            summary.warnings.append(f"The groups differ in {name}, so the plain R² also counts telling them apart.")
         return summary
 
 
@@ -92,16 +96,15 @@ def _predicted(held: HeldOut) -> Floats:
     return held.mean(lambda outputs: [outputs.predicted_score])[:, 0]
 
 
-def _sentence(summary: RegressionSummary, subject: str) -> str:
-    name, r2 = summary.target["name"], summary.metrics["r2"]
-    if r2["low"] <= 0:
-        return f"This analysis did not predict {name} reliably better than its mean (R² {in_words(r2)})."
-    opening = f"This analysis predicted {name} better than its mean (R² {in_words(r2)})"
-    opening += f", missing by {summary.metrics['mae']['value']:.3g} on average"
-    if summary.gain["low"] > 0:
-        return f"{opening}."
-    others = "the earlier score" if EARLIER in summary.shortcuts else "other covariates"
-    return f"{opening}, but it is doubtful that {subject} adds anything to age, gender, site and {others}."
+def _adjusted(plan: Plan, cohort: Cohort, held: HeldOut) -> Adjusted:
+    by, people = list(held_equal(cohort, plan.covariates)), len(held.scored)
+    if not by:
+        return Adjusted(metrics={"r2": held.regression().metrics()["r2"]}, by=[], people=people, compared=1)
+    alone = held.regression(lambda outputs: outputs.shortcuts[HELD], checks=True)
+    if alone.metrics()["r2"]["value"] > NOTHING_LEFT:
+        return Adjusted(metrics={}, by=by, people=0, compared=0, inseparable=by)
+    together = held.regression(lambda outputs: outputs.shortcuts[HELD_WITH_METHOD], checks=True)
+    return Adjusted(metrics={"r2": together.share_of_rest(alone)}, by=by, people=people, compared=1)
 
 
 def _candidate(candidate: Candidate, held: HeldOut) -> CandidateResult:
