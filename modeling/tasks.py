@@ -55,9 +55,10 @@ def evaluate_run(attempt: Attempt) -> Next | None:
     with attempt.writing():
         if snapshot.departed(run):
             return Next()
-        run.summary, run.headline = summary, summary.metrics[target_of(run.config).metric_key]
+        run.summary, run.headline, run.held_equal = summary, summary.leading, summary.held_equal
+        run.unadjusted = summary.metrics[target_of(run.config).metric_key] if summary.held_equal else None
         run.versions = {name: _version(name) for name in LIBRARIES} | pipelines
-        run.save(update_fields=["summary", "headline", "versions"])
+        run.save(update_fields=["summary", "headline", "held_equal", "unadjusted", "versions"])
         run.folds.update(evidence=None)
         attempt.finish()
     return None
