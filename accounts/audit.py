@@ -7,6 +7,7 @@ from django.db import models, transaction
 
 from accounts.cipher import keyed_hash
 from accounts.models import AuditEvent, AuditHead, User
+from loquela.errors import UserError
 
 # Whoever runs a command. They pass over roles, but never over consent.
 OPERATOR: Final = None
@@ -52,6 +53,21 @@ def verify(noted: str = "") -> Verdict:
     if not reached_head and (head or count):
         return Verdict(count, newest, "The newest events were removed.")
     return Verdict(count, newest, "" if reached_noted else "No event has the noted seal: the trail was cut back.")
+
+
+def require_own_keys() -> None:
+    """Under another installation's keys, a command would store what nobody can read. One sound seal proves them."""
+    link = ""
+    events = list(AuditEvent.objects.order_by("pk")[:20])
+    for event in events:
+        if event.seal == _seal(event, link):
+            return
+        link = _link(event.seal)
+    if len(events) > 1:
+        raise UserError(
+            "The keys in LOQUELA_HOME/keys are not this database's, so its data cannot be decrypted. Check "
+            "LOQUELA_HOME. On a worker's machine, set LOQUELA_WORKER_KEY. If the keys are lost, restore a backup."
+        )
 
 
 def actor_name(by: Actor) -> str:

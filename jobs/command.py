@@ -2,8 +2,8 @@
 
 import signal
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.conf import settings
@@ -97,11 +97,27 @@ def interrupt_on_signals() -> None:
 def _migrate() -> None:
     if settings.UNFINISHED_RESTORE.exists():
         raise UserError("A restore was cut short, so people who have left may be back. Run `loquela restore` again.")
-    with FileLock(settings.HOME / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise UserError(failures.disk_fault(error) or f"The database cannot be opened: {error}") from error
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise UserError(failures.disk_fault(error) or f"The database cannot be opened: {error}") from error
+    with _one_at_a_time():
+        executor = MigrationExecutor(connection)
         whole = settings.MADE_AFTER_MIGRATING in connection.introspection.table_names()
         if not whole or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Machines that share a PostgreSQL database may share no disk, so there the database holds the lock."""
+    if connection.vendor != "postgresql":
+        with FileLock(settings.HOME / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('loquela migrate'))")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(hashtext('loquela migrate'))")

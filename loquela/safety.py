@@ -5,12 +5,14 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from accounts import shared_keys
 from loquela.errors import UserError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def require_safe(host: str) -> None:
+    shared_keys.require_keys_folder()
     address = urlsplit(settings.PUBLIC_URL)
     if settings.PUBLIC_URL and address.scheme != "https" and address.hostname not in LOOPBACK:
         raise UserError("LOQUELA_URL must start with https://. Without TLS, passwords and texts would travel in clear.")

@@ -11,6 +11,7 @@ from django.http import Http404
 from accounts import audit
 from accounts.models import AuditEvent, User
 from studies import consent
+from studies.consent.holds import OnHold
 from studies.exports.fields import OLDEST, Allowed
 from studies.models import (
     Audience,
@@ -27,6 +28,7 @@ from studies.models import (
 )
 from studies.models.people import owned_by
 from studies.participants import sealing
+from studies.storage import page_cache
 from studies.trail import events
 
 M = TypeVar("M", bound=Model)
@@ -55,6 +57,7 @@ class Access:
 
     def __init__(self, user: User, study: Study, memberships: list[Membership]) -> None:
         self.user, self.study = user, study
+        page_cache.note_opened(study.pk)
         self._sites: dict[Right, set[int | None]] = defaultdict(set)
         for membership in memberships:
             for right in RIGHTS[Role(membership.role)]:
@@ -165,11 +168,14 @@ class Access:
 
 
 def to(user: Any, slug: str, right: Right = Right.VIEW, *, everywhere: bool = False) -> Access:
-    study = Study.objects.filter(slug=slug).first()
+    study = Study.objects.filter(slug=slug).select_related("hold").first()
     if study is None:
         raise Http404
     access = Access(user, study, list(study.memberships.filter(user=user)))
     access.require(access.everywhere(right) if everywhere else access.may(right))
+    keeps_records = access.may(Right.MANAGE) and right not in (Right.VIEW, Right.ANALYSE)
+    if (hold := getattr(study, "hold", None)) and not keeps_records:  # who has to enter the withdrawals
+        raise OnHold(hold)
     return access
 
 

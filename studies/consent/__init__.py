@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.audit import Actor
 from loquela.errors import UserError
-from studies.consent import ledger
+from studies.consent import holds, ledger
 from studies.models import ConsentEvent, ConsentForm, Import, Participant, Purpose, Study
 
 Action = ConsentEvent.Action
@@ -40,6 +40,7 @@ def holding(*purposes: str) -> Q:
 
 
 def permitted(study: Study | int, *purposes: str) -> QuerySet[Participant]:
+    holds.require_none(study)
     return Participant.objects.published().filter(holding(*purposes or [Purpose.ANALYSIS]), study=study)
 
 

@@ -1,7 +1,8 @@
-"""Withdrawals and erasures, kept beside the keys and outside backups, so that a restore cannot undo them.
+"""Withdrawals and erasures, kept beside the keys, so that a restore cannot undo them.
 
 One JSON object a line, only ever appended. It names people by their code and by keyed hashes of their id.
 An entry is on disk before the database changes, and every start applies what a crash left undone.
+The database has a copy, which goes into backups, and is all that a worker on another machine has.
 """
 
 import json
@@ -18,8 +19,10 @@ from django.conf import settings
 from django.db import transaction
 from filelock import FileLock
 
+from accounts import keyring
 from loquela.errors import UserError
 from studies.models import ConsentEvent, Erasure, Participant, Study
+from studies.models.consent import LedgerEntry
 from studies.models.people import id_hash, id_key
 from studies.participants import identity
 
@@ -44,6 +47,10 @@ class Entry:
     user: int | None = None
     exports: list[dict[str, Any]] = field(default_factory=list)
 
+    @property
+    def line(self) -> str:
+        return json.dumps(asdict(self))
+
 
 def add_withdrawal(participant: Participant, action: str, purposes: list[str], day: date, by_proxy: bool) -> str:
     """A refusal too. Returns the entry's id."""
@@ -56,17 +63,28 @@ def add_erasure(participant: Participant, erasure: Erasure) -> None:
 
 def entries() -> dict[Study, list[Entry]]:
     """Those of the studies that the database has."""
-    *lines, _unfinished = (_path().read_bytes() if _path().exists() else b"").split(b"\n")
-    try:
-        written = [Entry(**json.loads(line)) for line in lines]
-    except (ValueError, TypeError):
-        raise UserError(f"{_path()} is damaged. Restore it from your copy of the keys.") from None
+    written = (_in_file() | _in_database()).values()
     studies = {_name_of(study): study for study in Study.objects.all()} if written else {}
     by_study = defaultdict(list)
     for entry in written:
         if entry.study in studies:
             by_study[studies[entry.study]].append(entry)
     return by_study
+
+
+def reconcile() -> None:
+    """Give the file and the database each what only the other has."""
+    if keyring.WORKER_KEY:
+        return
+    copied, filed = _in_database(), _in_file()  # in this order, since a new entry reaches the file first
+    _add_to_file([entry for entry in copied.values() if entry.id not in filed])
+    if uncopied := [entry for entry in filed.values() if entry.id not in copied]:
+        studies = set(map(_name_of, Study.objects.all()))
+        _add_to_database([entry for entry in uncopied if entry.study in studies])
+
+
+def file_lacks_entries() -> bool:
+    return bool(_in_database().keys() - _in_file().keys())
 
 
 class LostWithdrawals:
@@ -130,11 +148,41 @@ def _append(participant: Participant, **facts: Any) -> str:
         id_key=participant.id_key,
         **facts,
     )
+    if not keyring.WORKER_KEY:
+        _add_to_file([entry])
+    _add_to_database([entry])
+    return entry.id
+
+
+def _in_file() -> dict[str, Entry]:
+    *lines, _unfinished = (_path().read_bytes() if _path().exists() else b"").split(b"\n")
+    try:
+        return _by_id(lines)
+    except (ValueError, TypeError):
+        raise UserError(f"{_path()} is damaged. Move it away, and it is written again from the database.") from None
+
+
+def _in_database() -> dict[str, Entry]:
+    return _by_id(LedgerEntry.objects.values_list("line", flat=True))
+
+
+def _by_id(lines: Iterable[str | bytes]) -> dict[str, Entry]:
+    parsed = (Entry(**json.loads(line)) for line in lines)
+    return {entry.id: entry for entry in parsed}
+
+
+def _add_to_file(new: list[Entry]) -> None:
+    if not new:
+        return
     with FileLock(settings.KEYS / "ledger.lock"), _path().open("ab+") as file:
         file.seek(max(file.tell() - 1, 0))
         if file.read() not in (b"", b"\n"):  # a crash cut the last entry short, so it never took effect
             file.truncate(_path().read_bytes().rfind(b"\n") + 1)
-        file.write(json.dumps(asdict(entry)).encode() + b"\n")
+        file.writelines(f"{entry.line}\n".encode() for entry in new)
         file.flush()
         os.fsync(file.fileno())
-    return entry.id
+
+
+def _add_to_database(new: list[Entry]) -> None:
+    rows = [LedgerEntry(id=entry.id, line=entry.line) for entry in new]
+    LedgerEntry.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)

@@ -43,6 +43,7 @@ def erase(participant: Participant, by: Actor) -> Erasure:
 
 def replay_ledger() -> int:
     """Apply the erasures and withdrawals that the database lacks. Returns their number; a second call finds none."""
+    ledger.reconcile()
     applied = 0
     for study, entries in ledger.entries().items():
         done = set(study.erasures.values_list("local_id_hash", flat=True))

@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection, transaction
 from filelock import FileLock
 
-from accounts import audit, cipher, keyring
+from accounts import audit, cipher, keyring, recovery, shared_keys
 from accounts.fields import EncryptedField
 from loquela.errors import UserError
 from studies.maintenance.compaction import compact
@@ -37,24 +38,38 @@ SETTLING_SECONDS = 24 * 3600  # far longer than any request or job holds a value
 def rotate() -> Counter[str]:
     """Returns how many values and files were rewritten. If it is cut short, nothing is lost: run it again."""
     with FileLock(settings.KEYS / "rotation.lock"):
-        number = keyring.add_data_key(settings.KEYS)
-        time.sleep(cipher.RECHECK_SECONDS)  # by then every process encrypts with it
+        old = keyring.read(settings.KEYS)
+        new = keyring.with_new_data_key(old)
+        # Other machines must be able to read with it before this one writes, and must not write before it is saved.
+        shared_keys.publish(replace(new, newest=old.newest))
+        keyring.save(new, settings.KEYS)
+        _bring_into_use(new)
         done = _rewrite()
-        audit.record(audit.OPERATOR, "key.rotate", key=number, values=done["values"], files=done["files"])
+        audit.record(audit.OPERATOR, "key.rotate", key=new.newest, values=done["values"], files=done["files"])
     return done
 
 
 def forget_old_keys() -> Counter[str]:
-    """Backups made before the last rotation can then no longer be read."""
+    """Earlier backups hold the old keys, so their recovery secret is retired too."""
     with FileLock(settings.KEYS / "rotation.lock"):
         if time.time() - (settings.KEYS / keyring.FILE).stat().st_mtime < SETTLING_SECONDS:
             raise UserError("The newest key is less than a day old. Work begun under the old one may still need it.")
+        held = keyring.read(settings.KEYS)
+        _bring_into_use(held)  # the rotation may have been cut short
         done = _rewrite()
         if done["unfinished"]:
             raise UserError("Some files are still being written. Try again when the imports have ended.")
-        keyring.keep_newest_data_key(settings.KEYS)
+        recovery.retire()
+        kept = replace(held, data_keys={held.newest: held.data_keys[held.newest]})
+        shared_keys.publish(kept)
+        keyring.save(kept, settings.KEYS)
         audit.record(audit.OPERATOR, "key.forget-old")
     return done
+
+
+def _bring_into_use(keys: keyring.Keyring) -> None:
+    shared_keys.publish(keys)
+    time.sleep(cipher.RECHECK_SECONDS)  # by then every process encrypts with the newest
 
 
 def _rewrite() -> Counter[str]:

@@ -80,3 +80,17 @@ class ConsentEvent(Imported):
 
     class Meta:
         indexes = [models.Index(fields=["participant", "purpose", "date"])]
+
+
+class LedgerEntry(models.Model):
+    """A line of the ledger of withdrawals, for backups and for workers on other machines."""
+
+    id = models.CharField(max_length=32, primary_key=True)
+    line = models.TextField()
+
+
+class RestoreHold(models.Model):
+    """The study was restored, and the withdrawals since the backup are still to be confirmed."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="hold")
+    since = models.DateTimeField()

@@ -273,7 +273,9 @@ def test_a_full_file_store_refuses_the_upload_and_loses_nothing(loquela, samples
     assert [path for path in (loquela.home / "files").rglob("*") if path.is_file()] == []
 
 
-def test_files_can_live_in_s3(loquela, samples, tmp_path):
+@pytest.fixture
+def s3(tmp_path):
+    """A client for a private S3 store, and the environment of an installation that uses it."""
     weed = os.environ.get("SEAWEEDFS") or shutil.which("weed")
     need(weed, "SeaweedFS is not on PATH: install it, or set SEAWEEDFS")
     ports = {name: free_port() for name in ("master", "volume", "filer", "s3")}
@@ -288,12 +290,43 @@ def test_files_can_live_in_s3(loquela, samples, tmp_path):
         wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", ports["s3"])) == 0)
         store = boto3.Session("test", "test", region_name="us-east-1").client("s3", endpoint_url=endpoint)
         store.create_bucket(Bucket="loquela")
-        loquela.environment |= keys | {"AWS_ENDPOINT_URL": endpoint, "LOQUELA_S3_BUCKET": "loquela"}
-        assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
-        (tmp_path / "own.dic").write_text("%\n1\tanimals\n%\ndog\t1\ngoat\t1\n")
-        loquela("analyze", "pilot", "--method", "lexicon", *ANALYZE[4:9], "--set", f"dictionary={tmp_path / 'own.dic'}")
-        (stored,) = store.list_objects_v2(Bucket="loquela")["Contents"]  # the upload is gone, the dictionary stays
-        assert b"goat" not in store.get_object(Bucket="loquela", Key=stored["Key"])["Body"].read()
-        assert not (loquela.home / "files").exists()
+        yield store, keys | {"AWS_ENDPOINT_URL": endpoint, "LOQUELA_S3_BUCKET": "loquela"}
     finally:
         server.kill()
+
+
+def test_files_can_live_in_s3(loquela, s3, samples, tmp_path):
+    store, environment = s3
+    loquela.environment |= environment
+    assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
+    (tmp_path / "own.dic").write_text("%\n1\tanimals\n%\ndog\t1\ngoat\t1\n")
+    loquela("analyze", "pilot", "--method", "lexicon", *ANALYZE[4:9], "--set", f"dictionary={tmp_path / 'own.dic'}")
+    (stored,) = store.list_objects_v2(Bucket="loquela")["Contents"]  # the upload is gone, the dictionary stays
+    assert b"goat" not in store.get_object(Bucket="loquela", Key=stored["Key"])["Body"].read()
+    assert not (loquela.home / "files").exists()
+
+
+def test_a_worker_that_shares_no_disk_works_through_a_rotation_and_an_erasure(s3, on_private_servers, tmp_path):
+    server = on_private_servers
+    server.environment |= s3[1]
+    rows = narrative_rows(5, 5)
+    for name, part in (("first", rows[:24]), ("all", rows)):
+        (tmp_path / f"{name}.csv").write_bytes(table(part).read())
+    key = server("worker_key").stdout.strip()
+    remote = {"LOQUELA_HOME": str(tmp_path / "remote"), "LOQUELA_WORKER_KEY": key, "LOQUELA_WORKERS": "1"}
+    assert "is wrong" in server("worker", ok=False, **remote | {"LOQUELA_WORKER_KEY": "another"}).stderr
+    worker = server.start("worker", **remote)
+    wait_until(lambda: psutil.Process(worker.pid).children())
+    server("ingest", "pilot", tmp_path / "first.csv", *INGEST)
+    server("rotate_key")
+    os.utime(server.home / "keys" / "keyring.json", (0, 0))
+    server("rotate_key", "--forget-old")
+    server("withdraw", "pilot", rows[0]["participant"], "--erase")
+    assert server.json("ingest", "pilot", tmp_path / "all.csv", *INGEST)["samples"] == len(rows) - 24
+    result = server.json("analyze", "pilot", "--method", "tfidf", *ANALYZE[4:8], "--set", "repeats=1", "folds=3")
+    assert result["participants"] == 14
+    traces = "from jobs.models import Job; from tests.remains import nonces;"
+    traces += "print(*{job.process.split(':')[1] for job in Job.objects.all()}, *{nonce[:4] for nonce in nonces()})"
+    assert server.python(traces) == f"{psutil.Process(worker.pid).children()[-1].pid} 0002"
+    assert not (tmp_path / "remote" / "keys").exists()
+    assert "LOQUELA_WORKER_KEY" in server("worker", ok=False, LOQUELA_HOME=str(tmp_path / "keyless")).stderr

@@ -1,13 +1,16 @@
 import datetime
 
 import pytest
-from django.db import connection, transaction
+from django.apps import apps
+from django.db import connection, models, transaction
+from django.db.migrations.state import ModelState, ProjectState
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.audit import OPERATOR
 from studies import consent, erasure
-from studies.models import ConsentEvent
+from studies.models import ConsentEvent, Sample
 from studies.participants import sealing
 from studies.storage import page_cache, revision
 from studies.storage.page_cache import cached_until_write
@@ -24,8 +27,9 @@ def people(study):
 
 def test_a_result_is_worked_out_once_while_nothing_changes(study, people, django_assert_num_queries):
     assert page_cache.count(consent.permitted(study)) == 6
+    usable = consent.permitted(study)
     with django_assert_num_queries(1):  # for the revision
-        assert page_cache.count(consent.permitted(study)) == 6
+        assert page_cache.count(usable) == 6
 
 
 @pytest.mark.parametrize(
@@ -75,12 +79,52 @@ def test_readers_with_other_rights_do_not_share_a_result(client, study, people):
     assert shown == [4, 2]
 
 
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps one row")
-def test_tidying_the_marks_of_ended_connections_brings_no_old_revision_back(db):
+def test_a_change_in_one_study_costs_another_nothing(client, study, people):
+    other = factories.study("Other")
+    factories.upload(other, TABLE)
+    client.force_login(factories.member(study, "administrator"))
+
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            client.get(study.get_absolute_url())
+        return len(made)
+
+    first, warm = queries(), queries()
+    factories.upload(other, "participant,site,group,text\n9,N,Patient,Good day.\n")
+    erasure.erase(other.participants.first(), OPERATOR)
+    assert queries() == warm < first
+    Sample.objects.filter(participant=people[0]).update(language="es")
+    assert queries() > warm
+
+
+def test_a_new_table_is_watched_for_its_own_study(transactional_db, study, people):
+    state = ProjectState.from_apps(apps)
+    fields = [
+        ("id", models.AutoField(primary_key=True)),
+        ("sample", models.ForeignKey("studies.Sample", models.CASCADE)),
+    ]
+    state.add_model(ModelState("features", "Note", fields))
+    note = state.apps.get_model("features.Note")
+    with connection.schema_editor() as editor:
+        editor.create_model(note)
+    try:
+        revision.install("default", state.apps)
+        for write in (lambda: note.objects.create(sample_id=people[0].samples.get().pk), note.objects.all().delete):
+            before = revision.current()
+            write()
+            assert [pk for pk, number in revision.current().items() if number != before.get(pk)] == [study.pk]
+    finally:
+        with connection.schema_editor() as editor:
+            editor.delete_model(note)
+        revision.install("default")
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps one row for a study")
+def test_tidying_the_marks_of_ended_connections_changes_no_revision(db):
+    connection.cursor().execute(f"INSERT INTO {revision.TABLE} VALUES (7, -1, 5), (7, -2, 6)")
     before = revision.current()
-    connection.cursor().execute(f"INSERT INTO {revision.TABLE} VALUES (-1, 5)")
     revision.tidy()
-    assert revision.current() not in (before, (before or 0) + 5)
+    assert revision.current() == before
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT COUNT(*) FROM {revision.TABLE} WHERE writer = -1")
+        cursor.execute(f"SELECT COUNT(*) FROM {revision.TABLE} WHERE writer < 0")
         assert cursor.fetchone() == (0,)

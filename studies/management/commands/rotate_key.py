@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
-
+from accounts import shared_keys
 from jobs.command import InstallationCommand
 from studies.maintenance import rotation
 
@@ -14,13 +13,19 @@ class Command(InstallationCommand):
         parser.add_argument(
             "--forget-old",
             action="store_true",
-            help="make no new key, and destroy the old ones: backups from before the last rotation become unreadable",
+            help="make no new key, destroy the old ones, and retire the recovery secret of earlier backups",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        shared_keys.require_keys_folder()
         done = rotation.forget_old_keys() if options["forget_old"] else rotation.rotate()
         self.stdout.write(f"Encrypted again: {done['values']:,} values and {done['files']:,} files.")
         if done["unfinished"]:
             self.stdout.write(f"{done['unfinished']:,} files were being written, and are left for the next time.")
-        old = "are destroyed" if options["forget_old"] else "are kept for earlier backups, until --forget-old"
-        self.stdout.write(f"The old keys {old}. Renew your copy of {settings.KEYS}.")
+        if options["forget_old"]:
+            self.stdout.write(
+                "The old keys are destroyed. Make a backup now, which shows a new recovery secret. "
+                "Then destroy the old secret, since it opens the earlier backups."
+            )
+        else:
+            self.stdout.write("The old keys are kept until you run this with --forget-old.")
