@@ -23,7 +23,7 @@ KEYS = HOME / "keys"
 PUBLIC_URL = os.environ.get("LOQUELA_URL", "").rstrip("/")
 
 DEBUG = False
-SECRET_KEY = keyring.load(KEYS).secret_key
+SECRET_KEY = keyring.WORKER_KEY or keyring.load(KEYS).secret_key  # a machine with a worker key serves no pages
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 ROOT_URLCONF = "loquela.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -69,6 +69,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "studies.storage.page_cache.by_study",
+    "studies.views.holds.HoldPage",
 ]
 
 # Pages
@@ -198,8 +200,12 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 20_000
 # Jobs
 
 JOB_KINDS = KINDS
-# These finish what a killed process left. Every command calls them first.
-AT_EVERY_START = ["studies.erasure.replay_ledger", "studies.models.files.remove_discarded"]
+# Every command calls these first. They check the keys, and finish what a killed process left.
+AT_EVERY_START = [
+    "accounts.audit.require_own_keys",
+    "studies.erasure.replay_ledger",
+    "studies.models.files.remove_discarded",
+]
 # Each worker calls these when it starts, and then now and again.
 CHORES = [*AT_EVERY_START, "studies.importing.ending.expire", "studies.storage.revision.tidy"]
 # These fill the list "Needs attention".

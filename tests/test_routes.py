@@ -81,6 +81,7 @@ RULES = {
     "new_study": USERS,
     "overview": MEMBERS,
     "settings": HEAD,
+    "confirm_withdrawals": HEAD,
     "new_part": HEAD,
     "edit_part": HEAD,
     "holdout": HEAD,

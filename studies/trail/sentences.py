@@ -91,6 +91,8 @@ SENTENCES = {
     "audit.verify": "Checked the audit trail for tampering. Intact: {intact}.",
     "backup": "Wrote a backup.",
     "restore": "Restored the installation from a backup.",
+    "restore.confirm": "Confirmed that every withdrawal and erasure since {since} is recorded.",
+    "key.share": "Was shown the key for workers on other machines. Newly made: {new}.",
     "ledger.replay": "Applied withdrawals and erasures ({entries}) that the database lacked.",
     "key.rotate": "Made data key {key}, and encrypted the stored data with it.",
     "key.forget-old": "Destroyed the old data keys.",
