@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.harness import CORPORA, read_table
 from features.speech.analysis import analyse
-from features.speech.decoding import Audio
 from features.speech.families import SENTENCE_FEATURES
 from features.speech.signal.signals import RATE
 from features.speech.utterance import Utterance, Voice
+from language.audio import Audio
 
 # The constants were chosen on these, so the figures leave them out.
 TUNING_SENTENCES = 8  # each speaker's first

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from features.extractor import Extractor, Source
 from features.models import CachedValue
+from features.tables import lookup
 from jobs.batches import batched, chunks
 from language import fetch
 from studies.models import Purpose, Sample
@@ -36,7 +37,7 @@ def bases(samples: QuerySet[Sample]) -> Iterator[Basis]:
 def stamp(extractor: Extractor, basis: Basis) -> str:
     """Empty if the sample has nothing for this extractor to read."""
     digest = basis.recording if extractor.source is Source.RECORDING else basis.text
-    if not digest:
+    if not digest or extractor.source is Source.TABLE:
         return ""
     return digest[:24] + _recipe(extractor, basis.language, basis.prompt if extractor.reads_prompt else "")
 
@@ -81,6 +82,9 @@ def children(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> list
 def values(wanted: Iterable[Basis], extractor: Extractor) -> Iterator[Any]:
     """Each sample's current value, in order; None where it has none."""
     for part in batched(wanted, 2000):
+        if extractor.source is Source.TABLE:
+            yield from lookup.values([basis.sample for basis in part], extractor)
+            continue
         stored = CachedValue.objects.filter(sample__in=[basis.sample for basis in part], key=stored_key(extractor))
         cached = {(sample, held): value for sample, held, value in stored.values_list("sample", "stamp", "value")}
         yield from (cached.get((basis.sample, stamp(extractor, basis))) for basis in part)

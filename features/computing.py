@@ -1,6 +1,6 @@
 """Compute samples' stale values. Annotations are cached like any other value, so no text is annotated twice."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -9,15 +9,9 @@ from features.cache import Basis
 from features.extractor import Extractor, Material, Source
 from features.models import CachedValue
 from features.text.annotations import PARSE, TOKENS
-from language import pipeline
 from language.annotation import Parse, Tokens
 from studies.formats.records import Turn
 from studies.models import Sample
-
-_ANNOTATORS: tuple[tuple[Extractor, type, Callable[[Iterable[str], str], Iterator[Any]]], ...] = (
-    (TOKENS, Tokens, pipeline.tokenise),
-    (PARSE, Parse, pipeline.parse),
-)
 
 
 def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Iterator[CachedValue]:
@@ -25,10 +19,9 @@ def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Itera
     by_basis = {_basis(sample): sample for sample in samples}
     stale = cache.stale(list(by_basis), extractors)
     materials = {basis: _material(by_basis[basis]) for basis in stale}
-    for annotation, record, annotate in _ANNOTATORS:
-        wanted = [
-            b for b, missing in stale.items() if any(e.source_in(b.language) is annotation.source for e in missing)
-        ]
+    sources = {basis: {each.source_for(materials[basis]) for each in missing} for basis, missing in stale.items()}
+    for annotation, record in ((TOKENS, Tokens), (PARSE, Parse)):
+        wanted = [basis for basis in stale if annotation.source in sources[basis]]
         unknown = []
         for basis, stored in zip(wanted, cache.values(wanted, annotation), strict=True):
             if stored is None:
@@ -37,13 +30,20 @@ def compute(samples: Sequence[Sample], extractors: Sequence[Extractor]) -> Itera
                 setattr(materials[basis], annotation.key, record(**stored))
         for language, same in groupby(unknown, key=lambda basis: basis.language):
             part = list(same)
-            for basis, made in zip(part, annotate((materials[b].text for b in part), language), strict=True):
+            annotated = _annotate(annotation, [materials[basis].text for basis in part], language)
+            for basis, made in zip(part, annotated, strict=True):
                 setattr(materials[basis], annotation.key, made)
                 stale[basis] = list(dict.fromkeys([annotation, *stale[basis]]))
     for basis, missing in stale.items():
         for extractor in missing:
             key, stamp = cache.stored_key(extractor), cache.stamp(extractor, basis)
             yield CachedValue(sample_id=basis.sample, key=key, stamp=stamp, value=extractor.compute(materials[basis]))
+
+
+def _annotate(annotation: Extractor, texts: list[str], language: str) -> Iterator[Any]:
+    from language import pipeline  # spaCy takes a second to load, and many measures do without it
+
+    return pipeline.parse(texts, language) if annotation is PARSE else pipeline.tokenise(texts, language)
 
 
 def _basis(sample: Sample) -> Basis:
@@ -56,7 +56,7 @@ def _material(sample: Sample) -> Material:
     turns = [Turn(**turn) for turn in sample.turns]
     material = Material(sample.language, sample.redacted or "", turns, sample.story.prompt if sample.story else "")
     if recording := getattr(sample, "recording", None):
-        material.open_recording = recording.open
+        material.open_recording, material.recording_fault = recording.open, recording.fault
     return material
 
 

@@ -2,16 +2,16 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from features import cache
-from features.extractor import Extractor
+from features import cache, computing, sets
+from features.extractor import Extractor, MeasureSet, Reads
 from features.models import CachedValue
-from features.registry import MEASURE_SETS, extractor_for
+from features.registry import extractor_for
 from jobs import queue
 from jobs.attempt import Attempt, Next
 from jobs.batches import batched
 from jobs.models import Job
 from studies import consent
-from studies.models import Sample
+from studies.models import Sample, Story
 from studies.models.people import owned_by
 from studies.participants import sealing
 from studies.review import redacting
@@ -31,14 +31,33 @@ def prepare(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> Next 
     return None
 
 
+def applicable(study_id: int, samples: QuerySet[Sample], measures: MeasureSet) -> QuerySet[Sample]:
+    """Prose measures leave word lists alone. Until a study declares a word list, any sample may be one."""
+    lists = list(Story.objects.filter(study=study_id, word_list=True).values_list("pk", flat=True))
+    if not lists or measures.reads is Reads.ANY:
+        return samples
+    return samples.filter(story__in=lists) if measures.reads is Reads.WORD_LISTS else samples.exclude(story__in=lists)
+
+
+def for_extras(study_id: int, samples: QuerySet[Sample], measures: MeasureSet) -> QuerySet[Sample]:
+    """Those of the samples whose participants also consent to what the set's extras read."""
+    return samples.filter(owned_by(consent.permitted(study_id, *cache.purposes(measures.extras)), study_id))
+
+
+def prepare_set(study_id: int, samples: QuerySet[Sample], measures: MeasureSet) -> Next | None:
+    samples = applicable(study_id, samples, measures)
+    waiting = prepare(samples, measures.extractors)
+    if waiting is None and measures.extras:
+        return prepare(for_extras(study_id, samples, measures), measures.extras)
+    return waiting
+
+
 def measure(attempt: Attempt) -> Next | None:
-    extractors = MEASURE_SETS[attempt.params["measures"]].extractors
-    return prepare(usable(attempt.job.study_id or 0, extractors), extractors)
+    study_id, measures = attempt.job.study_id or 0, sets.named(attempt.job.study_id or 0, attempt.params["measures"])
+    return prepare_set(study_id, usable(study_id, measures.extractors), measures)
 
 
 def extract(attempt: Attempt) -> Next | None:
-    from features import computing  # loads spaCy, which only workers need
-
     extractors = [extractor_for(key) for key in attempt.params["extractors"]]
     for ids in batched(attempt.params["samples"], computing.share_size(extractors)):
         if attempt.turn_is_over:

@@ -7,28 +7,32 @@ from typing import IO
 import numpy as np
 
 from features.speech import quality
-from features.speech.decoding import Audio, Span, Undecodable
 from features.speech.families import SENTENCE_FEATURES, Acoustics
-from features.speech.faults import FAULTS
+from features.speech.faults import FAULTS, at_import
 from features.speech.sentences import sentences
 from features.speech.signal.signals import HOP, STEP, decibels
 from features.speech.survey import Survey, survey
 from features.speech.utterance import Utterance, Voice
+from language.audio import Audio, Span, Undecodable
 from studies.formats.records import Turn
 
 FITTED_ON = 40  # seconds of speech, from all over the recording
 LEAST_SENTENCE_VOICING = 0.1  # seconds; a cough or a door has less
 
 
-def analyse(open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), channel: str = "mix") -> Acoustics:
+def analyse(
+    open_file: Callable[[], IO[bytes]], turns: Sequence[Turn] = (), channel: str = "mix", fault: str = ""
+) -> Acoustics:
     acoustics: Acoustics = {
         "sentences": np.empty((0, len(SENTENCE_FEATURES)), np.float32),
         "spans": [],
-        "faults": {},
+        "faults": at_import(fault, turns),
         "properties": {},
         "voice": {},
         "container": "",
     }
+    if acoustics["faults"]:
+        return acoustics
     try:
         audio = Audio(open_file, channel)
         surveyed = survey(audio)

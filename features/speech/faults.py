@@ -1,8 +1,10 @@
 """What can be wrong with a recording, and which features each fault takes away."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from features.speech.families import FAMILIES, SENTENCE_FEATURES
+from studies.formats.records import Turn
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ FAULTS = {
     "short": Fault("Too short", _ALL),
     "unvoiced": Fault("Too little voicing", _ALL),
     "outside": Fault("No turn of the participant lies within it", _ALL),
+    "shared": Fault("Holds another voice", _ALL),
+    "refused": Fault("Found faulty at import", _ALL),
     "truncated": Fault("Cut short or damaged"),
     "overrun": Fault("Transcript runs past its end"),
     "untimed": Fault("Turns without times"),
@@ -35,6 +39,17 @@ FAULTS = {
     "lossy": Fault("Lossy coding"),
     "compressed": Fault("Lossy coding at a low bit rate", _FINE),
 }
+
+
+def at_import(recording_fault: str, turns: Sequence[Turn]) -> dict[str, str]:
+    """What rules a recording out before it is opened, with what to tell the user."""
+    others = [turn for turn in turns if not turn.own]
+    is_timed = any(turn.start is not None for turn in turns if turn.own)
+    if recording_fault == "shared" or (others and not is_timed):
+        return {"shared": "It holds another voice, and nothing says when. Add a transcript with times."}
+    if recording_fault:
+        return {"refused": f"The import found the recording faulty ({recording_fault}). Upload another."}
+    return {}
 
 
 def lost_families(fault: str) -> list[str]:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from features.extractor import Extractor, Material, MeasureSet, Shape, Source
+from features.extractor import Extractor, Material, MeasureSet, Reads, Shape, Source
 from features.speech.families import FEATURES, SENTENCE_FEATURES, Acoustics
 from features.speech.faults import FAULTS
 from features.speech.statistics import STATISTICS, statistics
 
-VERSION = 1
+VERSION = 2
 CHANNELS = {"mix": "Mean of the channels", "left": "Left", "right": "Right"}
 _SPREADS = ("SD", "range", "dynamic range", "IQR")
 
@@ -21,7 +21,7 @@ _SPREADS = ("SD", "range", "dynamic range", "IQR")
 def acoustics(sample: Material, channel: str = "mix") -> Acoustics:
     from features.speech.analysis import analyse  # loads FFmpeg, Praat and numba, which only workers need
 
-    return analyse(sample.open_recording, sample.turns, channel)
+    return analyse(sample.open_recording, sample.turns, channel, sample.recording_fault)
 
 
 def features(found: Acoustics) -> dict[str, float | str]:
@@ -59,4 +59,4 @@ ACOUSTICS = {
     )
     for channel in CHANNELS
 }
-MEASURES = MeasureSet("speech", "Speech", (ACOUSTICS["mix"],), _row)
+MEASURES = MeasureSet("speech", "Speech (1,680 acoustic features)", (ACOUSTICS["mix"],), _row, reads=Reads.ANY)

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from features.speech.decoding import Coding
 from features.speech.sentences import timed
 from features.speech.signal.signals import STEP, decibels
 from features.speech.survey import HERTZ, Survey
+from language.audio import Coding
 from studies.formats.records import Turn
 
 Found = Iterator[tuple[str, str]]  # a key of FAULTS, and what to tell the user
@@ -49,6 +49,11 @@ def background(survey: Survey, threshold: float, voiceless: np.ndarray) -> dict[
     return levels
 
 
+def bit_rate(coding: Coding, duration: float) -> float:
+    """In kbit/s a channel."""
+    return coding.size * 8 / 1000 / duration / coding.channels
+
+
 def of_the_file(coding: Coding, survey: Survey) -> Found:
     # An MP3 without a header declares a length that is guessed from its first frames.
     slack = SLACK + 0.1 * survey.duration * (coding.codec == "mp3")
@@ -69,8 +74,6 @@ def of_the_turns(turns: Sequence[Turn], duration: float) -> Found:
         yield fault, f"{where}. Check that the transcript belongs to this recording."
     if times and (untimed := sum(turn.own for turn in turns) - len(times)):
         yield "untimed", f"{untimed} of the participant's turns have no times, and are left out."
-    elif not times and any(not turn.own and turn.start is None for turn in turns):
-        yield "untimed", "The transcript has another speaker but no times, so that voice is measured too."
 
 
 def of_the_sound(coding: Coding, found: dict[str, float]) -> Found:
@@ -81,6 +84,6 @@ def of_the_sound(coding: Coding, found: dict[str, float]) -> Found:
     if found["Bandwidth (Hz)"] < LEAST_BANDWIDTH:
         yield "narrow", f"It holds no sound above {found['Bandwidth (Hz)']:,.0f} Hz, as over a telephone."
     if coding.lossy:
-        bit_rate = coding.size * 8 / 1000 / found["Duration (s)"] / coding.channels
-        fault = "compressed" if bit_rate < LEAST_BIT_RATE else "lossy"
-        yield fault, f"Its coding is lossy ({coding.codec}, {bit_rate:.0f} kbit/s a channel). Prefer WAV or FLAC."
+        rate = bit_rate(coding, found["Duration (s)"])
+        fault = "compressed" if rate < LEAST_BIT_RATE else "lossy"
+        yield fault, f"Its coding is lossy ({coding.codec}, {rate:.0f} kbit/s a channel). Prefer WAV or FLAC."

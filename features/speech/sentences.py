@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from features.speech.decoding import Span
 from features.speech.signal.signals import STEP, Floats, runs
+from language.audio import Span
 from studies.formats.records import Turn
 
 SENTENCE_PAUSE = 0.5  # seconds

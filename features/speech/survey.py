@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from features.speech.decoding import Audio
 from features.speech.signal.signals import HOP, RATE, Floats, decibels
+from language.audio import Audio
 
 SIZE = 4 * HOP
 HERTZ = fft.rfftfreq(SIZE, 1 / RATE)

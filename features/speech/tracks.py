@@ -6,11 +6,11 @@ from typing import IO
 
 import numpy as np
 
-from features.speech.decoding import Audio
 from features.speech.families import Acoustics
 from features.speech.signal import glottis
 from features.speech.signal.signals import RATE, Floats
 from features.speech.utterance import Utterance, Voice
+from language.audio import Audio
 
 COLUMNS = 1200
 CYCLES = 5

@@ -2,12 +2,15 @@
 `passages`: fingerprints that reveal copied text.
 """
 
+import re
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
 
 from features.extractor import Extractor, Material, Shape, Source
 from language.passages import fingerprints
+
+WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")  # a contraction or a hyphenated compound is one
 
 
 def folded(text: str) -> str:

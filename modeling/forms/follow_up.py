@@ -19,7 +19,9 @@ class FollowUpForm(forms.Form):
         hidden = suspects(study).keys() - Allowed(study, Audience.TABLES).covariates.keys()
         self.covariates = [each for each in person_level(study.covariates) if each.numeric and each.name not in hidden]
         by_level = sorted(self.covariates, key=lambda each: each.level != "visit")
-        choices = {"set": [(key, each.title) for key, each in MEASURE_SETS.items()]}
+        choices = {
+            "set": sorted(((key, each.title) for key, each in MEASURE_SETS.items()), key=lambda c: c[0] != "discourse")
+        }
         choices |= (
             {"score": [(name, name) for name in (*(each.name for each in by_level), "age")]} if tab == "scores" else {}
         )

@@ -1,6 +1,6 @@
 import io
 
-from features import computing, measures, tasks
+from features import measures, tasks
 from features.models import CachedValue
 from features.text import tags, words
 from jobs import queue, runner
@@ -37,13 +37,13 @@ def test_meta_counts_are_sums_of_narrow_counts(study):
 def test_only_a_changed_sample_is_annotated_again(study, monkeypatch):
     factories.upload(study, TABLE)
     measured(study)
-    annotated = []
+    annotated, real = [], pipeline.parse
 
     def parse(texts, code):
         annotated.extend(texts := list(texts))
-        return pipeline.parse(texts, code)
+        return real(texts, code)
 
-    monkeypatch.setattr(computing, "_ANNOTATORS", ((*computing._ANNOTATORS[1][:2], parse),))
+    monkeypatch.setattr(pipeline, "parse", parse)
     CachedValue.objects.filter(key="tags").delete()
     sample = Sample.objects.last()
     sample.original = "He runs fast."

@@ -100,7 +100,10 @@ def test_every_set_of_measures_has_a_page(client, study, key):
     factories.upload(study, family_rows(4, 2)[::2])
     client.force_login(member(study, "analyst"))
     page = opened(client, study, set=key)
-    if key == "speech":
+    if key in ("timing", "word-list"):
+        assert "Missing values" in page.content.decode()
+        return
+    if key in ("speech", "voice"):
         assert "consent for analysis and voice" in page.content.decode()
         return
     assert len(charts(page)) == 2

@@ -3,8 +3,10 @@
 import re
 from itertools import pairwise
 
+from features.extractor import UNCHECKED, UNMARKED
 from features.text.discourse.family import Family, Measure, Values
 from features.text.discourse.transcript import Transcript
+from studies.formats.records import Turn
 
 MARKS = ("fillers", "repetitions", "revisions", "pauses")
 # Only sounds that are no word of the language: Portuguese "um" and German "er" are left out.
@@ -20,15 +22,24 @@ FILLED_PAUSES = {
 
 
 def _fluency(text: Transcript) -> Values:
+    if text.sample.unchecked:
+        return dict.fromkeys((*MARKS, "filler_words", "repeated_words"), UNCHECKED)
     rate = 100 / len(text.words)
-    marked = [turn.marks for turn in text.sample.turns if turn.own and turn.marks is not None]
-    measured: dict[str, float | str] = {
-        mark: rate * sum(marks.get(mark, 0) for marks in marked) if marked else "The transcript has no markup"
-        for mark in MARKS
-    }
+    measured = {mark: _marked(text.sample.turns, mark, rate) for mark in MARKS}
     if pattern := FILLED_PAUSES.get(text.sample.language):
         measured["filler_words"] = rate * sum(map(bool, map(re.compile(pattern).fullmatch, text.words)))
     return measured | {"repeated_words": rate * sum(word == following for word, following in pairwise(text.words))}
+
+
+def _marked(turns: list[Turn], mark: str, rate: float) -> float | str:
+    """Many transcribers never mark pauses, say. So 0 needs a sign that this one does, anywhere in the file."""
+    counts = [(turn.own, turn.marks.get(mark, 0)) for turn in turns if turn.marks is not None]
+    if not any(own for own, _ in counts):
+        return "The transcript has no markup"
+    in_the_file = any(mark in turn.coding["file"]["marked"] for turn in turns if turn.coding and "file" in turn.coding)
+    if not in_the_file and not any(count for _, count in counts):
+        return UNMARKED
+    return rate * sum(count for own, count in counts if own)
 
 
 FLUENCY = Family(

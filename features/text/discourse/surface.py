@@ -10,7 +10,7 @@ from language.catalogue import NAMES
 PAPER = "Elvevåg et al. 2010"
 RAREST = 1e-8  # the frequency given to a word that wordfreq does not list
 # wordfreq needs further packages for the first three, and lists Croatian under another code.
-_LISTED = frozenset(NAMES) - {"ja", "ko", "zh", "hr"}
+HAVE_FREQUENCIES = frozenset(NAMES) - {"ja", "ko", "zh", "hr"}
 
 
 def _surface(text: Transcript) -> Values:
@@ -80,9 +80,11 @@ FREQUENCY = Family(
             "word_frequency",
             "Word frequency",
             "Mean log₁₀ of each word's frequency in the language at large; −8 for an unlisted word.",
-            languages=_LISTED,
+            languages=HAVE_FREQUENCIES,
         ),
-        Measure("content_frequency", "Content word frequency", "The same, of content words.", languages=_LISTED),
+        Measure(
+            "content_frequency", "Content word frequency", "The same, of content words.", languages=HAVE_FREQUENCIES
+        ),
     ),
     _frequency,
 )

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.extractor import Material
-from features.text.words import folded
+from features.text.words import WORD, folded
 from language.annotation import Parse
 
 CONTENT_CLASSES = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "ADV"})
 LONGEST_MEAN_SENTENCE = 100  # words; beyond it, the few marks that there are do not stand for sentences
 LONGEST_UNIFORM_SENTENCE = 40
 _FULL_STOP = re.compile(r"[.!?…。！？]+")
-_BARE_WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 _JOINS_MAIN_CLAUSES = frozenset({"conj", "parataxis", "cj", "cd"})  # the last two are the German pipeline's
 
 
@@ -53,7 +52,7 @@ class Transcript:
         """Parsed anew without punctuation, capitals or line breaks. A sentence is a main clause with its dependants."""
         from language import pipeline
 
-        bare = " ".join(_BARE_WORD.findall(folded(sample.text)))
+        bare = " ".join(WORD.findall(folded(sample.text)))
         (parse,) = pipeline.parse([bare], sample.language)
         tokens, clause = word_tokens(parse), _main_clauses(parse)
         starts: dict[int, int] = {}

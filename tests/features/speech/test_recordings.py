@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from features.speech.decoding import Audio
 from features.speech.families import FAMILY_OF
 from features.speech.measures import features
+from language.audio import Audio
 from loquela.example.voices import RATE, wav
 from studies.formats.records import Turn
 from tests.features.speech.sounds import analysed, column, encoded, median, reading, vowel
@@ -135,7 +135,7 @@ def test_only_the_participants_turns_are_measured_and_not_where_both_speak():
         ([Turn("B", True, 1.25, 2.5), Turn("B", True, 3.75, 9), Turn("B", True, 10, 12)], "overrun", 2),
         ([Turn("B", True, 10, 12)], "outside", 0),
         ([Turn("B", True, 1.25, 2.5), Turn("B", True)], "untimed", 1),
-        ([Turn("A", False), Turn("B", True)], "untimed", 1),
+        ([Turn("A", False), Turn("B", True)], "shared", 0),
     ],
 )
 def test_turns_that_do_not_fit_the_recording_are_reported(turns, fault, sentences):

@@ -1,0 +1,1 @@
+"""`language-sample`: the counts that clinicians take from CLAN and SALT. Free of Django."""
