@@ -322,7 +322,7 @@ def test_a_worker_that_shares_no_disk_works_through_a_rotation_and_an_erasure(s3
     os.utime(server.home / "keys" / "keyring.json", (0, 0))
     server("rotate_key", "--forget-old")
     server("withdraw", "pilot", rows[0]["participant"], "--erase")
-    assert server.json("ingest", "pilot", tmp_path / "all.csv", *INGEST)["samples"] == len(rows) - 24
+    assert "was erased" in server("ingest", "pilot", tmp_path / "all.csv", *INGEST, ok=False).stderr
     result = server.json("analyze", "pilot", "--method", "tfidf", *ANALYZE[4:8], "--set", "repeats=1", "folds=3")
     assert result["participants"] == 14
     traces = "from jobs.models import Job; from tests.remains import nonces;"
