@@ -77,7 +77,7 @@ class InstallationCommand(BaseCommand):
             self._worker = Worker(preload)
         if self._worker:
             self._worker.tend()
-        time.sleep(0.05)
+        time.sleep(0.1)
         job.refresh_from_db(fields=["state", "stage", "done", "total", "error", "finished"])
         if not job.active:
             runner.undo_stopped()
