@@ -81,6 +81,7 @@ class RunParticipant(models.Model):
     number = models.PositiveIntegerField(null=True)  # within the cohort
     label = models.PositiveSmallIntegerField(null=True)
     cv_group = models.PositiveIntegerField(null=True)
+    heard = models.BooleanField(default=True)  # false if the run, which can do without, read none of their recordings
     details: Details = EncryptedField(null=True)  # type: ignore[assignment]
 
 

@@ -52,6 +52,7 @@ urlpatterns = [
     path("runs/<int:pk>/timelines/", timelines.index, name="run_timelines"),
     path("runs/<int:pk>/timelines/<str:code>/", timelines.detail, name="run_timeline"),
     path("runs/<int:pk>/terms/<int:number>/", patterns.term, name="term_contexts"),
+    path("runs/<int:pk>/words/<int:number>/", patterns.words, name="run_words"),
     path("runs/<int:pk>/comment/", review.comment, name="comment"),
     path("runs/<int:pk>/report/", report.download, name="report"),
     path("runs/<int:pk>/lock/", predictions.lock, name="lock_run"),

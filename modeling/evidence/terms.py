@@ -1,6 +1,7 @@
 """Evidence: the terms that linear models lean on."""
 
 from collections import defaultdict
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,15 @@ KEPT_A_FOLD, SHOWN = 100, 15
 
 def weighted_terms(counts: Extractor) -> Evidence:
     """`counts` says who uses each term."""
-    return Evidence("terms", lambda findings: _summarise(findings, counts), per_fold=_heaviest, needs=(counts,))
+    return Evidence(
+        "terms", lambda findings: _summarise(findings, counts), _heaviest, figures=_numbered, needs=(counts,)
+    )
+
+
+def _numbered(summary: dict[str, Any], _: object) -> dict[str, Any]:
+    """Each term with its place in the summary, by which its passages are asked for."""
+    numbers = count()
+    return {"terms": [[term | {"number": next(numbers)} for term in terms] for terms in summary["classes"]]}
 
 
 def _heaviest(model: Model, _: Table) -> list[list[dict[str, float]]]:

@@ -60,10 +60,29 @@ def _summarise(findings: Findings) -> dict[str, Any] | None:
             own, other = (rates[n]["value"] if rates else None for n in (label, 1 - label))
             entry["ratio"] = own / other if own is not None and other else None
             entry["alone"] = bool(own) and other == 0
-            entry["number"], entry["per_thousand"] = next(numbers), 1000 * entry["attention"]
-            entry["of_best"] = entry["attention"] / max(each["attention"] for each in entries)
+            entry["number"] = next(numbers)
         lists.append({"gender": gender, "label": label, "patterns": entries, "pairs": _pairs(chosen[gender, label])})
+    lists = consistent(lists)
     return {"lists": lists, "top": _top(lists), "warnings": _warnings(lists, people, findings)}
+
+
+def consistent(lists: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Without what the lists themselves contradict. Pages call it too, for the runs of release 0.1.0.
+
+    A pattern goes if held-out people in its group use it no more than the others. A pair that some folds found in one
+    group and some in the other stays only where it weighs more, with the difference.
+    """
+    pairs = {(each["gender"], each["label"]): each["pairs"] for each in lists}
+    kept = []
+    for each in lists:
+        against = {tuple(pair["words"]): pair["weight"] for pair in pairs.get((each["gender"], 1 - each["label"]), [])}
+        net = [pair | {"weight": pair["weight"] - against.get(tuple(pair["words"]), 0)} for pair in each["pairs"]]
+        heavier = sorted((pair for pair in net if pair["weight"] > 0), key=lambda pair: -pair["weight"])
+        commoner = [entry for entry in each["patterns"] if entry["ratio"] is None or entry["ratio"] > 1]
+        best = max((entry["score"] for entry in commoner), default=0) or 1
+        patterns = [e | {"per_thousand": 1000 * e["score"], "of_best": e["score"] / best} for e in commoner]
+        kept.append(each | {"patterns": patterns, "pairs": heavier[:PAIRS_SHOWN]})
+    return kept
 
 
 def _over_folds(rankings: list[tuple[int, Chosen]], folds: int) -> list[dict[str, Any]]:
@@ -119,7 +138,7 @@ def _pairs(rankings: list[tuple[int, Chosen]]) -> list[dict[str, Any]]:
     for _, ranking in rankings:
         weights.update(ranking["pairs"])
     folds = len({number for number, _ in rankings})
-    return [{"words": pair.split(), "weight": weight / folds} for pair, weight in weights.most_common(PAIRS_SHOWN)]
+    return [{"words": pair.split(), "weight": weight / folds} for pair, weight in weights.most_common()]
 
 
 def _among(people: Table, gender: str) -> Any:

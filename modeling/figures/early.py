@@ -1,5 +1,6 @@
 """Early detection: performance over time, the price of speed, and one person's course."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from scipy.special import expit
@@ -70,11 +71,13 @@ def trade_off(replay: EarlyDetection) -> Figure:
             | {"mode": "markers", "name": f"Rule {rule.upper()} as run", "showlegend": False, "marker": diamond},
         ]
     x = axis("Mean writings read until a case's alert", rangemode="tozero")
-    return figure(traces, x, axis("False alarms (share of controls)", **_SHARE), 320)
+    return figure(traces, x, axis("False positives (share of controls)", **_SHARE), 320)
 
 
-def course(replays: list[TimelineReplay], deciding: TimelineReplay, rule: str, colour: str) -> Figure:
-    """The deciding replay, over the person's other replays."""
+def course(
+    replays: list[TimelineReplay], deciding: TimelineReplay, rule: str, colour: str, dates: Sequence[str] = ()
+) -> Figure:
+    """The deciding replay, over the person's other replays. `dates` has each writing's, or nothing for it."""
 
     def line(note: TimelineReplay) -> dict[str, Any]:
         scores = expit(note["log_odds"].astype(float)).round(3)
@@ -91,4 +94,9 @@ def course(replays: list[TimelineReplay], deciding: TimelineReplay, rule: str, c
         marker = {"color": colour, "size": 15, "symbol": "diamond", "line": {"color": "#ffffff", "width": 1.5}}
         traces.append({"type": "scatter", "mode": "markers", "name": "Alert", "marker": marker} | at)
     x = axis("Writings read", rangemode="tozero", **({"dtick": 1} if main["x"][-1] < 10 else {}))
-    return figure(traces, x, axis("Score", **_SHARE), 320, shapes=[guide(0, threshold, 1, threshold, xref="paper")])
+    if any(dates):
+        ticks = sorted({1 + round(part * (len(dates) - 1) / 3) for part in range(4)})
+        x = axis("Writings read", tickvals=ticks, ticktext=[f"{n}<br>{dates[n - 1]}" for n in ticks], tickangle=0)
+        main |= {"text": [dates[n - 1] for n in main["x"]], "hovertemplate": "%{y:.2f}, %{text}<extra></extra>"}
+    shapes = [guide(0, threshold, 1, threshold, xref="paper")]
+    return figure(traces, x, axis("Score", **_SHARE), 320, shapes=shapes, meta={"personal": True})

@@ -9,6 +9,7 @@ from modeling.records.estimate import Estimate, estimate
 from modeling.records.summary import CandidateResult
 
 Classes = list[dict[str, Any]]
+_OUTCOMES = (("true negatives", "false positives"), ("false negatives", "true positives"))
 _UNIT = {"range": [-0.02, 1.02], "dtick": 0.25}
 _SERIES = ("#1f5673", "#a8742a", "#6b4c9a", "#4d7c5b", "#9c3d54", "#59636e")  # apart from the groups' colours
 
@@ -19,7 +20,7 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
     heat = {
         "type": "heatmap",
         "z": rates,
-        "meta": {"counts": matrix},  # what its CSV holds
+        "meta": {"counts": matrix, "counted": "People"},  # what its CSV holds
         "x": places,
         "y": places,
         "zmin": 0,
@@ -38,7 +39,8 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
         {
             "x": column,
             "y": row,
-            "text": f'<span style="font-size:20px">{matrix[row][column]:,}</span><br>{rates[row][column]:.0%}',
+            "text": f'<span style="font-size:20px">{matrix[row][column]:,}</span><br>{rates[row][column]:.0%}'
+            + (f"<br>{_OUTCOMES[row][column]}" if len(labels) == 2 else ""),
             "showarrow": False,
             "font": {"color": "#ffffff" if rates[row][column] > 0.6 else INK},
         }
@@ -46,7 +48,7 @@ def confusion(labels: list[str], matrix: list[list[int]]) -> Figure:
         for column in places
     ]
     y = rows_axis(labels) | {"title": axis("True group")["title"]}
-    x = axis("Predicted", tickvals=places, ticktext=[plain(label) for label in labels], showgrid=False)
+    x = axis("Predicted group", tickvals=places, ticktext=[plain(label) for label in labels], showgrid=False)
     return figure([heat], x, y, 150 + 75 * len(labels), annotations=notes)
 
 
@@ -62,16 +64,18 @@ def _curves(classes: Classes, key: str) -> list[dict[str, Any]]:
                     "fillcolor": tint(each["colour"], 0.13),
                     "hoverinfo": "skip",
                     "showlegend": False,
+                    "meta": {"decoration": True},  # left out of the CSV
                 }
                 | band,
                 {"type": "scatter", "mode": "lines", "name": plain(each["name"]), "line": {"color": each["colour"]}}
-                | {"x": curve["x"], "y": curve["y"], "hovertemplate": "%{y:.2f} at %{x:.2f}<extra></extra>"},
+                | {"x": curve["x"], "y": curve["y"], "hovertemplate": "%{y:.2f} at %{x:.2f}<extra></extra>"}
+                | {"meta": {"low": curve["low"], "high": curve["high"]}},
             ]
     return traces
 
 
 def roc(classes: Classes) -> Figure:
-    x, y = axis("False alarms (1 − specificity)", **_UNIT), axis("Sensitivity", **_UNIT)
+    x, y = axis("False positive rate (1 − specificity)", **_UNIT), axis("Sensitivity", **_UNIT)
     return figure(_curves(classes, "roc"), x, y, shapes=[guide(0, 0, 1, 1)])
 
 

@@ -8,7 +8,12 @@ from modeling.records.summary import EarlyDetection, Summary
 
 # Each has a title, its decimals and its meaning.
 METRICS = {
-    "erde5": ("ERDE5", 3, "Error, where an alert after about 5 writings is as bad as a miss. Lower is better."),
+    "erde5": (
+        "ERDE5",
+        3,
+        "Early risk detection error. It charges for misses, false positives and alerts that take more than about 5 "
+        "writings. Lower is better.",
+    ),
     "erde50": ("ERDE50", 3, "The same, allowing about 50 writings."),
     "f1": ("F1", 2, "High only if most cases are alerted and most alerts are for cases."),
     "latency": ("Latency", 1, "The median number of writings read before a true alert."),

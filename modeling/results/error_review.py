@@ -13,6 +13,7 @@ from features.text import tags
 from features.text.annotations import PARSE
 from modeling.models import Run
 from modeling.records.outputs import Driver
+from modeling.results import chances
 from modeling.runs import snapshot
 from modeling.runs.config import target_of
 from studies.models import Participant, Sample
@@ -24,7 +25,19 @@ def per_person(run: Run, visible: QuerySet[Participant] | None = None) -> dict[i
     """The run's verdicts by participant id, for those who were scored, still consent and are `visible`."""
     members = snapshot.remaining(run, visible)
     ids = dict(members.values_list("number", "participant"))
-    verdicts = target_of(run.config).per_person(snapshot.held_out(run, members))
+    held = snapshot.held_out(run, members)
+    verdicts = target_of(run.config).per_person(held) if ids else {}
+    if sizes := [each["people"] for each in run.summary.classes]:
+        outputs = defaultdict(list)
+        for fold, people in held.folds:
+            if fold.scored:
+                for number, output in people.items():
+                    outputs[number].append(output)
+        for number, verdict in verdicts.items():
+            own, placed = outputs[number], verdict["placed"]
+            even = chances.of_the_middle_model(own, placed, sizes)
+            votes = sum(output.decision == placed for output in own)
+            verdict |= {"chances": even, "fit": even[verdict["true"]], "votes": votes, "models": len(own)}
     return {ids[number]: verdict for number, verdict in verdicts.items()}
 
 
@@ -42,7 +55,10 @@ def drivers_of(run: Run, participant: Participant) -> list[dict[str, Any]]:
 
 def sized(drivers: list[Driver]) -> list[dict[str, Any]]:
     heaviest = max((abs(driver["weight"]) for driver in drivers), default=1)
-    return [{**driver, "size": abs(driver["weight"]) / heaviest} for driver in drivers]
+    return [
+        {**driver, "size": abs(driver["weight"]) / heaviest, "scarce": driver["weight"] * driver["each_use"] < 0}
+        for driver in drivers
+    ]
 
 
 def directions(classes: list[dict[str, Any]], placed: int) -> dict[str, dict[str, str]]:
@@ -54,11 +70,16 @@ def directions(classes: list[dict[str, Any]], placed: int) -> dict[str, dict[str
 
 
 def marked(sample: Sample, drivers: list[dict[str, Any]]) -> list[tuple[str, int]]:
-    """The redacted text in pieces, each with the direction of the words, patterns and tags that cover it."""
+    """The redacted text in pieces, each with the direction of the words, patterns and tags that cover it.
+
+    A feature that counted by being scarce is not marked: the few uses that there are did not move the score that way.
+    """
     text = sample.redacted or ""
     pull = np.zeros(len(text) + 1)
     by_tag: dict[str, float] = defaultdict(float)
     for driver in drivers:
+        if driver.get("scarce"):
+            continue
         if tags.meta_tag(driver["feature"]) in tags.CLASSES:
             by_tag[driver["feature"]] += driver["each_use"]
         elif driver["feature"] == driver["feature"].lower():

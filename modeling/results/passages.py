@@ -12,21 +12,23 @@ from features.extractor import Extractor, Source
 from features.text import personal, sequence
 from features.text.annotations import PARSE, TOKENS
 from features.text.sequence import Word
-from features.text.words import folded
+from features.text.words import NGRAMS, WORDS, folded
 from jobs.batches import batched
 from language.annotation import Parse, Tokens
 from modeling.models import Run
 from modeling.representations.patterns.matching import SLOT
 from modeling.runs import cohorts, snapshot
+from studies.access import Access, Right
 from studies.models import Sample
 from studies.storage.page_cache import cached_until_write
 
-SHOWN_A_PATTERN, SHOWN_A_TERM = 5, 3
+SHOWN_AT_FIRST, SHOWN_A_TERM, MOST_SHOWN = 5, 3, 200
 REACH = 14  # words on either side
 MOST_SEARCHED = 20_000  # samples
 
 
 class Context(NamedTuple):
+    sample: int
     language: str
     before: str
     match: str
@@ -41,18 +43,22 @@ class _Search(NamedTuple):
 
 
 @cached_until_write(64)
-def of_pattern(run: Run, quotable: QuerySet[Sample], pattern: str, label: int, gender: str) -> list[Context]:
+def of_pattern(
+    run: Run, quotable: QuerySet[Sample], pattern: str, label: int, gender: str, count: int
+) -> list[Context]:
     """From people of this class, and of this gender if one is named."""
     any_word, parts = rf"(?!{re.escape(sequence.BREAK)} )\S+", pattern.split()
     wanted = re.compile(" " + " ".join(any_word if part == SLOT else re.escape(part) for part in parts) + " ")
     search = _Search(
         parts, sequence.SEQUENCE, lambda text: wanted.search(f" {text} "), lambda tokens, _: sequence.sentences(tokens)
     )
-    return _a_few(_one_a_person(search, run, quotable, label, gender), SHOWN_A_PATTERN)
+    return _a_few(_one_a_person(search, run, quotable, label, gender), count)
 
 
 @cached_until_write(64)
-def of_term(run: Run, quotable: QuerySet[Sample], term: str, label: int, *, in_personal: bool) -> list[Context]:
+def of_term(
+    run: Run, quotable: QuerySet[Sample], term: str, label: int, count: int, *, in_personal: bool
+) -> list[Context]:
     """From this class's personal sentences, or from its other ones."""
 
     def sentences(tokens: Tokens, text: str) -> Iterator[list[Word]]:
@@ -63,11 +69,45 @@ def of_term(run: Run, quotable: QuerySet[Sample], term: str, label: int, *, in_p
 
     name = f"{'p' if in_personal else 'q'} {term}"
     search = _Search([term], personal.PERSONAL_TERMS, lambda counts: name in counts, sentences)
-    return _a_few(_one_a_person(search, run, quotable, label), SHOWN_A_TERM)
+    return _a_few(_one_a_person(search, run, quotable, label), count)
 
 
-def _a_few(found: Iterator[Context], count: int) -> list[Context]:
-    return list(dict.fromkeys(islice(found, 3 * count)))[:count]  # retellings of one story repeat each other
+@cached_until_write(64)
+def of_words(run: Run, quotable: QuerySet[Sample], term: str, label: int, count: int) -> list[Context]:
+    """A word or a pair of neighbours, as the run counted them, from people of this class."""
+
+    def sentences(tokens: Tokens, _: str) -> Iterator[list[Word]]:
+        for sentence in tokens.sentences():
+            words = [(tokens.words[n], tokens.starts[n]) for n in sentence]
+            yield [Word(folded(word), at, at + len(word)) for word, at in words if any(map(str.isalnum, word))]
+
+    counted = NGRAMS if NGRAMS in snapshot.extractors_of(run) else WORDS
+    search = _Search(term.split(), counted, lambda counts: term in counts, sentences)
+    return _a_few(_one_a_person(search, run, quotable, label), count)
+
+
+def why_none(run: Run, access: Access) -> str:
+    """Why a reader may find no passage with a word that the run counted."""
+    samples = snapshot.samples_of(run).filter(participant__in=snapshot.consenting(run)).exclude(digest="")
+    hidden = samples.exclude(pk__in=access.quotable_samples().values("pk"))
+    if not hidden.exists():
+        return "Nobody here uses it in the texts that were searched."
+    if access.may(Right.ROWS) and not hidden.filter(review=Sample.Review.APPROVED).exists():
+        return "No text that you may read has it. A text stays at its site until its redaction is approved there."
+    return (
+        "No text that you may read has it. You see a passage only if its redaction has been approved and its speaker "
+        "consents to quotation."
+    )
+
+
+def _a_few(contexts: Iterator[Context], count: int) -> list[Context]:
+    """Retellings of one story repeat each other, so each wording is shown once."""
+    by_wording: dict[tuple[str, ...], Context] = {}
+    for context in islice(contexts, 10 * count):
+        by_wording.setdefault((context.before, context.match, context.after), context)
+        if len(by_wording) == count:
+            break
+    return list(by_wording.values())
 
 
 def _one_a_person(
@@ -98,7 +138,7 @@ def _in_sample(search: _Search, basis: cache.Basis) -> Iterator[Context]:
             pairs = zip(search.words, words[place : place + size], strict=True)
             # Alone, an asterisk is a term and no slot.
             if all(part == word.text or (part == SLOT and size > 1) for part, word in pairs):
-                yield Context(basis.language, *_around(text, words, place, place + size - 1))
+                yield Context(basis.sample, basis.language, *_around(text, words, place, place + size - 1))
 
 
 def _around(text: str, words: list[Word], first: int, last: int) -> tuple[str, str, str]:

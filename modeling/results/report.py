@@ -1,152 +1,284 @@
-"""A run as a report for a paper: its methods in words, and the TRIPOD+AI checklist."""
+"""How a run was made, in the sentences of a paper's methods. Each is said only of the runs for which it is true."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from sklearn.utils.validation import has_fit_parameter
+
 from features.extractor import Source
+from features.tables import extractor as uploaded
 from language.catalogue import NAMES
+from modeling.classifiers.base import Classifier
 from modeling.evaluation.method import Plan
-from modeling.evaluation.targets.sentences import listing
+from modeling.evaluation.targets.sentences import facts_in_words, listing
+from modeling.fitting.model import FEWEST_FOR_OWN_MODEL
 from modeling.methods.combined import DISCOURSE, GRAMMAR, VOICE, WORD_CATEGORIES
 from modeling.methods.encoder import EMBEDDING, MODEL
-from modeling.models import Run, RunParticipant
-from modeling.records.config import RunConfig
-from modeling.records.estimate import in_words
-from modeling.results import result_page
-from modeling.runs import lifecycle
-from modeling.runs.config import plan_of, target_of
+from modeling.methods.table import TABLE_NAME, UPLOADED
+from modeling.models import Run
+from modeling.records.outputs import COVARIATES, MEAN, WITH_METHOD
+from modeling.runs import holdouts, lifecycle
+from modeling.runs.config import plan_of
 from studies.exports import crosstab
 from studies.exports.crosstab import ALL
 from studies.exports.masking import SMALLEST_SHOWN
+from studies.participants import visits
 
 _NORMED = (GRAMMAR, WORD_CATEGORIES, DISCOURSE, VOICE)
 _DESIGNS = {
     "participants": "{folds}-fold cross-validation{repeated}",
-    "leave-one-out": "leave-one-out cross-validation, with the same number of each class in every training fold",
+    "leave-one-out": "leave-one-out cross-validation{evened}",
     "stories": "{folds}-fold cross-validation in which each story was held out together with the people who told it",
     "sites": "leave-one-site-out cross-validation",
     "holdout": "a fixed holdout set",
 }
 _AUC = {
-    "leave-one-out": "AUC was computed over all folds, from scores standardised on the inner folds",
-    "holdout": "AUC was computed on the holdout",
+    "leave-one-out": "AUC was computed over all folds, from scores standardised on the inner folds.",
+    "holdout": "AUC was computed on the holdout.",
 }
 
 
 def methods(run: Run) -> dict[str, str]:
-    """The sentences of a methods paragraph, by topic."""
-    config, summary = run.config, run.summary
-    plan, sites = plan_of(config), len({cell["site"] for cell in summary.characteristics})
-    plan = replace(plan, multilingual="language" in summary.subgroups)
-    seen = RunParticipant.objects.filter(participant__seals=config.seal or 0, exclusion="", run__lt=run.pk).exists()
-    options, chosen = plan.options, _chosen(plan)
-    outcome = (
+    """By topic. A topic that does not apply is empty."""
+    plan = replace(plan_of(run.config), multilingual="language" in run.summary.subgroups)
+    topics = {
+        "participants": [_participants(run)],
+        "outcome": [_outcome(run)],
+        "preparation": _preparation(run, plan),
+        "predictors": _predictors(plan),
+        "scaling": _scaling(run, plan),
+        "model": _model(plan),
+        "missing": _missing(plan),
+        "imbalance": _imbalance(plan),
+        "threshold": _threshold(run),
+        "validation": _validation(run, plan),
+        "measures": _measures(run),
+        "adjustment": _adjustment(run),
+        "early": _early(run, plan),
+        "shortcuts": _shortcuts(run),
+        "software": _software(run, plan),
+    }
+    return {topic: " ".join(sentences) for topic, sentences in topics.items()}
+
+
+def sites_of(run: Run) -> int:
+    """Those that gave data."""
+    return len({cell["site"] for cell in run.summary.characteristics})
+
+
+def _participants(run: Run) -> str:
+    summary, sites = run.summary, sites_of(run)
+    said = f"We analysed {summary.samples:,} samples from {summary.participants:,} consenting participants"
+    said += f" at {sites} sites" if sites > 1 else " at 1 site"
+    if restrictions := _restrictions(run):
+        said += f", restricted to {listing(restrictions)}"
+    if run.config.match:
+        said += ", matched on age (within five years and 15%) and gender within site"
+    return f"{said}."
+
+
+def _restrictions(run: Run) -> list[str]:
+    config, options = run.config, plan_of(run.config).options
+    named = {
+        "group": [group.name for group in run.study.groups.filter(pk__in=config.among)],
+        "gender": config.genders,
+        "language": [NAMES[code] for code in config.languages],
+        "task": [f'"{story.name}"' for story in run.study.stories.filter(pk__in=config.stories)],
+    }
+    restrictions = [*map(str, config.conditions)]
+    restrictions += [f"{kind} {' or '.join(names)}" for kind, names in named.items() if names]
+    if config.visit:
+        restrictions.append(f'visit "{config.visit}"')
+    elif len(visits.labels(run.study)) > 1:
+        restrictions.append("each person's first visit")
+    if options["cohort"] == "bundle":
+        restrictions.append("approved texts with consent to sharing")
+    if options["relatives"] != "any":
+        restrictions.append(f"people {options['relatives']} a relative in the study")
+    if options["window"]:
+        restrictions.append(f"the {options['window']} days before an index date")
+    return restrictions
+
+
+def _outcome(run: Run) -> str:
+    config = run.config
+    said = (
         f"The outcome was {config.target}"
         if config.target
         else f"The classes were {listing(config.outcome_names[::-1])}"
     )
-    narrowed = _restrictions(run, config, options)
-    covariates = listing(["age", "gender", "site", *config.covariates])
-    languages = listing([NAMES[code] for code in run.versions if code in NAMES])
-    balancing = "SMOTE (Chawla et al., 2002)" if options["balance"] == "smote" else "class weights"
-    sources, tried = {extractor.source for extractor in plan.extractors}, lifecycle.tried(run)
-    repeated = f", repeated {options['repeats']} times" if options["repeats"] > 1 else ""
-    joined = bool(plan.method.blend) and len(plan.candidates) > 1
-    normed = listing([c.representation.title for c in plan.candidates if c.representation in _NORMED])
-    return {
-        "participants": (
-            f"We analysed {summary.samples:,} samples from {summary.participants:,} consenting participants "
-            f"at {sites} site{('s' if sites > 1 else '')}"
-            + (f", restricted to {listing(narrowed)}" if narrowed else "")
-            + (", matched on age (within five years and 15%) and gender within site" if config.match else "")
-            + "."
-        ),
-        "outcome": outcome
-        + (f', as recorded at the visit "{config.outcome_visit}"' if config.outcome_visit else "")
-        + ".",
-        "preparation": "Recordings were measured acoustically, and no text was read."
-        if sources == {Source.RECORDING}
-        else "Identifiers in texts were replaced by surrogates before analysis"
-        + (f", and texts ({languages}) were processed with spaCy {run.versions['spacy']}" if languages else "")
-        + ".",
-        "predictors": f'The method was "{plan.method.title}" [{plan.method.citation}], '
-        f"with these representations: {chosen['representations']}."
-        + (f" The encoder was {options.get(MODEL.name)}." if EMBEDDING.key in options["representations"] else "")
-        + (
-            f" What age and gender predict within the training classes was removed from {normed}."
-            if normed and not config.target
-            else ""
-        ),
-        "model": (
-            f"Models were fitted with {chosen['classifiers']}. "
-            + (
-                "Each representation had its own, and their scores were joined by non-negative weights. "
-                if joined
-                else ""
-            )
-            + f"Every learned step, tuning and {'the weighting' if joined else 'any choice among candidates'} took "
-            f"place inside the training fold, on {options['inner_folds']} inner folds of participants"
-            + (f"; {covariates} were regressed out there" if options["adjust"] else "")
-            + (f"; each {plan.separate} had its own model" if plan.separate != "none" else "")
-            + "."
-        ),
-        "missing": "Missing measures were set to the training fold's mean.",
-        "imbalance": ""
-        if config.target
-        else f"Classes were balanced with {balancing} in the training fold, and scores were calibrated on the inner "
-        "folds (Platt, 1999), which also set the threshold at equal priors.",
-        "validation": (
-            f"Performance was estimated by {_DESIGNS[config.design].format(folds=options['folds'], repeated=repeated)}"
-            + (
-                (
-                    ", sealed only after earlier runs had used some of it"
-                    if seen
-                    else ", sealed before the settings were chosen"
-                )
-                if config.seal
-                else ""
-            )
-            + ", keeping relatives and people with a shared text in one fold."
-        ),
-        "measures": "We report R², mean absolute error and correlation, with 95% bootstrap intervals over participants."
-        if config.target
-        else _AUC.get(config.design, "AUC was computed within folds and averaged")
-        + "; rates come from each person's majority decision. The 95% intervals are over participants"
-        + (", and allow for the variance that cross-validation adds" if config.design != "holdout" else "")
-        + ".",
-        "shortcuts": f"The method was compared with the amount of text, and with {covariates}, alone.",
-        "software": f"We used Loquela {run.versions['loquela']} and scikit-learn {run.versions['scikit-learn']}, with "
-        f"seed {options['seed']}. This is {f'one of {tried} runs' if tried > 1 else 'the only run'} made on this "
-        "question.",
-    }
+    return f'{said}, as recorded at the visit "{config.outcome_visit}".' if config.outcome_visit else f"{said}."
 
 
-def _restrictions(run: Run, config: RunConfig, options: Mapping[str, Any]) -> list[str]:
-    among, stories = run.study.groups.filter(pk__in=config.among), run.study.stories.filter(pk__in=config.stories)
-    named = {
-        "group": [group.name for group in among],
-        "gender": config.genders,
-        "language": [NAMES[code] for code in config.languages],
-        "task": [f'"{story.name}"' for story in stories],
-        "visit": ([f'"{config.visit}"'] if config.visit else []),
-    }
+def _preparation(run: Run, plan: Plan) -> list[str]:
+    own = [each for each in plan.extractors if each != uploaded.of(plan.options.get(TABLE_NAME.name, ""))]
+    sources, said = {extractor.source for extractor in own}, []
+    if sources - {Source.RECORDING}:
+        said.append("Identifiers in texts were replaced by surrogates before analysis.")
+    else:
+        said.append("No text entered the models.")
+    if languages := listing([NAMES[code] for code in run.versions if code in NAMES]):
+        said.append(f"Texts ({languages}) were processed with spaCy {run.versions['spacy']}.")
+    if Source.RECORDING in sources:
+        said.append("Recordings were measured acoustically.")
+    return said
+
+
+def _predictors(plan: Plan) -> list[str]:
+    read = list(dict.fromkeys(candidate.representation for candidate in plan.candidates))
+    titles = listing([each.title for each in read])
+    said = [f'The method was "{plan.method.title}" [{plan.method.citation}], and it read: {titles}.']
+    if EMBEDDING.key in (keys := {each.key for each in read}):
+        said.append(f"The encoder was {plan.options.get(MODEL.name)}.")
+    if UPLOADED.key in keys:
+        said.append(f'The features of the table "{plan.options.get(TABLE_NAME.name)}" were computed elsewhere.')
+    return said
+
+
+def _standardised(plan: Plan) -> list[str]:
+    """The titles of what reaches a classifier as z-scores."""
+    scaled = (
+        c.representation for c in plan.candidates if c.representation.standardise and not c.classifier.takes_counts
+    )
+    return list(dict.fromkeys(each.title for each in scaled))
+
+
+def _scaling(run: Run, plan: Plan) -> list[str]:
+    said = []
+    if scaled := _standardised(plan):
+        said.append(f"{listing(scaled)}: these features were standardised on the training fold.")
+    normed = [c.representation.title for c in plan.candidates if c.representation in _NORMED]
+    predictors = [entry["name"] for entry in run.summary.balance if entry["name"] in ("age", "gender")]
+    if normed and predictors:
+        said.append(
+            f"What follows from {listing(predictors)} within the training classes was removed from {listing(normed)}."
+        )
+    if plan.options.get("adjust"):
+        covariates = listing(["age", "gender", "site", *run.config.covariates])
+        said.append(f"Where they were recorded, {covariates} were regressed out of the features in the training fold.")
+    return said
+
+
+def _model(plan: Plan) -> list[str]:
+    classifiers = listing(list(dict.fromkeys(candidate.classifier.title for candidate in plan.candidates)))
+    said = [f"Models were fitted with {classifiers}."]
+    if len(plan.candidates) > 1 and plan.method.blend:
+        said.append("Each part had its own, and their scores were joined by non-negative weights.")
+    elif len(plan.candidates) > 1:
+        said.append(f"Each training fold chose among {len(plan.candidates)} candidates.")
+    said.append(
+        "All learning and tuning took place inside the training fold, on up to "
+        f"{plan.options['inner_folds']} inner folds of participants."
+    )
+    if plan.separate == "gender":
+        said.append(f"Each gender with {FEWEST_FOR_OWN_MODEL} or more training people in each class had its own model.")
+    elif plan.separate == "language" and plan.multilingual:
+        said.append("Each language had its own model.")
+    return said
+
+
+def _missing(plan: Plan) -> list[str]:
+    return ["Any measure that was missing was set to the training fold's mean."] if _standardised(plan) else []
+
+
+def _imbalance(plan: Plan) -> list[str]:
+    if plan.method.numeric:
+        return []
+    if plan.options["balance"] == "smote":
+        return [
+            "So that a smaller class was not ignored, it was oversampled in the training fold "
+            "with SMOTE (Chawla et al., 2002)."
+        ]
+    weighted = list(dict.fromkeys(c.classifier.title for c in plan.candidates if _is_weighted(c.classifier, plan)))
+    if not weighted:
+        return []
+    return [f"So that a smaller class was not ignored, {listing(weighted)} gave each class the same total weight."]
+
+
+def _is_weighted(classifier: Classifier, plan: Plan) -> bool:
+    return classifier.weighted and has_fit_parameter(classifier.build(plan.setup()), "sample_weight")
+
+
+def _threshold(run: Run) -> list[str]:
+    if run.config.target:
+        return []
+    rule = "a probability of 0.5" if len(run.config.classes) == 2 else "the highest probability"
     return [
-        *map(str, config.conditions),
-        *(f"{kind} {' or '.join(names)}" for kind, names in named.items() if names),
-        *(["approved texts with consent to sharing"] if options["cohort"] == "bundle" else []),
-        *([f"people {options['relatives']} a relative in the study"] if options["relatives"] != "any" else []),
-        *([f"the {options['window']} days before an index date"] if options["window"] else []),
+        f"Scores were calibrated on the inner folds (Platt, 1999), and the decision went by {rule} at equal priors."
     ]
 
 
-def _chosen(plan: Plan) -> dict[str, str]:
-    parts: dict[str, Any] = {
-        "representations": [c.representation for c in plan.candidates],
-        "classifiers": [c.classifier for c in plan.candidates],
-    }
-    return {name: listing(list(dict.fromkeys(each.title for each in listed))) for name, listed in parts.items()}
+def _validation(run: Run, plan: Plan) -> list[str]:
+    repeats = plan.options["repeats"]
+    design = _DESIGNS[run.config.design].format(
+        folds=plan.options["folds"],
+        repeated=f", repeated {repeats} times" if repeats > 1 else "",
+        evened="" if run.config.target else ", with the same number of each class in every training fold",
+    )
+    said = [f"Performance was estimated by {design}."]
+    if history := holdouts.history(run):
+        said += history.sentences()
+    if run.summary.linked:
+        said.append("Relatives, and people who shared a text, never stood on both sides of a split.")
+    return said
+
+
+def _measures(run: Run) -> list[str]:
+    config = run.config
+    if config.target:
+        return ["We report R², mean absolute error and correlation, with 95% intervals over participants."]
+    said = [_AUC.get(config.design, "AUC was computed within folds and averaged.")]
+    if len(config.classes) > 2:
+        said.append("Each class was set against the rest, and the figures were averaged over the classes.")
+    if config.design == "stories" or (config.design == "participants" and config.options["repeats"] > 1):
+        said.append("Sensitivity and specificity come from each person's majority decision.")
+    if config.design == "holdout":
+        return [*said, "The 95% intervals are over participants."]
+    return [*said, "The 95% intervals are over participants, and allow for the variance that cross-validation adds."]
+
+
+def _adjustment(run: Run) -> list[str]:
+    adjusted = run.summary.adjusted
+    if not adjusted or not adjusted.by:
+        return []
+    facts = facts_in_words(adjusted.by)
+    if adjusted.inseparable:
+        return [f"The outcome overlapped too little in {facts} for an adjusted figure to be estimated."]
+    if run.config.target:
+        return [f"The main result is the R² of the variance that is not explained by {facts}."]
+    return [
+        f"The main result is the covariate-adjusted AUC (Janes and Pepe, 2009), "
+        f"which compares only people alike in {facts}."
+    ]
+
+
+def _early(run: Run, plan: Plan) -> list[str]:
+    if not (replay := run.summary.replay):
+        return []
+    steps = "in ten chunks" if replay.mode == "chunks" else "writing by writing"
+    alert = {"c1": "first", "c2": "second"}[replay.rule]
+    said = [f"Each held-out timeline was replayed {steps}, with an alert at the {alert} positive step."]
+    if plan.options["early_threshold"] != "classifier":
+        said.append("The alert's threshold was tuned on the training timelines, where they were enough to split.")
+    return said
+
+
+def _shortcuts(run: Run) -> list[str]:
+    simple = run.summary.shortcuts.items()
+    titles = [each.title.lower() for key, each in simple if each.varies and key not in (COVARIATES, WITH_METHOD, MEAN)]
+    return [f"The method was compared with {'; '.join(titles)}."] if titles else []
+
+
+def _software(run: Run, plan: Plan) -> list[str]:
+    versions, tried = run.versions, lifecycle.tried(run)
+    return [
+        f"We used Loquela {versions['loquela']} and scikit-learn {versions['scikit-learn']}, with seed "
+        f"{plan.options['seed']}.",
+        f"This is one of {tried} runs made on this question."
+        if tried > 1
+        else "This is the only run made on this question.",
+    ]
 
 
 def characteristics(run: Run) -> list[dict[str, Any]]:
@@ -168,44 +300,3 @@ def characteristics(run: Run) -> list[dict[str, Any]]:
             | {"age": age if people and age and age["people"] >= SMALLEST_SHOWN else None, "genders": genders}
         )
     return rows
-
-
-def checklist(run: Run) -> list[tuple[int, str, str]]:
-    """The 27 topics of TRIPOD+AI (Collins et al., BMJ 2024), each with what the run can say, or "" for the authors."""
-    said, summary = methods(run), run.summary
-    figures = "; ".join(
-        f"{title} {in_words(summary.metrics[key])}"
-        for key, (title, _) in result_page.METRICS.items()
-        if key in summary.metrics and summary.metrics[key]["value"] is not None
-    )
-    facets = listing(list(summary.subgroups))
-    topics = {
-        "Title": "",
-        "Abstract": "",
-        "Background": "",
-        "Objectives": "",
-        "Data sources and dates": "",
-        "Setting and eligibility": said["participants"],
-        "Data preparation": said["preparation"],
-        "Outcome": said["outcome"],
-        "Predictors": said["predictors"],
-        "Sample size": "",
-        "Missing data": f"{said['missing']} Exclusions are under “Who was analysed”.",
-        "Analytical methods": f"{said['model']} {said['validation']} {said['measures']}",
-        "Class imbalance": said["imbalance"] or "Not applicable to a numeric outcome.",
-        "Fairness": f"Performance is given by {facets}." if facets else "",
-        "Model output": target_of(run.config).output,
-        "Training against evaluation data": said["validation"],
-        "Ethical approval": "",
-        "Open science: funding, interests, protocol, registration, data and code": "",
-        "Patient and public involvement": "",
-        "Participants": "See “Who was analysed” and “Characteristics by group and site”.",
-        "Model development": f"{summary.participants:,} participants; {summary.folds} training folds.",
-        "Model specification": f"The settings and seed determine every model. {said['software']}",
-        "Model performance": f"{figures}.",
-        "Model updating": "None." if run.version == 1 else f"Version {run.version}: refitted after its cohort changed.",
-        "Interpretation": "",
-        "Limitations": " ".join(summary.warnings),
-        "Usability in current care": "",
-    }
-    return [(number, topic, answer) for number, (topic, answer) in enumerate(topics.items(), start=1)]

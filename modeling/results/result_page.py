@@ -8,13 +8,16 @@ from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.method import Plan
 from modeling.evaluation.options import NARROWING, Option
+from modeling.evaluation.targets.sentences import facts_in_words
+from modeling.evidence.top_patterns import TOP_PATTERNS, consistent
 from modeling.figures import performance
 from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.models import Run
 from modeling.records.outputs import WITH_METHOD
-from modeling.records.summary import Balance, ClassificationSummary, Metrics, Summary
-from modeling.results import early_detection, error_review
+from modeling.records.summary import Balance, ClassificationSummary, Metrics, Panel, Summary
+from modeling.results import departures, early_detection, error_review, glossary, sections, trust
 from modeling.results.printout import METRICS
+from modeling.runs import holdouts
 from modeling.runs.config import plan_of, target_of
 from modeling.statistics.auc import classes_ranked
 from modeling.statistics.rates import Rates
@@ -23,6 +26,15 @@ from studies.exports.masking import SMALLEST_SHOWN
 from studies.palette import colour
 
 CHECK_FIGURES = {"permutation": performance.permutation, "learning": performance.learning}
+SECONDARY = ("balanced_accuracy", "f1")
+WITH_MORE_CLASSES = {
+    "auc": "The chance that someone scores higher for their own group than a person from another group does, "
+    "averaged over the groups. 0.5 is chance, and 1 is perfect.",
+    "sensitivity": "The share of a group who are predicted to be in it, averaged over the groups.",
+    "specificity": "The share of those outside a group who are not predicted to be in it, averaged over the groups.",
+    "f1": "High only if most of a group are found and most of those predicted to be in it are, "
+    "averaged over the groups.",
+}
 
 
 def coloured_classes(run: Run) -> list[dict[str, Any]]:
@@ -39,25 +51,35 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
     classes, subgroups, key = coloured_classes(run), _subgroups(run.summary, masked), target.metric_key
     panels = [
         {
+            "key": panel.key,
             "template": f"modeling/evidence/{panel.key}.html",
             "summary": evidence,
             "figures": panel.figures(evidence, classes) if panel.figures else {},
         }
         for panel in method.evidence
-        if (evidence := summary.evidence.get(panel.key))
+        if (evidence := evidence_of(summary, panel.key))
     ]
     # Where no covariate varies, the method with the covariates is just the method again.
     hidden = WITH_METHOD if classes and not summary.balance else ""
     shortcuts = [each.flat() for name, each in summary.shortcuts.items() if each.varies and name != hidden]
     without_method = {each.title for name, each in summary.shortcuts.items() if name != WITH_METHOD}
     ranked = [(method.title, summary.metrics[key]), *((each["title"], each[key]) for each in shortcuts)]
+    if summary.held_equal and summary.leading["value"] is not None:
+        ranked.insert(0, (f"{method.title}, adjusted", summary.leading))
     figures = target.figures(summary, classes, lambda: [] if masked else list(error_review.per_person(run).values()))
     figures["shortcuts"] = target.ranking(ranked, without_method)
     if subgroups:
         figures["subgroups"] = target.ranking([(each["title"], each[key]) for each in subgroups])
     return {
         "summary": summary,
-        "metrics": metrics(summary.metrics),
+        "leading": _leading(summary, target.metric, key),
+        "metrics": metrics(summary.metrics, len(classes)),
+        "trust": trust.answers(run),
+        "holdout": holdouts.history(run),
+        "departures": departures.sentence(run, masked=masked),
+        "threshold": classes[1]["people"] / summary.scored if len(classes) == 2 else None,
+        "sections": sections.of(summary, panels),
+        "candidate_terms": glossary.terms_in(f"{c.representation} | {c.classifier}" for c in summary.candidates),
         "bundled": unpacking.agreement(run),
         "flow": _flow(summary, masked),
         "panels": panels,
@@ -74,12 +96,36 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
     }
 
 
-def metrics(estimates: Metrics) -> list[dict[str, Any]]:
+def evidence_of(summary: Summary, key: str) -> Panel | None:
+    evidence = summary.evidence.get(key)
+    if evidence and key == TOP_PATTERNS.key:
+        return evidence | {"lists": consistent(evidence["lists"])}
+    return evidence
+
+
+def metrics(estimates: Metrics, classes: int = 2) -> list[dict[str, Any]]:
+    meanings = WITH_MORE_CLASSES if classes > 2 else {}
     return [
-        {"title": title, "meaning": meaning, **estimates[key]}
+        {"key": key, "title": title, "meaning": meanings.get(key, meaning), **estimates[key]}
         for key, (title, meaning) in METRICS.items()
         if key in estimates
     ]
+
+
+def _leading(summary: Summary, metric: str, key: str) -> list[dict[str, Any]]:
+    """The few figures at the top. The adjusted one comes first wherever something was held equal."""
+    figures = [each for each in metrics(summary.metrics, len(summary.classes)) if each["key"] not in SECONDARY]
+    if not summary.held_equal:
+        return figures
+    facts = facts_in_words(summary.held_equal)
+    if summary.leading["value"] is None:
+        meaning = f"It cannot be estimated, because the outcome goes almost wholly with {facts}."
+    elif summary.classes:
+        meaning = f"The AUC among people who are alike in {facts}. Quote this one."
+    else:
+        meaning = f"The share that is predicted of the variance left once {facts} are known. Quote this one."
+    adjusted = {"title": f"Adjusted {metric}", "meaning": meaning, **summary.leading}
+    return [adjusted, *(each | {"title": f"Plain {metric}"} if each["key"] == key else each for each in figures)]
 
 
 def predictive_values(summary: Summary, prevalence: float) -> list[dict[str, Any]]:
@@ -121,7 +167,9 @@ def settings(run: Run) -> dict[str, Any]:
         elif isinstance(value, bool):
             value = "Yes" if value else "No"
         elif option.choices:
-            value = ", ".join(option.choices[each] for each in (value if isinstance(value, list) else [value]))
+            value = ", ".join(
+                option.choices.get(each, each) for each in (value if isinstance(value, list) else [value])
+            )
         options.append((option.label, value))
     sites = [site.name for site in run.sites.all()]
     narrowed = [
@@ -136,11 +184,13 @@ def settings(run: Run) -> dict[str, Any]:
         ("Matching", ("On age and gender within site" if chosen.match else "")),
         ("Further covariates", ", ".join(chosen.covariates)),
     ]
+    shown = [each for each in narrowed if each[1]] + options
     return {
         "method": plan.method,
         "headline": target_of(chosen).metric,
         "design": DESIGNS[chosen.design],
-        "settings": [s for s in narrowed if s[1]] + options,
+        "settings": shown,
+        "setting_terms": glossary.terms_in(value for _, value in shown),
     }
 
 

@@ -25,7 +25,11 @@ MEANINGS = {
 
 def meaning(column: str) -> str:
     kind, _, name = column.partition(" of ")
-    explained = {"score": "comparable only within a fold", "probability": "calibrated inside the training fold"}
+    explained = {
+        "score": "comparable only within a fold",
+        "probability": "calibrated inside the training fold, for its mix of classes. The decision is made as if the "
+        "classes were equally common, so a rare class can be predicted below 0.5",
+    }
     return MEANINGS.get(column) or f'The {kind} for "{name}", {explained[kind]}.'
 
 

@@ -1,19 +1,59 @@
 """Each person's replayed timeline, and what came of it."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.formats import date_format
+from scipy.special import expit
 
 from modeling.early.summary import Replays, deciding, moment
+from modeling.early.timelines import in_order
 from modeling.models import Run, Score
 from modeling.records.outputs import TimelineReplay
 from modeling.results import result_page
-from modeling.runs import snapshot
+from modeling.runs import cohorts, snapshot
 from studies.models import Participant
 from studies.storage.page_cache import cached_until_write
 
-OUTCOMES = {(1, True): "Found", (1, False): "Missed", (0, True): "False alarm", (0, False): "True negative"}
+OUTCOMES = {
+    (1, True): "True positive",
+    (1, False): "False negative",
+    (0, True): "False positive",
+    (0, False): "True negative",
+}
+
+
+@dataclass(frozen=True)
+class Writing:
+    number: int  # from 1, in the order in which it was read
+    sample: int
+    when: str  # empty if it has no date
+    score: float | None  # after it; a replay in chunks has none inside a chunk
+
+
+def writings(run: Run, participant: Participant, note: TimelineReplay, *, calendar: bool) -> list[Writing]:
+    """A calendar date identifies, so without `calendar` the days are counted from the person's first writing."""
+    samples = in_order(cohorts.cohort_of([run.members.get(participant=participant)], run.config).samples)
+    scores = dict(zip(note["seen"].tolist(), expit(note["log_odds"]).tolist(), strict=True))
+    days = [None if np.isnan(moment) else _day(moment) for moment in samples.date.tolist()]
+    first = min(filter(None, days), default=None)
+
+    def when(day: date | None) -> str:
+        if day is None or first is None:
+            return ""
+        return date_format(day) if calendar else f"Day {(day - first).days + 1:,}"
+
+    rows = enumerate(zip(samples.sample.tolist(), days, strict=True), start=1)
+    return [Writing(number, sample, when(day), scores.get(number)) for number, (sample, day) in rows]
+
+
+def _day(moment: float) -> date:
+    return timezone.localdate(datetime.fromtimestamp(moment, UTC))
 
 
 def replays_of(run: Run, people: QuerySet[Participant]) -> dict[tuple[int, int], Replays]:
@@ -44,4 +84,4 @@ def by_outcome(run: Run, people: QuerySet[Participant]) -> dict[str, list[dict[s
 
 
 def _towards_cases(note: TimelineReplay) -> list[str]:
-    return [driver["name"] for driver in note["drivers"] if driver["weight"] > 0]
+    return [driver["name"] for driver in note["drivers"] if driver["weight"] > 0 and driver["each_use"] > 0]

@@ -1,16 +1,16 @@
-from itertools import combinations
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from loquela.errors import UserError
-from modeling.figures import performance
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.runs import lifecycle, titles
+from modeling.results import side_by_side
+from modeling.runs import titles
 from modeling.runs.config import methods_for, target_of
 from studies import access as rules
+
+MOST_OFFERED = 200
 
 
 def _method(run: Run) -> str:
@@ -19,26 +19,15 @@ def _method(run: Run) -> str:
 
 def compare(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study)
-    finished = Run.objects.visible_to(access).finished().defer("summary")
-    chosen = [pk for pk in request.GET.getlist("run") if pk.isascii() and pk.isdigit() and len(pk) < 18]
-    offered = list(finished[:200])
-    alike = ([a.pk, b.pk] for a, b in combinations(offered, 2) if a.checksum == b.checksum)
-    selected = [int(pk) for pk in chosen] or next(alike, [])
-    context: dict[str, Any] = {"access": access, "finished": offered, "chosen": selected}
-    if len(chosen) == 2:
-        first, second = (access.get(finished, pk=pk) for pk in chosen)
-        try:
-            comparison = lifecycle.compare(first, second)
-        except UserError as error:
-            context["refusal"] = str(error)
-        else:
-            named = [
-                (f"{run.pk}. {_method(run)}", comparison[key]) for run, key in ((first, "first"), (second, "second"))
-            ]
-            target = target_of(first.config)
-            metric, draw = target.metric, target.ranking
-            figures = {"both": draw(named), "difference": performance.difference(comparison["difference"], metric)}
-            context |= {"first": first, "second": second, "found": comparison, "figures": figures, "metric": metric}
+    finished = Run.objects.visible_to(access).finished()
+    chosen = [int(pk) for pk in request.GET.getlist("run") if pk.isascii() and pk.isdigit() and len(pk) < 18]
+    runs = [access.get(finished, pk=pk) for pk in chosen[:2]]
+    newest = finished.filter(archived=False).defer("summary")[:MOST_OFFERED]
+    offered = sorted({*runs, *newest}, key=lambda run: -run.pk)
+    selected = [*runs, *(run for run in offered if run not in runs)][:2]
+    context: dict[str, Any] = {"access": access, "finished": offered, "selected": selected, "ticked": len(chosen)}
+    if len(runs) == 2:
+        context |= {"runs": runs, "comparison": side_by_side.of(*runs)}
     return render(request, "modeling/compare.html", context)
 
 

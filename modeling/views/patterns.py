@@ -1,4 +1,7 @@
-"""A run's top patterns and terms. Whoever may see the run may see them; passages need more."""
+"""A run's top patterns and terms. Whoever may see the run may see them; passages need more.
+
+A word is named by its place in the summary, so an address holds no word and cannot search for one.
+"""
 
 from itertools import groupby
 from typing import Any
@@ -6,75 +9,110 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from features.text.words import folded
 from modeling.evidence.personal_terms import TERMS_VIEW
+from modeling.evidence.top_patterns import TOP_PATTERNS
 from modeling.figures import topic_graph
 from modeling.models import Run
-from modeling.results import passages, result_page
+from modeling.results import passages, patterns, result_page
+from modeling.results.passages import Context
 from studies import access as rules
-from studies.access import Access
-
-ORDERS: dict[str, tuple[str, Any]] = {
-    "score": ("Attention", lambda entry: -entry["score"]),
-    "ratio": ("Contrast between groups", lambda entry: (not entry["alone"], -(entry["ratio"] or 0))),
-    "cgf": ("Contrast between genders", lambda entry: -entry["cgf"]),
-    "uf": ("Share of people", lambda entry: -entry["uf"]),
-    "folds": ("Folds", lambda entry: -entry["folds"]),
-    "name": ("Alphabet", lambda entry: entry["name"].lstrip("* ")),
-}
+from studies.access import Access, Right
 
 
 def explore(request: HttpRequest, study: str, pk: int) -> HttpResponse:
-    access, run, lists = _load(request, study, pk)
+    access, run = _load(request, study, pk)
     classes, search = result_page.coloured_classes(run), request.GET.get("search", "")
-    order = order if (order := request.GET.get("sort", "")) in ORDERS else "score"
+    order = order if (order := request.GET.get("sort", "")) in patterns.ORDERS else "score"
     sections = []
-    for gender, same in groupby(lists, key=lambda listed: listed["gender"]):
+    for gender, same in groupby(_lists(access, run), key=lambda listed: listed["gender"]):
         both = list(same)
-        matching = [sorted((e for e in each["patterns"] if _has(e, search)), key=ORDERS[order][1]) for each in both]
-        columns = [{"listed": each, "entries": entries} for each, entries in zip(both, matching, strict=True)]
+        columns = [{"listed": each, "entries": patterns.matching(each["patterns"], search, order)} for each in both]
         sections.append({"gender": gender, "columns": columns, "graphs": [topic_graph.graph(e, classes) for e in both]})
     context = {"access": access, "run": run, "classes": classes, "sections": sections, "search": search}
-    orders = {key: title for key, (title, _) in ORDERS.items()}
-    return render(request, "modeling/patterns/explore.html", context | {"orders": orders, "order": order})
+    return render(request, "modeling/patterns/explore.html", context | {"orders": patterns.ORDERS, "order": order})
 
 
 def detail(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
     """One pattern's factors, rates, fillers and passages, for the row that was opened."""
-    access, run, lists = _load(request, study, pk)
-    matching = [(listed, entry) for listed in lists for entry in listed["patterns"] if entry["number"] == number]
+    access, run = _load(request, study, pk)
+    matching = [
+        (each, entry) for each in _lists(access, run) for entry in each["patterns"] if entry["number"] == number
+    ]
     access.require(bool(matching))
-    listed, entry = matching[0]
-    quoted = passages.of_pattern(run, access.quotable_samples(), entry["name"], listed["label"], listed["gender"])
-    context = {"classes": result_page.coloured_classes(run), "listed": listed, "entry": entry, "passages": quoted}
-    return render(request, "modeling/patterns/detail.html", context)
-
-
-def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run, list[dict[str, Any]]]:
-    access = rules.to(request.user, study)
-    run = access.get(Run.objects.visible_to(access).finished(), pk=pk)
-    access.require("patterns" in run.summary.evidence)
-    return access, run, run.summary.evidence["patterns"]["lists"]
-
-
-def _has(entry: dict[str, Any], search: str) -> bool:
-    """Whether the pattern, as it is or with a usual word in its slot, has words that begin as typed."""
-    typed = " ".join(folded(search).split())
-    forms = [entry["name"], *(entry["name"].replace("*", filler["word"]) for filler in entry["fillers"])]
-    return any(f" {typed}" in f" {form}" for form in forms)
+    (listed, entry), count = matching[0], _count(request, passages.SHOWN_AT_FIRST)
+    quotable = access.quotable_samples()
+    quoted = passages.of_pattern(run, quotable, entry["name"], listed["label"], listed["gender"], count + 1)
+    context = {
+        "classes": result_page.coloured_classes(run),
+        "listed": listed,
+        "entry": entry,
+        "passages": quoted[:count],
+    }
+    return render(request, "modeling/patterns/detail.html", context | _quoting(access, run, [quoted], count))
 
 
 def term(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
-    """The term is named by its place in the summary, so an address holds no word and cannot search for one."""
-    access = rules.to(request.user, study)
-    run = access.get(Run.objects.visible_to(access).finished(), pk=pk)
+    """A term of the personal method, in personal sentences and in others."""
+    access, run = _load(request, study, pk)
     terms = run.summary.evidence.get(TERMS_VIEW.key, {}).get("terms", [])
     access.require(number < len(terms))
-    term, quotable, sides = terms[number]["name"], access.quotable_samples(), []
+    term, quotable, count = terms[number]["name"], access.quotable_samples(), _count(request, passages.SHOWN_A_TERM)
+    sides, lists = [], []
     for label, each in enumerate(result_page.coloured_classes(run)):
-        by_class = {
-            kind: passages.of_term(run, quotable, term, label, in_personal=kind == "personal")
+        by_kind = {
+            kind: passages.of_term(run, quotable, term, label, count + 1, in_personal=kind == "personal")
             for kind in ("personal", "other")
         }
-        sides.append({"class": each, "found": by_class})
-    return render(request, "modeling/evidence/personal_contexts.html", {"term": term, "sides": sides[::-1]})
+        lists += by_kind.values()
+        sides.append({"class": each, "found": {kind: quoted[:count] for kind, quoted in by_kind.items()}})
+    context = {"term": term, "sides": sides[::-1]} | _quoting(access, run, lists, count)
+    return render(request, "modeling/evidence/personal_contexts.html", context)
+
+
+def words(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse:
+    """A word, pair or pattern that differs between the groups, as each group uses it."""
+    access, run = _load(request, study, pk)
+    evidence = run.summary.evidence
+    if "differs" in evidence:
+        listed = [(each["kind"], each["feature"]) for each in evidence["differs"]["features"]]
+    else:
+        listed = [("word", each["name"]) for terms in evidence.get("terms", {}).get("classes", []) for each in terms]
+    access.require(number < len(listed) and listed[number][0] in ("word", "pattern"))
+    (kind, term), quotable, count = listed[number], access.quotable_samples(), _count(request, passages.SHOWN_AT_FIRST)
+    classes = result_page.coloured_classes(run)
+    if kind == "pattern":
+        lists = [passages.of_pattern(run, quotable, term, label, "", count + 1) for label in range(len(classes))]
+    else:
+        lists = [passages.of_words(run, quotable, term, label, count + 1) for label in range(len(classes))]
+    sides = [{"class": each, "passages": quoted[:count]} for each, quoted in zip(classes, lists, strict=True)]
+    context = {"term": term, "sides": sides[::-1]} | _quoting(access, run, lists, count)
+    return render(request, "modeling/patterns/words.html", context)
+
+
+def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run]:
+    access = rules.to(request.user, study)
+    return access, access.get(Run.objects.visible_to(access).finished(), pk=pk)
+
+
+def _lists(access: Access, run: Run) -> list[dict[str, Any]]:
+    evidence = result_page.evidence_of(run.summary, TOP_PATTERNS.key)
+    access.require(evidence is not None)
+    assert evidence
+    return evidence["lists"]
+
+
+def _count(request: HttpRequest, at_first: int) -> int:
+    asked = request.GET.get("count", "")
+    return min(int(asked), passages.MOST_SHOWN) if asked.isdecimal() and len(asked) < 6 else at_first
+
+
+def _quoting(access: Access, run: Run, lists: list[list[Context]], count: int) -> dict[str, Any]:
+    """For passages that were looked up one beyond `count`: which link to their sample, and whether there are more."""
+    samples = [context.sample for quoted in lists for context in quoted]
+    more = count < passages.MOST_SHOWN and any(len(quoted) > count for quoted in lists)
+    return {
+        "access": access,
+        "linked": set(access.samples(Right.ROWS).filter(pk__in=samples).values_list("pk", flat=True)),
+        "more": 4 * count if more else None,
+        "why_none": "" if all(lists) else passages.why_none(run, access),
+    }

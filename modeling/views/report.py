@@ -8,8 +8,7 @@ from django.utils.safestring import SafeString
 
 from accounts import audit
 from modeling.models import Run
-from modeling.results import report, result_page
-from modeling.runs import lifecycle, snapshot
+from modeling.results import report, result_page, tripod
 from studies import access as rules
 
 
@@ -29,11 +28,9 @@ def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "run": run,
         "in_report": True,
         "checks": [entry for entry in result_page.checks(run) if entry["result"] and entry["result"].summary],
-        "departed": snapshot.departed(run),
-        "tried": lifecycle.tried(run),
         "paragraph": " ".join(filter(None, report.methods(run).values())),
         "characteristics": report.characteristics(run),
-        "checklist": report.checklist(run),
+        "checklist": tripod.checklist(run),
         "style": _inline("loquela/site.css"),
         "scripts": [_inline("plotly/plotly.min.js"), _inline("loquela/charts.js")],
     }

@@ -10,7 +10,7 @@ from jobs.pages import flashing_errors, is_htmx, poll
 from modeling.evaluation.checks import CHECKS
 from modeling.models import Run
 from modeling.results import result_page
-from modeling.runs import checks, lifecycle, snapshot
+from modeling.runs import checks
 from studies import access as rules
 from studies.access import Right
 from studies.formats.values import number
@@ -31,17 +31,15 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     context |= result_page.result(run, masked=not in_full) | _predictive(run, "10")
     context |= {
         "checks": result_page.checks(run),
-        "departed": snapshot.departed(run),
         "can_open": access.everywhere(Right.ANALYSE) and sealing.closed(access.study),
         "comments": run.comments.select_related("user").order_by("pk"),
         "predictions": run.predictions.filter(Q(site=None) | Q(site__in=access.sites(Right.ANALYSE))).select_related(
             "site"
         ),
         "new_sites": access.sites(Right.ANALYSE).exclude(pk__in=run.config.sites),
-        "tried": lifecycle.tried(run),
         "comparable": Run.objects.visible_to(access)
         .finished()
-        .filter(checksum=run.checksum)
+        .filter(contrast=run.contrast, archived=False)
         .exclude(pk=pk)
         .defer("summary")[:20],
     }

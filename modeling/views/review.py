@@ -1,5 +1,6 @@
 """From a cell of the confusion matrix to its people, and on to their samples."""
 
+import numpy as np
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -7,11 +8,13 @@ from django.views.decorators.http import require_POST
 
 from accounts import audit
 from modeling.models import Run
-from modeling.results import error_review, result_page
+from modeling.records.summary import ClassificationSummary
+from modeling.results import departures, error_review, result_page
 from modeling.results.error_review import directions
 from modeling.runs import cohorts
 from studies import access as rules
 from studies.access import Right
+from studies.models import Sample
 
 LONGEST_COMMENT = 5000
 MOST_SAMPLES = 30
@@ -30,7 +33,16 @@ def people(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         for pk, verdict in page
     ]
     context = {"access": access, "run": run, "page": page, "rows": shown, "cell": _sides(cell, classes)}
+    context |= {"classes": classes, "missing": _counted(run, cell) - len(rows), "departures": departures.sentence(run)}
     return render(request, "modeling/review/people.html", context)
+
+
+def _counted(run: Run, cell: dict[str, int]) -> int:
+    """How many people the run itself counted there."""
+    if not isinstance(run.summary, ClassificationSummary):
+        return run.summary.scored
+    matrix = np.array(run.summary.confusion["matrix"])
+    return int(matrix[cell.get("true", slice(None)), cell.get("placed", slice(None))].sum())
 
 
 def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse:
@@ -49,10 +61,14 @@ def person(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
         "run": run,
         "participant": participant,
         "verdict": verdict | _sides(verdict, classes),
+        "chances": list(zip(classes, verdict.get("chances", []), strict=True)),
+        "classes": classes,
         "drivers": drivers,
         "directions": directions(classes, verdict.get("placed", 0)),
         "samples": [(sample, error_review.marked(sample, drivers)) for sample in readable],
-        "withheld": len(used) - len(readable),
+        "withheld": (present := Sample.objects.filter(pk__in=used).exclude(digest="").count()) - len(readable),
+        "deleted": len(used) - present,
+        "unlisted": sum(bool(row.text) for row in rows) - len(used),
     }
     return render(request, "modeling/review/person.html", context)
 

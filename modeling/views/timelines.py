@@ -8,11 +8,14 @@ from scipy.special import expit
 from modeling.early.summary import deciding
 from modeling.figures import early as figures
 from modeling.models import Run
-from modeling.results import error_review, result_page
+from modeling.results import departures, error_review, result_page
 from modeling.results.error_review import directions
-from modeling.results.timelines import OUTCOMES, by_outcome, replays_of
+from modeling.results.timelines import OUTCOMES, by_outcome, replays_of, writings
 from studies import access as rules
 from studies.access import Access, Right
+from studies.models import Sample
+
+WRITINGS_A_PAGE = 25
 
 
 def _replayed_run(request: HttpRequest, study: str, pk: int) -> tuple[Access, Run, str]:
@@ -33,7 +36,7 @@ def index(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     known = people.select_related("site").in_bulk([row["id"] for row in page])
     shown = [row | {"participant": known[row["id"]]} for row in page]
     context = {"access": access, "run": run, "page": page, "rows": shown, "tabs": tabs, "chosen": chosen, "rule": rule}
-    return render(request, "modeling/early/people.html", context)
+    return render(request, "modeling/early/people.html", context | {"departures": departures.sentence(run)})
 
 
 def detail(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse:
@@ -45,7 +48,22 @@ def detail(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
     classes = result_page.coloured_classes(run)
     note = deciding(replays, rule)
     alert, drivers = note["alerts"][rule], error_review.sized(note["drivers"])
-    sample = access.quotable_samples().filter(pk=note["sample"]).exclude(digest="").first() if alert else None
+    read = writings(run, participant, note, calendar=access.may(Right.CONTRIBUTE, participant.site_id))
+    page = Paginator(read, WRITINGS_A_PAGE).get_page(request.GET.get("page", ((alert or 1) - 1) // WRITINGS_A_PAGE + 1))
+    ids = [writing.sample for writing in page]
+    present, readable = (
+        set(Sample.objects.filter(pk__in=ids).values_list("pk", flat=True)),
+        access.quotable_samples().exclude(digest="").in_bulk(ids),
+    )
+    rows = [
+        {"writing": writing, "sample": readable.get(writing.sample), "present": writing.sample in present}
+        for writing in page
+    ]
+    for row, writing in zip(rows, page, strict=True):
+        if writing.sample in readable:
+            # The table explains the score at the alert, in which later writings had no part.
+            counted = drivers if writing.number <= (alert or len(read)) else []
+            row["pieces"] = error_review.marked(readable[writing.sample], counted)
     context = {
         "access": access,
         "run": run,
@@ -53,13 +71,14 @@ def detail(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
         "class": classes[label],
         "rule": rule,
         "alert": alert,
+        "alerted_on": read[alert - 1].when if alert else "",
         "replays": len(replays),
-        "writings": int(note["seen"][-1]),
-        "steps": list(zip(note["seen"].tolist(), expit(note["log_odds"]).tolist(), strict=True)),
-        "figure": figures.course(replays, note, rule, classes[1]["colour"]),
+        "writings": len(read),
+        "page": page,
+        "rows": rows,
+        "threshold": float(expit(note["thresholds"][rule])),
+        "figure": figures.course(replays, note, rule, classes[1]["colour"], [writing.when for writing in read]),
         "drivers": drivers,
         "directions": directions(classes, 1),
-        "sample": sample,
-        "pieces": error_review.marked(sample, drivers) if sample else [],
     }
     return render(request, "modeling/early/person.html", context)

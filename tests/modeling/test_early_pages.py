@@ -50,7 +50,7 @@ def test_the_pages_agree_with_the_summary_and_hide_a_term_that_four_people_use(c
     assert {"Patient alerted", "Rule C2", "Control, personal"} <= {t.name for f in figures(pages[0]) for t in f.data}
     listed = client.get(address("run_timelines", run))
     assert [count for _, count in listed.context["tabs"]] == [found, 12 - found, alarms, 12 - alarms]
-    assert len(client.get(address("run_timelines", run), {"outcome": "Found"}).context["rows"]) == found
+    assert len(client.get(address("run_timelines", run), {"outcome": "True positive"}).context["rows"]) == found
     for row in listed.context["rows"]:
         pages.append(client.get(address("run_timeline", run, row["participant"].code)).text)
         marked = [trace.x[0] for trace in figures(pages[-1])[0].data if trace.name == "Alert"]

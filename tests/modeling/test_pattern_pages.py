@@ -56,7 +56,7 @@ def test_the_explorer_searches_and_sorts_and_no_reviewer_is_quoted_text_without_
     lifecycle.share(run, True, OPERATOR)
     Sample.objects.update(review=Sample.Review.APPROVED)
     client.force_login(factories.member(study, "reviewer"))
-    assert "No passage that you may read" in (detail := client.get(url).text)
+    assert "consents to quotation" in (detail := client.get(url).text)
     assert "explain 100%" in strip_tags(detail)
 
     def names(**query):

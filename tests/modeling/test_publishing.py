@@ -119,4 +119,4 @@ def test_the_methods_paragraph_counts_sites_that_gave_data_and_names_each_restri
     run = factories.run(study, stories=[study.stories.get(name="The storm").pk], options={"relatives": "without"})
     said = report.methods(run)
     assert 'at 3 sites, restricted to task "The storm" and people without a relative' in said["participants"]
-    assert "by 3-fold cross-validation, keeping" in said["validation"]
+    assert "by 3-fold cross-validation." in said["validation"]

@@ -1,6 +1,7 @@
 // Draws each figure that the `chart` tag has placed, when it is about to come into view, and offers it for download.
 (() => {
-  const config = { responsive: true, displayModeBar: false, showSendToCloud: false };
+  const config = { displayModeBar: false, showSendToCloud: false };
+  const LETTER = 6.6, LINE = 15; // in pixels, at the figures' font size
 
   const watcher = new IntersectionObserver(
     (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
@@ -12,14 +13,53 @@
     if (chart.dataset.drawn) return;
     chart.dataset.drawn = "yes";
     const source = chart.querySelector("script").textContent;
-    const { data, layout } = JSON.parse(source);
+    const { layout } = JSON.parse(source);
     const plot = chart.appendChild(document.createElement("div"));
     chart.append(downloads(plot, chart.getAttribute("aria-label"), () => JSON.parse(source)));
-    await Plotly.newPlot(plot, data, layout, config);
+    let drawnAt;
+    const fit = () => {
+      const width = Math.floor(chart.clientWidth) || drawnAt || 600; // a hidden figure has no width yet
+      if (width === drawnAt) return;
+      drawnAt = width;
+      const figure = JSON.parse(source);
+      return Plotly.react(plot, figure.data, fitted(figure.layout, width), config);
+    };
+    await fit();
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(chart);
     if (layout.meta?.cellAddress) {
       plot.classList.add("clickable");
       plot.on("plotly_click", ({ points: [{ x, y }] }) => location.assign(`${layout.meta.cellAddress}?true=${y}&placed=${x}`));
     }
+  }
+
+  // Plotly cuts off a title or a label that is too long for the figure, so they are broken into lines first.
+  function fitted(layout, width) {
+    const { xaxis, yaxis } = layout;
+    let labels = 40;
+    if (yaxis?.ticktext) {
+      const lines = yaxis.ticktext.map((label) => broken(label, 0.42 * width));
+      yaxis.ticktext = lines.map((each) => each.join("<br>"));
+      labels = LETTER * Math.max(0, ...lines.flat().map((line) => line.length));
+      const tallest = Math.max(1, ...lines.map((each) => each.length));
+      layout.height = Math.max(layout.height, 64 + lines.length * (tallest * LINE + 4));
+    }
+    if (xaxis?.title?.text) {
+      const lines = broken(xaxis.title.text, width - labels - 40);
+      xaxis.title.text = lines.join("<br>");
+      layout.height += (lines.length - 1) * LINE;
+    }
+    if (yaxis?.title?.text) yaxis.title.text = broken(yaxis.title.text, layout.height - 80).join("<br>");
+    return { ...layout, width };
+  }
+
+  function broken(text, room) {
+    const lines = [];
+    for (const word of String(text).split(" ")) {
+      const joined = `${lines.at(-1)} ${word}`;
+      if (lines.length && (!word || joined.length * LETTER <= room)) lines[lines.length - 1] = joined;
+      else lines.push(word);
+    }
+    return lines;
   }
 
   function downloads(plot, title, figure) {
@@ -40,18 +80,33 @@
     return bar;
   }
 
-  function csv({ data, layout }) {
+  // One row a point. Columns are named after the axes, and those that hold nothing are left out.
+  function csv({ data, layout: { xaxis, yaxis } }) {
     // Rows and categories are drawn by number, and named by the axis's ticks.
     const named = (axis, value) => axis?.ticktext?.[axis.tickvals.indexOf(Math.round(value))] ?? value;
-    const rows = [["series", "x", "y", "value", "low", "high"]];
-    for (const trace of data) {
-      const point = (x, y, ...rest) => rows.push([trace.name, named(layout.xaxis, x), named(layout.yaxis, y), ...rest]);
+    const points = [];
+    for (const trace of data.filter((each) => !each.meta?.decoration)) {
+      const point = (x, y, rest) => points.push({ series: trace.name, x: named(xaxis, x), y: named(yaxis, y), ...rest });
       const [bars, along] = trace.error_x ? [trace.error_x, trace.x] : [trace.error_y, trace.y];
-      const ends = (n) => (bars?.array ? [along[n] - (bars.arrayminus ?? bars.array)[n], along[n] + bars.array[n]] : []);
-      if (trace.z) (trace.meta?.counts ?? trace.z).forEach((line, y) => line.forEach((value, x) => point(trace.x?.[x] ?? x, trace.y?.[y] ?? y, value)));
-      else (trace.x ?? trace.y ?? []).forEach((_, n) => point(trace.x?.[n], trace.y?.[n], null, ...ends(n)));
+      const ends = (n) =>
+        bars?.array
+          ? { low: along[n] - (bars.arrayminus ?? bars.array)[n], high: along[n] + bars.array[n] }
+          : { low: trace.meta?.low?.[n], high: trace.meta?.high?.[n] };
+      if (trace.z) (trace.meta?.counts ?? trace.z).forEach((line, y) => line.forEach((value, x) => point(trace.x?.[x] ?? x, trace.y?.[y] ?? y, { value })));
+      else (trace.x ?? trace.y ?? []).forEach((_, n) => point(trace.x?.[n], trace.y?.[n], ends(n)));
     }
-    return rows.map((row) => row.map(cell).join(",")).join("\r\n");
+    const title = (axis, otherwise) => axis?.title?.text?.replace(", with its 95% interval", "") || otherwise;
+    const names = {
+      series: "Series",
+      x: title(xaxis, "Column"),
+      y: title(yaxis, "Row"),
+      value: data[0]?.meta?.counted ?? "Value",
+      low: "Interval from",
+      high: "Interval to",
+    };
+    const axes = yaxis?.ticktext ? ["y", "x"] : ["x", "y"];
+    const keys = ["series", ...axes, "value", "low", "high"].filter((key) => points.some((each) => cell(each[key]) !== "" && cell(each[key]) !== '""'));
+    return [names, ...points].map((row) => keys.map((key) => cell(row[key])).join(",")).join("\r\n");
   }
 
   function cell(value) {
