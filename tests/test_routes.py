@@ -156,6 +156,7 @@ RULES = {
     "run_patterns": Rule(MEMBERS, "patterns"),
     "run_pattern": Rule(MEMBERS, "patterns"),
     "term_contexts": Rule(MEMBERS, "personal"),
+    "run_words": MEMBERS,
     "run_timelines": Rule(ANALYST, "personal"),
     "run_timeline": Rule(ANALYST, "personal"),
     "measures_further": ROWS,
@@ -273,6 +274,7 @@ class World:
             "by": "sites",
             "patterns": 0,
             "terms": 0,
+            "words": 0,
             "key": "spent",
         }
         codes = study.participants.filter(site=south).values_list("code", flat=True)
