@@ -7,6 +7,7 @@ tests compare both with the originals.
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.tree._criterion import Gini
 from sklearn.tree._splitter import BestSparseSplitter, BestSplitter
 from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
-from modeling.arrays import Floats
+from modeling.arrays import Floats, Integers
 
 _LARGEST = np.iinfo(np.int32).max
 
@@ -25,7 +26,7 @@ class _Grower:
     def __init__(self, X: Any, y: Any, seed: int | None) -> None:
         self.classes, labels = np.unique(y, return_inverse=True)
         self.labels = labels
-        self.X = sparse.csc_array(X, dtype=np.float32) if sparse.issparse(X) else np.asfortranarray(X, np.float32)
+        self.X = _columns(X)
         if not np.isfinite(self.X.data if sparse.issparse(X) else self.X).all():
             raise ValueError("the features hold missing or infinite values")
         self._y = np.ascontiguousarray(labels[:, None], dtype=float)
@@ -36,13 +37,47 @@ class _Grower:
         self.seed = self._seeds.randint(_LARGEST)
         return self.seed
 
-    def grow(self, weights: Floats, features: int, leaf: int = 1, depth: int = _LARGEST) -> Any:
+    def grow(self, X: Any, weights: Floats, features: int, leaf: int = 1, depth: int = _LARGEST) -> Any:
         self.random.seed(self.seed)
-        splitter_class = BestSparseSplitter if sparse.issparse(self.X) else BestSplitter
+        splitter_class = BestSparseSplitter if sparse.issparse(X) else BestSplitter
         splitter = splitter_class(Gini(1, self._counts), features, leaf, 0.0, self.random, None)
-        tree = Tree(self.X.shape[1], self._counts, 1)
-        DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, depth, 0.0).build(tree, self.X, self._y, weights, None)
+        tree = Tree(X.shape[1], self._counts, 1)
+        DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, depth, 0.0).build(tree, X, self._y, weights, None)
         return tree
+
+
+@dataclass(frozen=True)
+class _Stump:
+    column: int
+    threshold: float
+    below: int  # the class that it votes for there
+    above: int
+
+    @classmethod
+    def grown(cls, grower: _Grower, best_columns: Integers, weights: Floats) -> "_Stump":
+        """Only a tie needs all the columns, so that scikit-learn's order of trying them breaks it."""
+        alone = len(best_columns) == 1
+        X = _column(grower.X, best_columns[0])[:, None] if alone else grower.X
+        tree = grower.grow(X, weights, X.shape[1], depth=1)
+        votes = tree.value[:, 0].argmax(axis=1)
+        if tree.node_count == 1:
+            return cls(0, np.inf, votes[0], votes[0])
+        return cls(best_columns[0] if alone else tree.feature[0], tree.threshold[0], votes[1], votes[2])
+
+    def votes(self, columns: Any) -> Integers:
+        return np.where(_column(columns, self.column) <= np.float64(self.threshold), self.below, self.above)
+
+
+def _columns(X: Any) -> Any:
+    return sparse.csc_array(X, dtype=np.float32) if sparse.issparse(X) else np.asfortranarray(X, np.float32)
+
+
+def _column(columns: Any, number: int) -> Any:
+    if not sparse.issparse(columns):
+        return columns[:, number]
+    entries, values = slice(*columns.indptr[number : number + 2]), np.zeros(columns.shape[0], np.float32)
+    values[columns.indices[entries]] = columns.data[entries]
+    return values
 
 
 def _rows(X: Any) -> Any:
@@ -60,7 +95,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         for _ in range(self.n_estimators):
             grower.random.seed(grower.next_seed())
             drawn = np.bincount(grower.random.choice(rows, rows, p=chances), minlength=rows).astype(float)
-            self.trees_.append(grower.grow(drawn, max(1, int(np.sqrt(columns))), self.min_samples_leaf))
+            self.trees_.append(grower.grow(grower.X, drawn, max(1, int(np.sqrt(columns))), self.min_samples_leaf))
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -78,14 +113,17 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         self.n_estimators, self.random_state = n_estimators, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
-        grower, rows = _Grower(X, y, self.random_state), _rows(X)
+        from modeling.classifiers.stumps import SortedColumns  # loads numba
+
+        grower = _Grower(X, y, self.random_state)
+        sorted_columns = SortedColumns(grower.X, grower.labels)
         self.classes_, self.stumps_ = grower.classes, []
         weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
         for _ in range(self.n_estimators):
             weights = np.maximum(weights / weights.sum(), np.finfo(float).eps)
             grower.next_seed()
-            stump = grower.grow(weights, X.shape[1], depth=1)
-            wrong = stump.predict(rows).argmax(axis=1) != grower.labels
+            stump = _Stump.grown(grower, sorted_columns.best(weights), weights)
+            wrong = stump.votes(grower.X) != grower.labels
             error = np.average(wrong, weights=weights)
             if error >= 1 - 1 / len(self.classes_):
                 break
@@ -97,13 +135,13 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         return self
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
-        rows, classes = _rows(X), len(self.classes_)
+        columns, classes = _columns(X), len(self.classes_)
         ballots = np.where(np.eye(classes), 1, -1 / (classes - 1))
-        votes, total = np.zeros((rows.shape[0], classes)), 0.0
+        votes, total = np.zeros((X.shape[0], classes)), 0.0
         for stump, say in self.stumps_ or [(None, 1.0)]:
             total += say
             if stump is not None:
-                votes += say * ballots[stump.predict(rows).argmax(axis=1)]
+                votes += say * ballots[stump.votes(columns)]
             yield (votes[:, 1] - votes[:, 0] if classes == 2 else votes) / total
 
     def decision_function(self, X: Any) -> Floats:

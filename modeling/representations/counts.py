@@ -34,8 +34,9 @@ class RawCounts(TransformerMixin, BaseEstimator):
 
     def fit(self, table: Table, y: Any = None) -> Self:
         counts, fewest = self._counts(table), min(self.min_people, len(np.unique(table.person)))
-        self.names_ = counts.names[users(counts, table.person) >= fewest]
-        self._source: Names | None = None
+        places = np.flatnonzero(users(counts, table.person) >= fewest)
+        self.names_ = counts.names[places]
+        self._pick(counts.names, places, np.arange(len(places)))
         if not len(self.names_):
             raise ValueError(f"nothing is used by {fewest} or more training participants")
         return self
@@ -54,12 +55,15 @@ class RawCounts(TransformerMixin, BaseEstimator):
         if counts.names is not self._source:
             places = np.searchsorted(counts.names, self.names_)
             present = np.flatnonzero(np.append(counts.names, [""])[places] == self.names_)
-            entries = (np.ones(len(present)), (places[present].astype(np.int32), present.astype(np.int32)))
-            self._picker = sparse.csr_array(entries, shape=(len(counts.names), len(self.names_)))
-            self._source = counts.names
+            self._pick(counts.names, places[present], present)
         kept = counts.matrix @ self._picker
         kept.sort_indices()
         return kept
+
+    def _pick(self, source: Names, places: Integers, columns: Integers) -> None:
+        entries = (np.ones(len(places)), (places.astype(np.int32), columns.astype(np.int32)))
+        self._picker = sparse.csr_array(entries, shape=(len(source), len(self.names_)))
+        self._source = source
 
 
 class Proportions(RawCounts):
