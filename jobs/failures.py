@@ -37,20 +37,20 @@ def explain(error: Exception) -> str:
 def disk_fault(error: BaseException) -> str:
     """What to say if a disk caused this error, and otherwise nothing."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return _no_room() or _full(str(Path(error.filename).parent) if error.filename else "temporary files")
+        return no_room() or _full(str(Path(error.filename).parent) if error.filename else "temporary files")
     if getattr(error.__cause__, "sqlstate", None) == _POSTGRESQL_DISK_FULL:
         return _full("the PostgreSQL database")
     code = _sqlite_code(error)
     if code == sqlite3.SQLITE_FULL:
-        return _no_room() or _full(f"{_database_folder()} or temporary files")
+        return no_room() or _full(f"{_database_folder()} or temporary files")
     if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
-        return _no_room() or f"The disk that holds {_database_folder()} cannot be written. Check its room and rights."
+        return no_room() or f"The disk that holds {_database_folder()} cannot be written. Check its room and rights."
     return ""
 
 
 def require_room() -> None:
     """A worker cannot record in a full SQLite database that it is full, so whoever waits has to look."""
-    if connection.vendor == "sqlite" and (message := _no_room()):
+    if connection.vendor == "sqlite" and (message := no_room()):
         raise UserError(message)
 
 
@@ -70,7 +70,8 @@ def once_reachable(action: Callable[[], T]) -> T:
             time.sleep(0.5)
 
 
-def _no_room() -> str:
+def no_room() -> str:
+    """What to say if one of this machine's disks is full, and otherwise nothing."""
     for folder in (_database_folder(), settings.HOME):
         if shutil.disk_usage(folder).free < LEAST_ROOM:
             return _full(str(folder))

@@ -8,15 +8,16 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from jobs import queue
+from jobs import failures, queue
 from jobs.models import Job, WorkerPresence
 
+HOST = socket.gethostname()  # read once, since a Mac's name changes with its network
 MOST_CRASHES = 3
 KILLED = "The machine may have run out of memory."
 
 
 def this_process() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+    return f"{HOST}:{os.getpid()}"
 
 
 def stale_before() -> datetime:
@@ -26,7 +27,7 @@ def stale_before() -> datetime:
 def is_alive(process: str, heartbeat: datetime | None) -> bool:
     """A process on this machine is known dead at once; any other, when its heartbeat stops."""
     host, _, pid = process.rpartition(":")
-    if host == socket.gethostname():
+    if host == HOST:
         try:
             os.kill(int(pid), 0)
         except ProcessLookupError:
@@ -45,7 +46,10 @@ def sweep() -> None:
     """Requeue the work of dead workers, and wake a worker for jobs whose message may have been lost."""
     for job in Job.objects.filter(state=Job.State.RUNNING).defer("params"):
         if not is_alive(job.process, job.heartbeat):
-            requeue(Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING), crash=KILLED)
+            requeue(
+                Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING),
+                crash=failures.no_room() or KILLED,
+            )
     WorkerPresence.objects.filter(heartbeat__lt=stale_before()).delete()
     unattended = Job.objects.filter(finished=None).exclude(state__in=[Job.State.RUNNING, Job.State.WAITING])
     queue.wake(min(unattended.count(), 2))

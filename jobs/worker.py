@@ -7,12 +7,12 @@ and any of them may be killed at any moment. Neither holds for Celery's own pool
 import logging
 import os
 import signal
-import socket
 import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -43,6 +43,7 @@ class Worker:
         self.processes = [_start() for _ in range(count)]
         self._faults: deque[float] = deque(maxlen=MOST_FAULTS_A_MINUTE * count)
         self._next_sweep = self._next_chores = 0.0
+        self._last_contact = self._patient_until = timezone.now()
 
     def tend(self) -> None:
         """Replace the processes that have died, and take up the jobs of any worker that has."""
@@ -54,10 +55,7 @@ class Worker:
                 self._next_sweep = 0
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
-            WorkerPresence.objects.update_or_create(
-                process=liveness.this_process(), defaults={"heartbeat": timezone.now()}
-            )
-            liveness.sweep()
+            self._sweep()
         if time.monotonic() >= self._next_chores:
             self._next_chores = time.monotonic() + CHORE_SECONDS
             _do_chores()
@@ -85,11 +83,21 @@ class Worker:
             process.kill()
         for process in self.processes:
             process.join()
-        ours = [f"{socket.gethostname()}:{process.pid}" for process in self.processes]
+        ours = [f"{liveness.HOST}:{process.pid}" for process in self.processes]
         connection.close()  # an interrupt may have left it in the middle of a query
         with suppress(*failures.DATABASE_ERRORS):  # the next worker's sweep does the same
             WorkerPresence.objects.filter(process=liveness.this_process()).delete()
             liveness.requeue(Job.objects.filter(state=Job.State.RUNNING, process__in=ours))
+
+    def _sweep(self) -> None:
+        now, stale = timezone.now(), timedelta(seconds=settings.JOB_STALE_SECONDS)
+        WorkerPresence.objects.update_or_create(process=liveness.this_process(), defaults={"heartbeat": now})
+        # After a laptop's sleep or a database's outage every job has been silent, and needs time for its next beat.
+        if now - self._last_contact > max(stale / 2, timedelta(seconds=2 * SWEEP_SECONDS)):
+            self._patient_until = now + stale / 4
+        self._last_contact = now
+        if now >= self._patient_until:
+            liveness.sweep()
 
     def _count_fault(self) -> None:
         failures.require_room()

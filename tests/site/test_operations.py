@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +12,7 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
+from loquela import server
 from loquela.example.study import table
 from modeling.runs import lifecycle
 from tests import factories
@@ -72,13 +75,17 @@ def test_the_compose_file_is_valid_and_its_commands_run(loquela, tmp_path):
         "services"
     ]
     assert all("healthcheck" in service for service in services.values())
+    assert [name for name, service in services.items() if "build" in service] == ["web"]
+    assert "/backups" in [volume["target"] for volume in services["web"]["volumes"]]
+    proxy_keeps = re.search(r"keepalive (\d+)s", (ROOT / "docker" / "Caddyfile").read_text())[1]
+    assert int(proxy_keeps) < server.KEEPALIVE_SECONDS
     port = str(free_port())
 
     def native(words):  # on loopback, and on a free port
         return [word.replace("0.0.0.0", "127.0.0.1").replace("8000", port) for word in words]
 
     loquela.start(*native(services["web"]["command"]), **PUBLIC)
-    probe = [ROOT / ".venv" / "bin" / "python", *native(services["web"]["healthcheck"]["test"][2:])]
+    probe = [sys.executable, *native(services["web"]["healthcheck"]["test"][2:])]
     wait_until(lambda: subprocess.run(probe, capture_output=True).returncode == 0)
     check = services["worker"]["healthcheck"]["test"][2:]
     loquela(*check, ok=False)

@@ -1,4 +1,3 @@
-import socket
 from argparse import ArgumentParser
 from typing import Any
 
@@ -18,7 +17,7 @@ class Command(InstallationCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["check"]:
-            if not liveness.any_worker(f"{socket.gethostname()}:"):
+            if not liveness.any_worker(f"{liveness.HOST}:"):
                 raise UserError("No worker is alive on this machine.")
             return
         interrupt_on_signals()
