@@ -3,12 +3,12 @@ from argparse import ArgumentParser
 from typing import Any
 
 from jobs.command import InstallationCommand
-from language import fetch
+from language import causal_model, fetch
 from language.catalogue import code_of
 
 
 class Command(InstallationCommand):
-    help = "Fetch languages' pipelines now, for a machine that will have no internet access."
+    help = "Fetch languages' pipelines and the language model now, for a machine that will have no internet access."
     migrates = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -17,4 +17,6 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         for language in options["languages"]:
             self.stdout.write(str(fetch.locate(code_of(language))))
+        if causal_model.enabled() and set(map(code_of, options["languages"])) & set(causal_model.LANGUAGES):
+            self.stdout.write(str(causal_model.locate()))
         time.sleep(0.5)  # rattler's threads abort the interpreter if it shuts down before they have finished
