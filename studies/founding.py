@@ -53,6 +53,7 @@ def get_site(study: Study, name: str) -> Site:
     return sites[fold(name)]
 
 
-def add_group(study: Study, name: str) -> Group:
+def add_group(study: Study, name: str, *, from_upload: bool = False) -> Group:
     last = study.groups.aggregate(last=Max("position"))["last"]
-    return study.groups.create(name=name, position=0 if last is None else last + 1, is_control=names_controls(name))
+    position = 0 if last is None else last + 1
+    return study.groups.create(name=name, position=position, is_control=names_controls(name), from_upload=from_upload)

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from jobs.attempt import Attempt, Next
+from jobs.batches import batched
 from jobs.models import Job
 from studies.importing import ending, undoing
 from studies.importing import steps as importing
@@ -17,21 +18,23 @@ _PEOPLE_AT_ONCE = 50
 
 def run_import(attempt: Attempt) -> Next | None:
     batch = Import.objects.get(pk=attempt.params["batch"])
-    if batch.step == Import.Step.UNDO:
-        undoing.undo(attempt, batch)
-        return None
     if batch.step == Import.Step.PREVIEW:
         importing.write_preview(attempt, batch)
         return None
-    if not batch.stored:
-        ending.remove_rows(batch)  # of an attempt that was cut short
-        with importing.surveyed(attempt, batch) as survey:
-            Store(attempt, batch, survey).write()
-        planner.recount(Participant, Visit, Sample, ConsentEvent, Recording)
-    if children := redacting.children(Sample.objects.filter(batch=batch)):
-        return Next("Removing identifiers", children)
-    importing.publish(attempt, batch)
-    return None
+    if batch.step == Import.Step.UNDO:
+        undoing.undo(attempt, batch)
+    elif not batch.published:
+        if not batch.stored:
+            ending.remove_rows(batch)  # of an attempt that was cut short
+            with importing.surveyed(attempt, batch) as survey:
+                Store(attempt, batch, survey).write()
+            planner.recount(Participant, Visit, Sample, ConsentEvent, Recording)
+        if children := redacting.children(Sample.objects.filter(batch=batch)):
+            return Next("Removing identifiers", children)
+        importing.publish(attempt, batch)
+    altered = (Sample.objects.filter(participant__in=part) for part in batched(batch.changes.get("altered", [])))
+    children = [child for samples in altered for child in redacting.children(samples)]
+    return Next("Removing identifiers from the changed texts", children) if children else None
 
 
 def discard_import(job: Job) -> None:

@@ -15,6 +15,7 @@ from studies.access import Right
 from studies.formats.values.mapping import Mapping
 from studies.forms.consent import TableForm
 from studies.forms.upload import within
+from studies.importing import outcome
 from studies.importing.options import Options, checked
 from studies.importing.start import start
 from studies.models import ConsentEvent, Purpose
@@ -62,6 +63,9 @@ class UploadIn(Schema):
     consent: list[Purpose] = []
     mapping: Json[MappingIn] | None = None
     add_names: bool = Field(False, description="Add groups and sites that the study lacks. For its administrators")
+    replace: bool = Field(False, description="Apply the values and texts that differ from the study's")
+    groups_from: Literal["", "files", "table"] = Field("", description="Whose groups count where they disagree")
+    partial: bool = Field(False, description="Store the rest even if a whole group, or most rows, are rejected")
 
 
 class ImportOut(Progress):
@@ -115,9 +119,9 @@ def upload(request: Any, study: Slug, files: File[list[UploadedFile]], details: 
         raise UserError("Only an administrator of all sites may add groups and sites.")
     mapping = checked(Mapping(**details.mapping.dict()) if details.mapping else Mapping())
     language = details.language and code_of(details.language)
-    options = within(
-        access, Options(mapping, list(map(str, details.consent)), language, may_add_names=details.add_names)
-    )
+    decided = {name: getattr(details, name) for name in ("replace", "groups_from", "partial")}
+    purposes = list(map(str, details.consent))
+    options = within(access, Options(mapping, purposes, language, may_add_names=details.add_names, **decided))
     named: Any = [(file.name, file) for file in files]
     batch = start(access.study, sites.get(details.site), named, options, access.user)
     return progress(batch.pk, batch.job)
@@ -127,9 +131,5 @@ def upload(request: Any, study: Slug, files: File[list[UploadedFile]], details: 
 def follow_import(request: Any, study: Slug, pk: Number) -> Any:
     access = rules.to(request.auth, study, Right.CONTRIBUTE)
     batch = access.get(access.imports().exclude(job=None).filter(user=access.user), pk=pk)
-    report = (
-        {key: batch.report[key] for key in ("participants", "samples", "groups", "problems")}
-        if batch.published
-        else None
-    )
+    report = outcome.summary(batch.report) if batch.published else None
     return progress(batch.pk, batch.job) | {"report": report}

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from jobs import queue
 from jobs.models import Job
+from studies.formats.values import ids
 from studies.importing import ending, staging
 from studies.models import Import, ListedTerm, Participant, Remark, Sample
 from studies.redaction.phrases import occurrences
@@ -36,6 +37,7 @@ def purge(participant: Participant, uploads: list[int]) -> dict[str, int]:
     removed: Counter[str] = Counter()
     for batch in _imports_for(participant).filter(Q(published=True) | Q(pk__in=uploads)).select_for_update():
         removed.update(_clear(batch))
+    _clean_file_names(participant)
     _clean_remarks(participant)
     removed.update(ListedTerm.objects.filter(pk__in=_own_terms(participant)).delete()[1])
     removed.update(Participant.objects.filter(pk=participant.pk).delete()[1])
@@ -44,10 +46,11 @@ def purge(participant: Participant, uploads: list[int]) -> dict[str, int]:
 
 
 def _imports_for(participant: Participant) -> QuerySet[Import]:
-    """Those whose uploader could write at this person's site."""
+    """Those whose uploader could write at this person's site, or that spoke of them at an earlier one."""
     imports = participant.study.imports
     reach = imports.values_list("pk", "options")
-    return imports.filter(pk__in=[pk for pk, o in reach if o.get("sites") is None or participant.site_id in o["sites"]])
+    able = [pk for pk, options in reach if options.get("sites") is None or participant.site_id in options["sites"]]
+    return imports.filter(Q(pk__in=able) | Q(pk__in=participant.statements.exclude(batch=None).values("batch")))
 
 
 def _clear(batch: Import) -> dict[str, int]:
@@ -60,6 +63,15 @@ def _clear(batch: Import) -> dict[str, int]:
     removed = batch.uploads.all().delete()[1]
     ending.drop_files(batch)
     return removed
+
+
+def _clean_file_names(participant: Participant) -> None:
+    theirs = [participant.local_id, participant.family, *participant.known_names]
+    theirs += participant.aliases.values_list("local_id", flat=True)
+    for pk, names in participant.study.imports.values_list("pk", "file_names"):
+        kept = [name for name in names if not any(ids.is_within(each, name) for each in theirs if each)]
+        if kept != names:
+            Import.objects.filter(pk=pk).update(file_names=kept)
 
 
 def _clean_remarks(participant: Participant) -> None:

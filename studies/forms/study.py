@@ -6,6 +6,7 @@ from django.db import transaction
 from accounts.models import User
 from studies import founding
 from studies.access import Access, Right
+from studies.corrections import names
 from studies.formats.values import fold
 from studies.members.memberships import RolesBySite
 from studies.models import Group, Role, Site, Story, Study
@@ -15,10 +16,10 @@ class NamesField(forms.CharField):
     widget = forms.Textarea({"rows": 3})
 
     def clean(self, value: Any) -> list[str]:
-        names = [" ".join(line.split()) for line in super().clean(value).splitlines() if line.strip()]
-        if any(len(name) > 200 for name in names):
+        typed = [" ".join(line.split()) for line in super().clean(value).splitlines() if line.strip()]
+        if any(len(name) > 200 for name in typed):
             raise forms.ValidationError("A name can have 200 characters at most.")
-        return list({fold(name): name for name in names}.values())
+        return list({fold(name): name for name in typed}.values())
 
 
 class StudyForm(forms.ModelForm):
@@ -60,8 +61,14 @@ class PartForm(forms.ModelForm):
         name = " ".join(self.cleaned_data["name"].split())
         others = self.Meta.model.objects.filter(study=self.instance.study).exclude(pk=self.instance.pk)
         if any(fold(other.name) == fold(name) for other in others):
-            raise forms.ValidationError("The study already has one of that name.")
+            raise forms.ValidationError("The study already has one of that name. To make them one, merge them below.")
         return name
+
+    def save(self, commit: bool = True) -> Any:
+        row = self.instance
+        if row.pk and "name" in self.changed_data:
+            names.remember(row.study, row._meta.model_name, self.initial["name"], row.name)
+        return super().save(commit)
 
 
 class SiteForm(PartForm):
@@ -73,16 +80,22 @@ class SiteForm(PartForm):
 class GroupForm(PartForm):
     class Meta:
         model = Group
-        fields = ["name"]
+        fields = ["name", "is_control"]
+        help_texts = {"is_control": "Other groups are compared with the controls, who also give the norms."}
 
     def save(self, commit: bool = True) -> Group:
-        return super().save(commit) if self.instance.pk else founding.add_group(self.instance.study, self.instance.name)
+        if self.instance.pk:
+            return super().save(commit)
+        group = founding.add_group(self.instance.study, self.instance.name)
+        group.is_control |= self.instance.is_control
+        group.save(update_fields=["is_control"])
+        return group
 
 
 class StoryForm(PartForm):
     class Meta:
         model = Story
-        fields = ["name", "prompt"]
+        fields = ["name", "prompt", "word_list"]
         widgets = {"prompt": forms.Textarea({"rows": 3})}
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from django.db.models import Count
 
-from studies.formats.records import Problem, Record, place
+from studies.formats.records import Problem, place
+from studies.importing.arrivals import Arrival
 from studies.models import Import, Sample
 
 FEWEST_WORDS = 20
@@ -20,10 +21,11 @@ class Copies:
         self._numbers = array("q")
         self._files: dict[str, int] = {}
 
-    def add(self, record: Record, person: int) -> None:
-        if len(words := record.text.lower().split()) >= FEWEST_WORDS:
-            file = self._files.setdefault(record.file, len(self._files))
-            self._numbers.extend((hash(" ".join(words)), person, file, record.line or 0))
+    def add(self, arrival: Arrival, person: int) -> None:
+        text = arrival.text.replace("\n", " ")
+        if text.count(" ") >= FEWEST_WORDS - 1:
+            file = self._files.setdefault(arrival.file, len(self._files))
+            self._numbers.extend((hash(text.lower()), person, file, arrival.line or 0))
 
     def notices(self) -> Iterator[Problem]:
         texts = np.frombuffer(self._numbers, dtype=np.int64).reshape(-1, 4)
@@ -42,6 +44,7 @@ def of_earlier_imports(batch: Import) -> Iterator[Problem]:
     again = long.filter(batch=batch, digest__in=earlier.values("digest"))
     shared = long.filter(digest__in=again.values("digest")).values("digest")
     shared = shared.annotate(people=Count("participant", distinct=True)).filter(people__gt=1)
-    for code in again.filter(digest__in=shared.values("digest")).values_list("participant__code", flat=True)[:100]:
-        message = f"A text of {code} already stands in the study under another participant. {_REMEDY}"
+    doubled = again.filter(digest__in=shared.values("digest"))
+    for code, local_id in doubled.values_list("participant__code", "participant__local_id")[:100]:
+        message = f"A text of {local_id} ({code}) already stands in the study under another participant. {_REMEDY}"
         yield Problem("", None, message, notice=True)

@@ -1,9 +1,9 @@
 """The type and the level of an import's further columns."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from studies.corrections.names import Names
 from studies.formats import values
 from studies.formats.values import fold
 from studies.models import Covariate
@@ -24,6 +24,10 @@ class Column:
     low: float = math.inf
     high: float = -math.inf
     spellings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        return fold(self.name)
 
     def count(self, raw: str) -> None:
         if (number := values.number(raw)) is None:
@@ -58,20 +62,21 @@ class Column:
 class Covariates(dict[str, Column]):
     """By folded name."""
 
-    def __init__(self, known: Iterable[Covariate]) -> None:
-        self._known = {fold(covariate.name): covariate for covariate in known}
+    def __init__(self, names: Names) -> None:
+        self._names = names
 
     def column(self, header: str) -> Column:
-        if (name := fold(header)) not in self:
-            known = self._known.get(name)
-            self[name] = Column(known.name, known, known.level) if known else Column(header, None)
-        return self[name]
+        name = self._names.spelled("covariate", header)
+        if fold(name) not in self:
+            known = self._names.find("covariate", name)
+            self[fold(name)] = Column(name, known, known.level) if known else Column(name, None)
+        return self[fold(name)]
 
-    def typed(self, raw: dict[str, str]) -> dict[str, float | str]:
-        typed_values = (
-            (column.name, column.typed(value)) for name, value in raw.items() if (column := self.column(name))
-        )
-        return {name: value for name, value in typed_values if value is not None}
+    def typed(self, raw: dict[str, str], level: str = "") -> dict[str, float | str]:
+        """Those of one `level`, or all."""
+        columns = [(self.column(name), value) for name, value in raw.items()]
+        typed = {column.name: column.typed(value) for column, value in columns if level in ("", column.level)}
+        return {name: value for name, value in typed.items() if value is not None}
 
 
 def same(first: object, second: object) -> bool:

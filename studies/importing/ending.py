@@ -1,20 +1,22 @@
 """However an import ends, its files go, and with them whatever it knew of people."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 
-from django.apps import apps
 from django.db import transaction
-from django.db.models import ProtectedError, Q, RestrictedError
+from django.db.models import Q
 from django.utils import timezone
 
 from jobs.batches import batched
+from studies.corrections import names
 from studies.importing.options import Options
-from studies.models import ConsentEvent, Import, Participant, Recording, Sample, Visit
+from studies.models import ConsentEvent, Import, Participant, Sample, Visit
+from studies.models.people import Statement
+from studies.models.samples import SpareRecording, SpareText
 
 PREVIEW_HOURS = 12
 PROBLEM_DAYS = 30  # problems name files and quote values
+_OF_MANY_PEOPLE = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".dta", ".jsonl", ".zip", " more")
 
 
 def drop_files(batch: Import) -> None:
@@ -23,23 +25,23 @@ def drop_files(batch: Import) -> None:
     batch.save(update_fields=["options"])
 
 
-def abandon(batch: Import) -> None:
-    """End an import that is not published."""
-    remove_rows(batch)
+def abandon(batch: Import, keep: tuple[str, ...] = ()) -> None:
+    """End an import that is not published. `keep` names the notes that its job still needs."""
+    remove_rows(batch, keep)
     drop_files(batch)
-    Import.objects.filter(pk=batch.pk).update(personal=False)
+    # Its people can no longer be erased, so no name of theirs may stay.
+    impersonal = [name for name in batch.file_names if name.lower().endswith(_OF_MANY_PEOPLE)]
+    Import.objects.filter(pk=batch.pk).update(personal=False, file_names=impersonal)
+    if batch.step != Import.Step.PREVIEW:
+        names.prune(batch.study)
 
 
-def remove_rows(batch: Import) -> None:
-    for part in batched(batch.changes.get("recordings", [])):
-        Recording.objects.filter(pk__in=part).delete()
-    for model in (Sample, ConsentEvent, Visit, Participant):
+def remove_rows(batch: Import, keep: tuple[str, ...] = ()) -> None:
+    for model in (SpareRecording, SpareText, Statement, Sample, ConsentEvent, Visit, Participant):
         for part in batched(list(model.objects.filter(batch=batch).values_list("pk", flat=True))):
-            model.objects.filter(pk__in=part).only("pk").delete()
-    for label, pk in batch.changes.get("added", []):
-        with suppress(RestrictedError, ProtectedError):  # someone has put it to use since
-            apps.get_model(label).objects.filter(pk=pk).delete()
-    batch.report, batch.changes = {}, {}
+            rows = model.objects.filter(pk__in=part)
+            (rows if model is SpareRecording else rows.only("pk")).delete()
+    batch.report, batch.changes = {}, {name: batch.changes[name] for name in keep if name in batch.changes}
     batch.save(update_fields=["report", "changes"])
 
 
@@ -54,5 +56,5 @@ def expire() -> None:
                 abandon(batch)
     listing = Import.objects.filter(personal=True, published=True)
     for batch in listing.filter(created__lt=now - timedelta(days=PROBLEM_DAYS)):
-        report = batch.report | {"problems": [], "files": []}
+        report = batch.report | {"problems": [], "files": [], "changes": []}
         listing.filter(pk=batch.pk).update(report=report, personal=False)

@@ -1,6 +1,7 @@
 """What a user chose for an import."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from loquela.errors import UserError
@@ -19,10 +20,26 @@ class Options:
     sites: list[int] | None = None  # where the uploader may write; None for everywhere
     may_add_names: bool = False  # whether unknown sites and groups are added to the study, or rejected as typos
     remembered: Mapping = field(default_factory=Mapping)  # from the site's last import; used where it fits
+    replace: bool = False  # whether every value that differs from the study's replaces it
+    accepted: list[str] | None = None  # otherwise, the keys of the changes that were chosen in a preview
+    groups_from: str = ""  # "files" or "table", for where the samples' files and a participants table disagree
+    partial: bool = False  # whether to store the rest even if a whole group, or most rows, are rejected
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
         return replace(cls(**stored), mapping=Mapping(**stored["mapping"]), remembered=Mapping(**stored["remembered"]))
+
+    @property
+    def overrides(self) -> bool:
+        """Whether its values outrank earlier ones. Whoever confirms a preview vouches for the unchanged ones too."""
+        return self.replace or self.accepted is not None
+
+    def applies(self, change: str) -> bool:
+        return self.replace or change in self._accepted
+
+    @cached_property
+    def _accepted(self) -> set[str]:
+        return set(self.accepted or ())
 
     def impersonal(self) -> Self:
         """What may outlast the import: the mapping without anyone's name or id, to be remembered."""
@@ -34,7 +51,7 @@ class Options:
             interviewers=list(filter(speakers.is_impersonal, used.interviewers)),
             participants=[],
         )
-        return replace(self, mapping=Mapping(), remembered=kept)
+        return replace(self, mapping=Mapping(), remembered=kept, accepted=None)
 
 
 def checked(mapping: Mapping) -> Mapping:

@@ -1,8 +1,10 @@
 """What an import says about each person, put together from all its rows and files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from studies.corrections import facts
 from studies.formats.records import Record, place, quoted
 from studies.formats.values import dates, fold
 from studies.importing.covariates import Covariates, Level, same
@@ -11,6 +13,21 @@ from studies.models.people import AGE_AT_VISIT
 from studies.participants import visits
 
 _REMEDY = "Correct one of them, or give the two people different ids."
+_PLAINLY_FIRST = (1, 1)  # the rank of "V1"
+
+
+@dataclass(frozen=True)
+class SaidGroup:
+    name: str
+    file: str
+    line: int | None
+
+    def __str__(self) -> str:
+        return f"{quoted(self.name)} ({place(self.file, self.line)})"
+
+
+# Given what the samples' files and a participants table say: the one that counts, if that is settled.
+Referee = Callable[[SaidGroup, SaidGroup], SaidGroup | None]
 
 
 @dataclass(slots=True)
@@ -18,15 +35,20 @@ class Occasion:
     """A visit. Without a label, it is what the files say about the person in general."""
 
     label: str
+    file: str
+    line: int | None
     day: date | None = None
-    group: str = ""
-    group_said: str = ""  # where
+    in_files: SaidGroup | None = None
+    in_table: SaidGroup | None = None
     age: float | None = None
-    covariates: dict[str, str] = field(default_factory=dict)  # by folded name, as typed
+    covariates: dict[str, str] = field(default_factory=dict)  # by the column's key, as typed
     described: set[str] | None = None  # which of those a participants table gave, if it has a row
     sampled: bool = False
-    existing: Visit | None = None
-    pk: int = 0
+
+    @property
+    def group(self) -> str:
+        said = self.in_files or self.in_table
+        return said.name if said else ""
 
 
 @dataclass(slots=True)
@@ -36,38 +58,37 @@ class Person:
     local_id: str
     file: str
     line: int | None
+    order: list[str]  # of the study's visits
     gender: str = ""
     family: str = ""
     split: str = ""
     language: str = ""  # as a participants table gives it
     birth: datetime | None = None
     names: dict[str, None] = field(default_factory=dict)
-    occasions: dict[str, Occasion] = field(default_factory=dict)  # by folded label
-    conflict: str = ""
+    occasions: dict[str, Occasion] = field(default_factory=dict)  # by label
+    rows: int = 0  # their samples in the files
+    conflict: str = ""  # why they are rejected
+    in_question: bool = False  # whether one answer settles that for everyone with the same conflict
+    dispute: tuple[SaidGroup, SaidGroup] | None = None  # between their files and a participants table
     erased: bool = False
     ended: set[str] = field(default_factory=set)  # the purposes that they have refused or withdrawn from
     existing: Participant | None = None
+    has_moved: bool = False  # whether the study has them at another site
+    stored_samples: int = 0
     pk: int = 0
+    _stored: list[Visit] = field(default_factory=list)
+    _opening: str | None = None
 
     @property
     def has_withdrawn(self) -> bool:
         return Purpose.ANALYSIS in self.ended
 
     @property
-    def sampled(self) -> bool:
-        return any(occasion.sampled for occasion in self.occasions.values())
-
-    @property
     def timeline(self) -> list[Occasion]:
-        ordered = sorted(self.occasions.values(), key=lambda occasion: visits.rank(occasion.label))
-        dated = all(occasion.day for occasion in ordered if occasion.label)
-        return sorted(ordered, key=lambda o: (o.label and o.day) or date.min) if dated else ordered
-
-    @property
-    def visits(self) -> list[Occasion]:
-        """Those that are stored. What is said in general is no visit of someone who has others."""
-        alone = len(self.occasions) == 1 and not self.existing
-        return [each for each in self.timeline if each.label or each.sampled or each.existing or alone]
+        if len(self.occasions) == 1:
+            return list(self.occasions.values())
+        days: dict[str, date | str | None] = {label: occasion.day for label, occasion in self.occasions.items()}
+        return [self.occasions[label] for label in facts.timeline(days, self.order)]
 
     @property
     def group(self) -> str:
@@ -77,38 +98,132 @@ class Person:
     def age(self) -> float | None:
         return next((occasion.age for occasion in self.timeline if occasion.age is not None), None)
 
-    def occasion_of(self, record: Record) -> Occasion:
-        """A sample that names no visit belongs to the visit of its date, or to the one that is plainly the first."""
-        label = fold(record.visit)
-        if not label and record.is_sample and (len(self.occasions) > 1 or "" not in self.occasions):
-            described = [each for each in self.timeline if each.label and each.described is not None]
-            day = record.date and record.date.date()
-            general = "" in self.occasions and self.occasions[""].described is not None
-            latest_first = (0, 99) if general else (1, 1)
-            first = [each for each in described[:1] if visits.rank(each.label) <= latest_first]
-            if same_day := [each for each in described if day and each.day == day] or first:
-                return same_day[0]
-        if label not in self.occasions:
-            self.occasions[label] = Occasion(record.visit)
-        return self.occasions[label]
+    def opens(self, occasion: Occasion) -> bool:
+        """Whether it speaks of the person as they were at first, and not of a follow-up."""
+        return occasion.label in ("", self._opening)
 
-    def add(self, record: Record, covariates: Covariates) -> None:
-        occasion = self.occasion_of(record)
-        occasion.sampled |= record.is_sample
-        if not record.is_sample and occasion.described is None:
-            occasion.described = set()
+    def ask(self, question: str) -> None:
+        if not self.conflict:
+            self.conflict, self.in_question = question, True
+
+    def add(self, record: Record, covariates: Covariates, *, is_sample: bool) -> Occasion:
+        occasion = self.occasions.get(record.visit)
+        if not occasion or (not record.visit and len(self.occasions) > 1):
+            occasion = self._occasion_of(record, is_sample)
+        if is_sample:
+            occasion.sampled = True
+            self.rows += 1
+        else:
+            self.language = self.language or record.language
+            occasion.described = occasion.described or set()
         if record.date and (not occasion.day or record.date.date() < occasion.day):
             occasion.day = record.date.date()
         if record.names:
             self.names |= dict.fromkeys(record.names)
-        if not record.is_sample:
-            self.language = self.language or record.language
         self.birth = self.birth or record.birth
-        occasion.age = record.age if occasion.age is None else occasion.age
-        if record.group and not occasion.group:
-            occasion.group, occasion.group_said = record.group, place(record.file, record.line)
-        elif record.group and fold(record.group) != fold(occasion.group):
-            self._in_two_groups(occasion, record.group, place(record.file, record.line))
+        if occasion.age is None:
+            occasion.age = record.age
+        if record.group:
+            self._add_group(occasion, record, is_sample)
+        if record.gender or record.family or record.split:
+            self._add_constants(record)
+        for header, value in record.covariates.items():
+            self._add_covariate(occasion, record, header, value, covariates)
+        return occasion
+
+    def recognise(self, participant: Participant, stored: list[Visit], samples: int) -> None:
+        """As someone in the study. `stored` are their visits with a sample or a group, in order."""
+        self.existing, self.pk, self._stored, self.stored_samples = participant, participant.pk, stored, samples
+
+    def settle(self, covariates: Covariates, referee: Referee, spelled: Callable[[str], str]) -> None:
+        """Once every record is in, and the person has been looked up. `spelled` gives a label as the study has it."""
+        self._settle_groups(referee)
+        timeline = self.timeline
+        labelled = [occasion for occasion in timeline if occasion.label]
+        stored = {spelled(visit.label): visit for visit in self._stored}
+        if first := next(filter(None, stored), ""):
+            self._opening = first
+        elif labelled and (not stored or len(labelled) > 1 or visits.rank(labelled[0].label) <= _PLAINLY_FIRST):
+            self._opening = labelled[0].label
+        for occasion in timeline:
+            if occasion.age is None and self.birth and occasion.day:
+                occasion.age = dates.years_between(self.birth, datetime.combine(occasion.day, datetime.min.time()))
+        self._note_ages(timeline, stored, covariates)
+        at_first = {fold(name): value for name, value in self.existing.covariates.items()} if self.existing else {}
+        for occasion in filter(self.opens, timeline):
+            at_first |= occasion.covariates
+        for occasion in labelled:
+            for name, value in occasion.covariates.items():
+                if not same(at_first.get(name), value):
+                    covariates[name].varies_by(Level.VISIT)
+
+    def _note_ages(self, timeline: list[Occasion], stored: dict[str, Visit], covariates: Covariates) -> None:
+        aged = [occasion for occasion in timeline if occasion.age is not None]
+        if not aged:
+            return
+        first_age = aged[0].age
+        if self.existing and self.existing.age is not None and not self.opens(aged[0]):
+            first_age = self.existing.age
+        noted = any(AGE_AT_VISIT in stored[each.label].covariates for each in aged if each.label in stored)
+        if noted or any(each.label and each.age != first_age for each in aged):
+            column = covariates.column(AGE_AT_VISIT)
+            column.varies_by(Level.VISIT)
+            for occasion in aged:
+                occasion.covariates[column.key] = str(occasion.age)
+                column.count(str(occasion.age))
+
+    def _occasion_of(self, record: Record, is_sample: bool) -> Occasion:
+        """A sample that names no visit belongs to the visit of its date, or to the one that is plainly the first."""
+        if not record.visit and is_sample and self.occasions:
+            described = [each for each in self.timeline if each.label and each.described is not None]
+            day = record.date and record.date.date()
+            general = "" in self.occasions and self.occasions[""].described is not None
+            latest_first = (0, 99) if general else _PLAINLY_FIRST
+            first = [each for each in described[:1] if visits.rank(each.label) <= latest_first]
+            if same_day := [each for each in described if day and each.day == day] or first:
+                return same_day[0]
+        if record.visit not in self.occasions:
+            self.occasions[record.visit] = Occasion(record.visit, record.file, record.line)
+        return self.occasions[record.visit]
+
+    def _add_group(self, occasion: Occasion, record: Record, is_sample: bool) -> None:
+        held = occasion.in_files if is_sample else occasion.in_table
+        if held and held.name == record.group:
+            return
+        said = SaidGroup(record.group, record.file, record.line)
+        if held:
+            self._in_two_groups(held, said)
+        elif is_sample:
+            occasion.in_files = said
+        else:
+            occasion.in_table = said
+
+    def _settle_groups(self, referee: Referee) -> None:
+        for occasion in self.occasions.values():
+            if occasion.in_files and occasion.in_table and occasion.in_files.name != occasion.in_table.name:
+                occasion.in_files = self._decided(occasion.in_files, occasion.in_table, referee)
+        general = self.occasions.get("")
+        if not general or general.sampled or not general.in_table:
+            return
+        grouped = [each for each in self.timeline if each.label and each.group]
+        if grouped and general.group not in {each.group for each in grouped}:
+            if not (first := grouped[0].in_files):
+                self._in_two_groups(general.in_table, grouped[0].in_table)
+                return
+            general.in_table = self._decided(first, general.in_table, referee)
+            for occasion in (each for each in grouped if each.group == first.name):
+                occasion.in_files = general.in_table
+
+    def _decided(self, in_files: SaidGroup, in_table: SaidGroup, referee: Referee) -> SaidGroup:
+        if winner := referee(in_files, in_table):
+            return winner
+        self.dispute = in_files, in_table
+        return in_files
+
+    def _in_two_groups(self, one: SaidGroup, other: SaidGroup | None) -> None:
+        self.conflict = self.conflict or f"this participant is in two groups: {one} and {other}. {_REMEDY}"
+
+    def _add_constants(self, record: Record) -> None:
         for name in ("gender", "family", "split"):
             if (given := getattr(record, name)) and given != (held := getattr(self, name)):
                 if not held:
@@ -118,41 +233,15 @@ class Person:
                         f"this participant has another {name} in {place(record.file, record.line)} than before. "
                         + _REMEDY
                     )
-        for header, value in record.covariates.items():
-            self._add_covariate(occasion, record, header, value, covariates)
-
-    def settle(self, covariates: Covariates) -> None:
-        """Once every record is in, and the person has been looked up in the study."""
-        general, timeline = self.occasions.get(""), self.timeline
-        grouped = [each for each in timeline if each.label and each.group]
-        overall = fold(general.group) if general and not general.sampled else ""
-        if general and overall and grouped and overall not in {fold(each.group) for each in grouped}:
-            self._in_two_groups(general, grouped[0].group, grouped[0].group_said)
-        for occasion in timeline:
-            if occasion.age is None and self.birth and occasion.day:
-                occasion.age = dates.years_between(self.birth, datetime.combine(occasion.day, datetime.min.time()))
-        first_age = self.existing.age if self.existing and self.existing.age is not None else self.age
-        if any(each.label and each.age not in (None, first_age) for each in timeline):
-            for occasion in (each for each in timeline if each.age is not None):
-                occasion.covariates[AGE_AT_VISIT] = str(occasion.age)
-                covariates.column(AGE_AT_VISIT).count(str(occasion.age))
-                covariates.column(AGE_AT_VISIT).varies_by(Level.VISIT)
-        opening = [each for each in timeline if not each.label] + self.visits[:1] * (not self.existing)
-        at_first = {name: value for each in opening for name, value in each.covariates.items()}
-        at_first |= {fold(name): value for name, value in self.existing.covariates.items()} if self.existing else {}
-        for occasion in (each for each in timeline if each.label):
-            for name, value in occasion.covariates.items():
-                if not same(at_first.get(name), value):
-                    covariates[name].varies_by(Level.VISIT)
 
     def _add_covariate(self, occasion: Occasion, record: Record, header: str, value: str, known: Covariates) -> None:
-        column, name = known.column(header), fold(header)
-        if name not in occasion.covariates:
-            occasion.covariates[name] = value
+        column = known.column(header)
+        if column.key not in occasion.covariates:
+            occasion.covariates[column.key] = value
             column.count(value)
             if occasion.described is not None and not record.is_sample:
-                occasion.described.add(name)
-        elif not same(occasion.covariates[name], value):
+                occasion.described.add(column.key)
+        elif not same(occasion.covariates[column.key], value):
             if record.is_sample:
                 column.count(value)
                 column.varies_by(Level.SAMPLE)
@@ -161,32 +250,3 @@ class Person:
                     f"{quoted(header)} has another value in an earlier row of this participant, which was kept. "
                     "If the rows are different visits, add a visit column."
                 )
-
-    def _in_two_groups(self, occasion: Occasion, other: str, said: str) -> None:
-        self.conflict = self.conflict or (
-            f"this participant is in two groups: {quoted(occasion.group)} ({occasion.group_said}) and "
-            f"{quoted(other)} ({said}). {_REMEDY}"
-        )
-
-    def compare(self, participant: Participant, stored: list[Visit]) -> None:
-        """With what the study already holds under this id."""
-        self.existing, self.pk = participant, participant.pk
-        for visit in stored:
-            if occasion := self.occasions.get(fold(visit.label)):
-                occasion.existing, occasion.pk = visit, visit.pk
-        ever = [group.name for group in (participant.group, *(visit.group for visit in stored)) if group]
-        for occasion in (each for each in self.occasions.values() if each.group):
-            held = ever
-            if occasion.label:
-                known = occasion.existing
-                group = (known.group or participant.group) if known and known.assessed else None
-                held = [group.name] if group else []
-            if held and fold(occasion.group) not in map(fold, held):
-                self.conflict = (
-                    f"this participant is already in the group {quoted(held[0])}, not {quoted(occasion.group)}. "
-                    "Correct it here, or change the group on the participant's page."
-                )
-        for name in ("gender", "split"):
-            held_value, given = getattr(participant, name), getattr(self, name)
-            if held_value and given and fold(held_value) != fold(given):
-                self.conflict = self.conflict or f"the study has this participant with another {name}. {_REMEDY}"

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from studies.importing import completing, sifting
-from studies.importing.sifting import Arrival
+from studies.importing import changes, plans
+from studies.importing.arrivals import Arrival
+from studies.importing.people import Person
 from studies.importing.survey import Survey
 
 EXAMPLES = 6
@@ -14,36 +15,34 @@ OPENING = 200  # characters of each
 
 def of(survey: Survey) -> dict[str, Any]:
     examples: list[dict[str, Any]] = []
-    stories, shown = Counter[str](), Counter[int]()
-    for part in sifting.new_samples(survey, stored_at_once=False):
-        for arrival in part:
-            stories[arrival.record.story] += 1
-            if len(examples) < EXAMPLES and shown[arrival.person.number] < 2:
-                shown[arrival.person.number] += 1
-                examples.append(_example(arrival))
+    stories = Counter[str]()
+    for part in plans.made(survey):
+        for plan in part:
+            stories.update(arrival.values["story"] for arrival in plan.new if "story" in arrival.values)
+            examples += [_example(arrival, plan.person) for arrival in plan.new[: min(2, EXAMPLES - len(examples))]]
     outcome, understood = survey.outcome, survey.reading.understood
-    outcome.updated = len(completing.planned(survey))
     people = outcome.people.values()
-    return outcome.report(understood.formats, every_file=True) | {
+    return outcome.report(understood.formats, ended=False) | {
         "genders": dict(Counter(person.gender for person in people if person.gender)),
         "sites": dict(Counter(person.site for person in people)),
-        "stories": {name: count for name, count in stories.most_common(30) if name},
+        "stories": dict(stories.most_common(30)),
         "covariates": {column.name: column.numeric for column in survey.covariates.values()},
+        "known": sum(bool(person.existing) for person in survey.accepted),
         "examples": examples,
         "understood": {name: value for name, value in asdict(understood).items() if name != "formats"},
     }
 
 
-def _example(arrival: Arrival) -> dict[str, Any]:
-    record, person = arrival.record, arrival.person
+def _example(arrival: Arrival, person: Person) -> dict[str, Any]:
+    values, text = arrival.values, arrival.text
     return {
         "participant": person.local_id,
-        "group": person.occasion_of(record).group or person.group,
+        "group": person.occasions[values.get("visit", "")].group or person.group,
         "gender": person.gender,
         "age": person.age,
-        "visit": person.occasion_of(record).label,
-        "story": record.story,
-        "date": record.date.date().isoformat() if record.date else "",
-        "text": " ".join(record.text[:OPENING].split()) + ("…" if len(record.text) > OPENING else ""),
-        "recording": bool(record.audio),
+        "visit": values.get("visit", ""),
+        "story": values.get("story", ""),
+        "date": changes.shown("date", values["date"])[0][1][:10] if "date" in values else "",
+        "text": " ".join(text[:OPENING].split()) + ("…" if len(text) > OPENING else ""),
+        "recording": bool(arrival.audio),
     }

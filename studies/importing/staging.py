@@ -1,6 +1,7 @@
 """An import's files wait in the store as one encrypted run of bytes, however many they are."""
 
 import io
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,12 +11,15 @@ from typing import IO, Any
 
 from loquela.errors import UserError
 from studies.formats import limits
-from studies.formats.files.sources import Source, window
+from studies.formats.files.sources import ROOT, Source, window
 from studies.formats.reading import Reading
 from studies.formats.records import Problem
+from studies.formats.tables import grids
 from studies.formats.values import fold, ids
 from studies.importing.options import Options
 from studies.models import Import, Participant, Upload
+
+MOST_NAMED = 3
 
 
 def check_size(files: int, size: int) -> None:
@@ -58,6 +62,22 @@ def stage(batch: Import, files: Iterable[tuple[str, IO[bytes]]]) -> None:
         raise UserError(f"The files could not be stored: {error.strerror}. Nothing was imported.") from error
     upload.parts = joined.parts
     upload.save(update_fields=["size", "parts"])
+    batch.file_names = _first_names([path for path, *_ in joined.parts])
+    batch.save(update_fields=["file_names"])
+
+
+def _first_names(paths: list[str]) -> list[str]:
+    """What was chosen: folders and tables first, and loose transcripts by name only if there are few."""
+    chosen = dict.fromkeys(map(_chosen, paths))
+    ordered = sorted(chosen, key=lambda name: not name.lower().endswith(("/", ".zip", *grids.SUFFIXES)))
+    return ordered if len(ordered) <= MOST_NAMED else [*ordered[:2], f"{len(ordered) - 2:,} more"]
+
+
+def _chosen(path: str) -> str:
+    folder, _, below = path.rpartition(ROOT)
+    if "/" in below:
+        return f"{posixpath.basename(folder.strip('.')) or below.partition('/')[0]}/"
+    return below
 
 
 @contextmanager
@@ -78,18 +98,19 @@ def holds(batch: Import, participant: Participant) -> bool:
         return True
     if not batch.uploads.exists():
         return False
-    wanted, chosen_site = ids.canonical(participant.local_id), batch.site.name if batch.site else ""
-    their_site = ("", fold(participant.site.name))
+    records = [participant, *participant.aliases.all()]
+    wanted, chosen_site = {ids.canonical(each.local_id) for each in records}, batch.site.name if batch.site else ""
+    their_site = {"", *(fold(each.site.name) for each in records)}
     with reading(batch) as files:
         unread: dict[str, set[int | None]] = defaultdict(set)
         for item in chain(files.contents.problems, files.contents.details, files.samples()):
             if isinstance(item, Problem):
                 unread[item.file].add(item.line)
-            elif ids.canonical(item.participant) == wanted and fold(item.site or chosen_site) in their_site:
+            elif ids.canonical(item.participant) in wanted and fold(item.site or chosen_site) in their_site:
                 return True
         for name, lines in unread.items():
-            if ids.is_within(participant.local_id, name):
+            if any(ids.is_within(each.local_id, name) for each in records):
                 return True
-            if any(ids.canonical(cell) == wanted for cell in files.cells(name, lines)):
+            if any(ids.canonical(cell) in wanted for cell in files.cells(name, lines)):
                 return True
     return False

@@ -30,12 +30,20 @@ def start(
     """Encrypt the files into the store and queue their import, or only its preview."""
     if preview:
         options = replace(options, remembered=remembered(study, site))
-    batch = Import.objects.create(study=study, site=site, user=by, options=asdict(options))
+    return send(announce(study, site, options, by), files, preview=preview)
+
+
+def announce(study: Study, site: Site | None, options: Options, by: Actor) -> Import:
+    """The first half of `start`. From now on, others can see that the study is in use."""
+    return Import.objects.create(study=study, site=site, user=by, options=asdict(options))
+
+
+def send(batch: Import, files: Iterable[tuple[str, IO[bytes]]], *, preview: bool = False) -> Import:
     try:
         staging.stage(batch, files)
         with transaction.atomic():
             _queue(batch, Step.PREVIEW if preview else Step.IMPORT)
-            audit.record(by, "import.start", study.pk, batch)
+            audit.record(batch.user, "import.start", batch.study_id, batch)
     except BaseException:
         batch.delete()
         raise
@@ -44,18 +52,20 @@ def start(
 
 def remembered(study: Study, site: Site | None) -> Mapping:
     """The mapping of the site's last import through the page."""
+    if site is None and study.sites.count() > 1:  # the last one may have come from any of them
+        return Mapping()
     last = study.imports.filter(site=site, published=True).exclude(user=None).order_by("pk").last()
     return Options.load(last.options).remembered if last else Mapping()
 
 
 @transaction.atomic
-def proceed(batch: Import, options: Options, by: Actor, *, confirmed: bool) -> None:
+def proceed(batch: Import, options: Options, site: Site | None, by: Actor, *, confirmed: bool) -> None:
     """From a preview to the import, or to another preview."""
     batch = _locked(batch)
     if not batch.awaits_confirmation:
         raise UserError("This upload is no longer waiting to be confirmed.")
-    batch.options, batch.report = asdict(options), {}
-    batch.save(update_fields=["options", "report"])
+    batch.options, batch.site, batch.report = asdict(options), site, {}
+    batch.save(update_fields=["options", "site", "report"])
     _queue(batch, Step.IMPORT if confirmed else Step.PREVIEW)
     if confirmed:
         audit.record(by, "import.confirm", batch.study_id, batch)
@@ -67,7 +77,7 @@ def cancel(batch: Import, by: Actor) -> None:
     assert batch.job
     if batch.awaits_confirmation:
         ending.abandon(batch)
-    elif batch.step != Step.UNDO:
+    elif batch.step != Step.UNDO and not batch.published:
         queue.cancel(batch.job)
     audit.record(by, "import.cancel", batch.study_id, batch)
 

@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 
 from accounts import audit
 from jobs.attempt import Attempt
-from studies.importing import completing, copies, ending, preview, staging
+from jobs.batches import batched
+from studies.corrections import dossiers, history, names, writing
+from studies.corrections.names import Names
+from studies.importing import copies, ending, preview, staging
 from studies.importing.options import Options
-from studies.importing.store import STAND_IN
+from studies.importing.outcome import listed
 from studies.importing.survey import Survey
-from studies.models import Covariate, Import, Recording, Sample
+from studies.models import Import
+from studies.models.people import Statement
+from studies.models.samples import SpareRecording, SpareText
+from studies.participants import visits
+
+PEOPLE_AT_ONCE = 100
 
 
 @contextmanager
@@ -25,32 +32,49 @@ def write_preview(attempt: Attempt, batch: Import) -> None:
     with surveyed(attempt, batch) as survey:
         attempt.progress(0, 0, "Checking")
         batch.report = preview.of(survey)
+        batch.changes = {"people": [person.pk for person in survey.people.values() if person.existing]}
     with attempt.writing():
-        batch.save(update_fields=["report"])
+        batch.save(update_fields=["report", "changes"])
         attempt.finish()
 
 
 def publish(attempt: Attempt, batch: Import) -> None:
+    """Its new rows appear, and its changes take effect, all at once."""
     with attempt.writing():  # first, since a command stops its worker as soon as the job has ended
         batch.uploads.all().delete()
-    batch.report["problems"] += map(asdict, copies.of_earlier_imports(batch))
+    notices = [listed(problem) for problem in copies.of_earlier_imports(batch)]
     with attempt.writing():
-        completing.apply(batch, batch.report.pop("completions"))
-        _pass_recordings(batch)
-        for pk, level in batch.changes["covariates"]:
-            Covariate.objects.filter(pk=pk).update(level=level)
-        batch.published, batch.personal = True, bool(batch.report["problems"])
+        batch.refresh_from_db(fields=["report"])  # an erasure may have emptied it
+        batch.report["problems"] += notices
+        batch.changes["covariates"] = _add_covariates(batch)
+        altered, known = batch.changes["altered"], Names(batch.study, batch.options["language"])
+        for part in batched(altered, PEOPLE_AT_ONCE):
+            by_hand = [each for dossier in dossiers.load(part, known) for each in history.catch_up(dossier, known)]
+            Statement.objects.bulk_create(by_hand)
+        batch.published, batch.personal = True, bool(batch.report["problems"] or batch.report["changes"])
         batch.save(update_fields=["published", "personal", "report", "changes"])
+        for model in (SpareText, SpareRecording):
+            model.objects.filter(batch=batch).update(batch=None)
+        known = Names(batch.study, batch.options["language"])
+        for part in batched(altered, PEOPLE_AT_ONCE):
+            for dossier in dossiers.load(part, known):
+                writing.write(
+                    dossier, history.outcome(dossier, dossier.statements, dossier.facts.samples, known), known
+                )
         ending.drop_files(batch)
-        audit.record(batch.user, "import.publish", batch.study_id, batch, samples=batch.report["samples"])
-        attempt.finish()
+        names.prune(batch.study)
+        visits.arrange(batch.study)
+        counts = {"samples": batch.report["samples"], "changes": batch.report["applied"]}
+        audit.record(batch.user, "import.publish", batch.study_id, batch, **counts)
 
 
-def _pass_recordings(batch: Import) -> None:
-    """To the transcripts that came earlier without them."""
-    stand_ins = Sample.objects.filter(batch=batch, fingerprint__startswith=STAND_IN)
-    for pk, fingerprint in Recording.objects.filter(sample__in=stand_ins).values_list("pk", "sample__fingerprint"):
-        if sample := Sample.objects.filter(pk=int(fingerprint.removeprefix(STAND_IN)), recording=None).first():
-            Recording.objects.filter(pk=pk).update(sample=sample)
-            batch.changes.setdefault("recordings", []).append(pk)
-    stand_ins.delete()
+def _add_covariates(batch: Import) -> list[tuple[int, str]]:
+    """Returns the number and the level of each."""
+    known, used = Names(batch.study), []
+    for name, numeric, level in batch.changes.pop("columns"):
+        covariate = known.find("covariate", name)
+        if not covariate:
+            covariate = batch.study.covariates.create(name=name, numeric=numeric, level=level, from_upload=True)
+        batch.study.covariates.filter(pk=covariate.pk).update(level=level)
+        used.append((covariate.pk, level))
+    return used

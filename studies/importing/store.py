@@ -1,146 +1,120 @@
-"""The second pass: write an import's accepted records in short batches, as yet unpublished."""
+"""Write an import's plans in short batches, as yet unpublished. The study's own rows change on publication."""
 
+from dataclasses import replace
 from typing import Any
 
 from jobs.attempt import Attempt
-from jobs.batches import batched
-from studies import consent, founding
+from studies import consent
 from studies.consent import ledger
-from studies.formats.values import fold
-from studies.importing import completing, sifting
-from studies.importing.covariates import Level
-from studies.importing.people import Person
-from studies.importing.sifting import Arrival
+from studies.corrections import facts, history, writing
+from studies.importing import plans
+from studies.importing.arrivals import Arrival
+from studies.importing.plans import Plan
 from studies.importing.survey import Survey
-from studies.models import Group, Import, Participant, Recording, Sample, Site, Story, Visit
+from studies.models import Import, Participant, Recording, Sample, Visit
+from studies.models.people import Statement
+from studies.models.samples import SpareRecording, SpareText
 from studies.storage.bulk import insert
-
-STAND_IN = "for:"  # starts the fingerprint of a sample that only holds another's recording until publication
 
 
 class Store:
     def __init__(self, attempt: Attempt, batch: Import, survey: Survey) -> None:
-        self.attempt, self.batch, self.survey, self.study = attempt, batch, survey, batch.study
-        self.sites, self.groups = dict(survey.sites), dict(survey.groups)
-        self.stories = {fold(story.name): story for story in self.study.stories.all()}
+        self.attempt, self.batch, self.survey, self.names = attempt, batch, survey, survey.names
 
     def write(self) -> None:
-        people = self.survey.accepted
-        for part in batched(people):
+        people, altered, done = [], [], 0
+        for part in plans.made(self.survey):
             with self.attempt.writing():
-                self._add_people(part)
-                self._add_visits(part)
-        outcome, done = self.survey.outcome, 0
-        for arrivals in sifting.new_samples(self.survey, stored_at_once=True):
-            with self.attempt.writing():
-                insert(Sample, [self._sample(arrival) for arrival in arrivals])
-                done += len(arrivals)
+                visits = self._add_people(part) | self._add_visits(part)
+                recorded = self._add_samples(part, visits)
+                self._add_statements(part)
+                done += sum(plan.person.rows for plan in part)
                 self.attempt.progress(done, self.survey.sample_count, "Storing")
-            self._add_recordings([arrival for arrival in arrivals if arrival.audio_digest])
-        plan = completing.planned(self.survey)
-        outcome.updated = len(plan)
+            for arrival, sample in recorded:
+                digest = writing.recording_digest(arrival.values["recording"], arrival.values)
+                self._add_file(Recording(sample_id=sample, digest=digest), arrival)
+            for arrival, sample in (each for plan in part for each in plan.other_recordings):
+                if not SpareRecording.objects.filter(sample=sample, sound_hash=arrival.values["recording"]).exists():
+                    self._add_file(SpareRecording(sample_id=sample, batch=self.batch), arrival)
+            people += [plan.person.pk for plan in part]
+            altered += [plan.person.pk for plan in part if plan.alters_rows]
         with self.attempt.writing():
-            used = [self._covariate(name) for name in self.survey.covariates if people]
-            visits = [each.pk for person in people for each in person.visits if each.existing]
-            self.batch.changes |= {"people": [person.pk for person in people], "visits": visits, "covariates": used}
-            self.batch.report = outcome.report(self.survey.reading.understood.formats, every_file=False)
-            self.batch.report["completions"], self.batch.stored = plan, True
+            columns = [(each.name, each.numeric, str(each.level)) for each in self.survey.covariates.values() if people]
+            self.batch.changes = {"people": people, "altered": altered, "columns": columns}
+            self.batch.report = self.survey.outcome.report(self.survey.reading.understood.formats, ended=True)
+            self.batch.stored = True
             self.batch.save(update_fields=["stored", "report", "changes"])
 
-    def _add_people(self, people: list[Person]) -> None:
-        new = []
-        for person in people:
-            for occasion in person.timeline:
-                self._group(occasion.group)
-            if person.existing:
-                # Redaction runs before publication, and must know these by then.
-                told = [name for name in (*person.names, person.family) if name and name != person.existing.family]
-                if names := [name for name in told if name not in person.existing.known_names]:
-                    completing.learn_names(person.existing, names)
-                continue
-            facts = completing.of_person(person, self.survey)
-            facts["group"] = self._group(facts["group"])
-            participant = Participant(study=self.study, batch=self.batch, site=self._site(person.site), **facts)
-            participant.identify(person.local_id, person.family)
-            new.append((person, participant))
-        Participant.objects.bulk_create(participant for _, participant in new)
-        for person, participant in new:
-            person.pk = participant.pk
+    def _add_people(self, part: list[Plan]) -> dict[tuple[int, str], int]:
+        """The new ones. Returns the number of each of their visits, by person and label."""
+        new, study = [], self.batch.study
+        for plan in (plan for plan in part if not plan.dossier):
+            places = {arrival.values.get("visit", "") for arrival in plan.new}
+            sampled = replace(plan.facts, samples={n: {"visit": label} for n, label in enumerate(places)})
+            whole = facts.completed(sampled, self.names.visit_order, "")
+            new.append(
+                (plan, whole, writing.fill_person(Participant(study=study, batch=self.batch), whole, self.names))
+            )
+        Participant.objects.bulk_create(participant for *_, participant in new)
+        visits = []
+        for plan, whole, participant in new:
+            plan.person.pk = participant.pk
+            for label in whole.visits:
+                visit = Visit(participant_id=participant.pk, batch=self.batch, label=label)
+                visits.append(writing.fill_visit(visit, whole, label, self.names))
         # Someone who withdrew may have lost their row since, to a restored backup.
-        ledger.repeat_withdrawals(self.study, [participant for person, participant in new if person.ended])
-        consent.attest(self.batch, (person.pk for person in people), self.survey.options.consent)
+        if withdrawn := [participant for plan, _, participant in new if plan.person.ended]:
+            ledger.repeat_withdrawals(study, withdrawn)
+        consent.attest(self.batch, (plan.person.pk for plan in part), self.survey.options.consent)
+        return {(visit.participant_id, visit.label): visit.pk for visit in Visit.objects.bulk_create(visits)}
 
-    def _add_visits(self, people: list[Person]) -> None:
-        new = []
-        for person in people:
-            for occasion in (each for each in person.visits if not each.existing):
-                facts = completing.of_visit(occasion, person, self.survey)
-                facts["group"] = self._group(facts["group"])
-                new.append((occasion, Visit(participant_id=person.pk, batch=self.batch, label=occasion.label, **facts)))
-        Visit.objects.bulk_create(visit for _, visit in new)
-        for occasion, visit in new:
-            occasion.pk = visit.pk
+    def _add_visits(self, part: list[Plan]) -> dict[tuple[int, str], int]:
+        """Likewise for those whom the study has. A new visit of theirs gets its values on publication."""
+        numbers, new = {}, []
+        for plan in part:
+            if plan.dossier:
+                numbers |= {(plan.person.pk, label): visit.pk for label, visit in plan.dossier.visits.items()}
+                labels = dict.fromkeys(arrival.values.get("visit", "") for arrival in plan.new)
+                new += [
+                    Visit(participant_id=plan.person.pk, batch=self.batch, label=label)
+                    for label in labels
+                    if label not in plan.dossier.visits
+                ]
+        return numbers | {(visit.participant_id, visit.label): visit.pk for visit in Visit.objects.bulk_create(new)}
 
-    def _sample(self, arrival: Arrival) -> dict[str, Any]:
-        record, person, covariates = arrival.record, arrival.person, self.survey.covariates
-        own = {name: raw for name, raw in record.covariates.items() if covariates.column(name).level == Level.SAMPLE}
-        story = self._story(record.story)
-        return {
-            "participant_id": person.pk,
-            "visit_id": person.occasion_of(record).pk,
-            "batch_id": self.batch.pk,
-            "story_id": story and story.pk,
-            "date": arrival.date,
-            "order": record.order,
-            "language": self.survey.language(record, person),
-            "transcriber": record.transcriber,
-            "interviewer": record.interviewer,
-            "covariates": covariates.typed(own) if own else own,
-            "fingerprint": f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint,
-            "original": record.text,
-            "turns": [vars(turn) for turn in record.turns],
-        }
+    def _add_samples(self, part: list[Plan], visits: dict[tuple[int, str], int]) -> list[tuple[Arrival, int]]:
+        """Returns those with a recording, each with its number."""
+        new = sorted(((arrival, plan) for plan in part for arrival in plan.new), key=lambda each: each[0].number)
+        rows: list[dict[str, Any]] = []
+        for arrival, plan in new:
+            row, person = writing.sample_columns(arrival.values, self.names), plan.person.pk
+            row["participant_id"], row["visit_id"] = person, visits[person, arrival.values.get("visit", "")]
+            row["batch_id"], row["original"], row["turns"] = self.batch.pk, arrival.text, arrival.turns
+            rows.append(row)
+        insert(Sample, rows)
+        latest = Sample.objects.filter(batch=self.batch).order_by("-pk").values_list("pk", flat=True)[: len(new)]
+        numbered = list(zip(new, reversed(latest), strict=True))
+        for (arrival, plan), pk in numbered:
+            plan.facts.samples[pk] = arrival.values
+        return [(arrival, pk) for (arrival, _), pk in numbered if arrival.audio]
 
-    def _add_recordings(self, arrivals: list[Arrival]) -> None:
-        for arrival in arrivals:
-            source = self.survey.reading.contents.recordings.named[arrival.record.audio]
-            fingerprint = f"{STAND_IN}{arrival.completes}" if arrival.completes else arrival.fingerprint
-            with self.attempt.writing():
-                samples = Sample.objects.filter(fingerprint=fingerprint, recording=None).order_by("pk")
-                sample = samples.filter(batch=self.batch).only("pk")[0]
-                recording = Recording.objects.create(
-                    sample=sample, name=source.name, digest=arrival.audio_digest, fault=arrival.record.audio_fault
-                )
-            with source.open() as audio:
-                recording.write(audio)
-            if not Recording.objects.filter(pk=recording.pk).update(size=recording.size):
-                recording.delete()  # the import was cancelled meanwhile, so the file has no row
-
-    def _covariate(self, name: str) -> tuple[int, str]:
-        column = self.survey.covariates[name]
-        covariate = column.known or self._added(
-            self.study.covariates.create(name=column.name, numeric=column.numeric, level=column.level)
+    def _add_statements(self, part: list[Plan]) -> None:
+        earlier = [each for plan in part if plan.dossier for each in history.catch_up(plan.dossier, self.names)]
+        Statement.objects.bulk_create(earlier)
+        own = [{"participant_id": p.person.pk, "batch_id": self.batch.pk, "content": p.statement()} for p in part]
+        insert(Statement, own)
+        SpareText.objects.bulk_create(
+            SpareText(sample_id=sample, batch=self.batch, content={"original": arrival.text, "turns": arrival.turns})
+            for plan in part
+            for arrival, sample in plan.other_texts
         )
-        return covariate.pk, str(column.level)
 
-    def _site(self, name: str) -> Site:
-        if fold(name) not in self.sites:
-            language = self.survey.options.language or self.study.language
-            self.sites[fold(name)] = self._added(self.study.sites.create(name=name, language=language))
-        return self.sites[fold(name)]
-
-    def _group(self, name: str) -> Group | None:
-        if name and fold(name) not in self.groups:
-            self.groups[fold(name)] = self._added(founding.add_group(self.study, name))
-        return self.groups.get(fold(name))
-
-    def _story(self, name: str) -> Story | None:
-        if name and fold(name) not in self.stories:
-            self.stories[fold(name)] = self._added(self.study.stories.create(name=name))
-        return self.stories.get(fold(name))
-
-    def _added(self, row: Any) -> Any:
-        """Note a site, group, story or covariate that must go again if the import does not finish."""
-        self.batch.changes.setdefault("added", []).append([row._meta.label, row.pk])
-        self.batch.save(update_fields=["changes"])
-        return row
+    def _add_file(self, row: Recording | SpareRecording, arrival: Arrival) -> None:
+        source = self.survey.reading.contents.recordings.named[arrival.audio]
+        row.name, row.fault, row.sound_hash = source.name, arrival.audio_fault, arrival.values["recording"]
+        with self.attempt.writing():
+            row.save()
+        with source.open() as audio:
+            row.write(audio)
+        if not type(row).objects.filter(pk=row.pk).update(size=row.size):
+            row.delete()  # the import was cancelled meanwhile, so the file has no row

@@ -34,6 +34,7 @@ class Erasure(models.Model):
     removed = models.JSONField(default=dict)  # a count for each kind of record
     exports = models.JSONField(default=list)  # each: user (a number, or none for the operator), kind, time
     events = models.JSONField(default=list)  # the numbers of the audit events about them
+    other_id = models.BooleanField(default=False)  # it only blocks a further id of someone who has a certificate
     compacted = models.BooleanField(default=False)  # whether the database's files have been rewritten since
 
     def get_absolute_url(self) -> str:

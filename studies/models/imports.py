@@ -27,13 +27,18 @@ class Import(models.Model):
     options = EncryptedField(default=dict)
     report = EncryptedField(default=dict)
     personal = models.BooleanField(default=True)  # whether its files, preview or problems may still name people
-    changes = EncryptedField(default=dict)  # what undoing needs: record ids and keyed hashes
+    file_names = EncryptedField(default=list)  # of the first few files or folders, for lists
+    changes = EncryptedField(default=dict)  # the numbers of the people and covariates that it is about
     stored = models.BooleanField(default=False)
     published = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.study.slug, self.pk])
+
+    @property
+    def title(self) -> str:
+        return ", ".join(self.file_names) or f"Upload {self.pk}"
 
     @property
     def awaits_confirmation(self) -> bool:

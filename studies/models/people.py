@@ -68,6 +68,33 @@ class Participant(Imported):
         self.family, self.family_hash = family, keyed_hash("family", self.study_id, fold(family)) if family else ""
 
 
+class Alias(models.Model):
+    """The id and the code of a record that was merged into this participant. They go on naming the participant."""
+
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="aliases")
+    site = models.ForeignKey(Site, on_delete=models.RESTRICT)
+    code = models.CharField(max_length=12)
+    local_id = EncryptedField()
+    local_id_hash = models.CharField(max_length=64, unique=True)
+    id_key = models.CharField(max_length=64, db_index=True)
+
+    class Meta:
+        verbose_name_plural = "other ids"
+
+
+class Statement(Imported):
+    """What one upload said about a participant or, without an upload, what was entered by hand.
+
+    See `studies.corrections.history`.
+    """
+
+    participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="statements")
+    content = EncryptedField()
+
+    class Meta:
+        verbose_name_plural = "records of uploads and corrections"
+
+
 def owned_by(people: models.QuerySet[Participant], study: Study | int) -> models.Q:
     """For rows with a `participant`. Unlike `participant__in`, it does not list a whole study to find one row.
 
@@ -83,6 +110,7 @@ class Visit(Imported):
     participant = models.ForeignKey(Participant, on_delete=models.CASCADE, related_name="visits")
     label = models.CharField(max_length=200, blank=True)
     date = models.DateField(null=True, blank=True)
+    position = models.PositiveIntegerField(default=0)  # of its label in the study's order, or 0 until that is known
     group = models.ForeignKey(Group, null=True, blank=True, on_delete=models.RESTRICT)  # only if it has changed
     assessed = models.BooleanField(default=False)  # whether a group was recorded at this visit, changed or not
     covariates = EncryptedField(default=dict)

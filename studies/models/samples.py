@@ -25,7 +25,7 @@ class Sample(Imported):
     transcriber = EncryptedField(default="")
     interviewer = EncryptedField(default="")  # a code, never a name
     covariates = EncryptedField(default=dict)
-    fingerprint = models.CharField(max_length=64, db_index=True)  # of what was imported, so a repeat adds nothing
+    fingerprint = models.CharField(max_length=64, db_index=True)
 
     original = EncryptedField(default="")  # the participant's own turns, one a line
     turns = EncryptedField(default=list)  # the fields of studies.formats.records.Turn
@@ -63,3 +63,25 @@ class Recording(OwnedFile):
     sample = models.OneToOneField(Sample, on_delete=models.CASCADE, related_name="recording")
     digest = models.CharField(max_length=64)  # of the audio and of whatever else decides its features
     fault = models.CharField(max_length=20, blank=True)  # why it cannot be measured, such as "silent"
+    sound_hash = models.CharField(max_length=64, blank=True)  # keyed; release 0.1.0 did not keep it
+
+
+class SpareText(Imported):
+    """Another text of a sample: one that was replaced or left out, and that undoing an upload may call for."""
+
+    sample = models.ForeignKey(Sample, on_delete=models.CASCADE, related_name="spare_texts")
+    content = EncryptedField()  # fields of the sample, by name
+
+    class Meta:
+        verbose_name_plural = "earlier versions of texts"
+
+
+class SpareRecording(OwnedFile, Imported):
+    """The same for a recording."""
+
+    sample = models.ForeignKey(Sample, on_delete=models.CASCADE, related_name="spare_recordings")
+    fault = models.CharField(max_length=20, blank=True)
+    sound_hash = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name_plural = "earlier versions of recordings"

@@ -15,6 +15,7 @@ class Study(models.Model):
     language = models.CharField(max_length=3, choices=LANGUAGES, help_text="The default for its sites.")
     description = models.TextField(blank=True)
     synthetic = models.BooleanField(default=False)
+    visit_order = models.JSONField(default=list)  # labels, where a member has put them in order
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -26,6 +27,7 @@ class Study(models.Model):
 
 class Named(models.Model):
     name = models.CharField(max_length=200)
+    from_upload = models.BooleanField(default=False)  # if so, it goes again once nothing uses it
 
     class Meta:
         abstract = True
@@ -66,6 +68,28 @@ class Covariate(Named):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="covariates")
     numeric = models.BooleanField()
     level = models.CharField(max_length=12, choices=Level)
+
+
+class FormerName(models.Model):
+    """A spelling that was renamed or merged away. Files that still use it are read as if they had the new name."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="former_names")
+    kind = models.CharField(max_length=10)
+    spelling_hash = models.CharField(max_length=64)  # a visit's label may have held someone's date
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "kind", "spelling_hash"], name="former_name_once")]
+
+
+class Dismissal(models.Model):
+    """A doubt that a member has looked at and found to be in order."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="dismissals")
+    key = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="dismissal_once")]
 
 
 class Role(models.TextChoices):

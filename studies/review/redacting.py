@@ -27,6 +27,12 @@ def children(samples: QuerySet[Sample]) -> list[tuple[str, dict[str, Any]]]:
 
 
 def restart(sample: Sample) -> Job:
+    """Save a sample whose original is new or changed, and queue its redaction."""
+    reset(sample)
+    return queue.enqueue("redact", sample.participant.study_id, samples=[sample.pk])
+
+
+def reset(sample: Sample) -> None:
     """Save a sample whose original is new or changed. Until its redaction has run, nothing reads it."""
     before, decisions = Sample.objects.filter(pk=sample.pk).values_list("original", "decisions").first() or ("", [])
     # What a reviewer had replaced stays replaced, wherever it now stands.
@@ -36,7 +42,6 @@ def restart(sample: Sample) -> Job:
     sample.findings, sample.spans, sample.doubts, sample.review = [], [], [], Sample.Review.PENDING
     sample.set_redacted(None)
     sample.save()
-    return queue.enqueue("redact", sample.participant.study_id, samples=[sample.pk])
 
 
 @transaction.atomic(savepoint=False)

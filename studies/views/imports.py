@@ -1,6 +1,7 @@
 import re
 
 from django.conf import settings
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,8 +13,9 @@ from studies.access import Access, Right
 from studies.exports import spreadsheets
 from studies.formats import limits
 from studies.forms.mapping import MappingForm
+from studies.forms.preview import DecisionForm
 from studies.forms.upload import UploadForm
-from studies.importing import ending, start
+from studies.importing import ending, start, undoing
 from studies.models import Import
 
 TEMPLATE_COLUMNS = ("participant", "group", "site", "gender", "age", "family", "visit", "story", "date", "text")
@@ -32,10 +34,12 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
         else:
             return redirect(batch)
     imports = access.imports().select_related("study", "site", "user", "job").exclude(job=None).order_by("-pk")
+    page = Paginator(imports.defer("changes"), 30).get_page(request.GET.get("page"))
     context = {
         "access": access,
         "form": form,
-        "imports": imports.defer("options", "changes")[:50],
+        "imports": [(batch, _in_full(access, batch)) for batch in page],
+        "page": page,
         "most_bytes": limits.UPLOAD_BYTES,
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
@@ -53,18 +57,21 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "in_full": _in_full(access, batch),
         "may_undo": _may_undo(access, batch),
     }
-    problems = batch.report.get("problems", [])
+    problems = [problem for problem in batch.report.get("problems", []) if not problem.get("change")]
     context["problems"] = [problem | {"message": _FLAGS.sub("", problem["message"])} for problem in problems]
+    context["differences"] = batch.report.get("applied", 0) + batch.report.get("unapplied", 0)
     context |= {"preview_hours": ending.PREVIEW_HOURS, "problem_days": ending.PROBLEM_DAYS}
     if not (batch.awaits_confirmation and batch.user == access.user and context["in_full"]):
         return redirect(batch) if request.method == "POST" else render(request, "studies/import.html", context)
     # A form from before the last preview has other fields.
     current = request.method == "POST" and request.POST.get("preview") == str(batch.job_id)
     form = MappingForm(request.POST if current else None, access, batch)
-    if form.is_valid():
-        confirmed = "confirm" in request.POST and not form.corrections  # nothing is imported unseen
+    context["decisions"] = decisions = DecisionForm(request.POST if current else None, access, batch)
+    if form.is_valid() and decisions.is_valid():
+        unseen = form.corrections or decisions.corrections or batch.report.get("stopped")
         with flashing_errors(request):
-            start.proceed(batch, form.options(), access.user, confirmed=confirmed)
+            options, confirmed = decisions.over(form.options()), "confirm" in request.POST and not unseen
+            start.proceed(batch, options, decisions.chosen_site, access.user, confirmed=confirmed)
         return redirect(batch)
     # As pairs, since a template would take a group called "items" for the method.
     totals = {
@@ -80,12 +87,15 @@ def cancel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     return redirect(batch)
 
 
-@require_POST
 def undo(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, batch = _load(request, study, pk)
     access.require(_may_undo(access, batch))
-    with flashing_errors(request):
-        start.undo(batch, access.user)
+    if request.method == "POST":
+        with flashing_errors(request):
+            start.undo(batch, access.user)
+    elif batch.can_be_undone:
+        context = {"access": access, "batch": batch, "result": undoing.consequences(batch).within(access)}
+        return render(request, "studies/import_undo.html", context)
     return redirect(batch)
 
 

@@ -15,7 +15,7 @@ from jobs import runner
 from studies import consent, erasure, founding
 from studies.consent import consent_table
 from studies.formats.values.mapping import Mapping
-from studies.importing import ending, folders, sifting, start
+from studies.importing import arrivals, ending, folders, plans, start
 from studies.importing.options import Options
 from studies.models import Import, Participant, Recording, Sample, Upload, Visit
 from tests import factories
@@ -57,7 +57,7 @@ def test_a_participants_table_joins_files_and_their_ids_do_not_outlast_the_impor
     assert found == {"007": ("North", "AD", "female", 70.5), "8": ("South", "HC", "male", None)}
     assert "Perpetua" not in Sample.objects.order_by("pk").first().redacted
     assert ["has no sample" in message for message in messages(batch)] == [True]
-    assert ("007" in str([batch.report, batch.options, batch.changes["added"]]), Upload.objects.count()) == (False, 0)
+    assert ("007" in str([batch.report, batch.options]), Upload.objects.count()) == (False, 0)
 
 
 def test_one_file_name_under_two_groups_is_a_conflict(study):
@@ -104,8 +104,10 @@ def test_recordings_are_paired_also_with_a_transcript_that_came_earlier(study):
         (s.participant.local_id, bool(s.original), s.recording.open().read()) for s in Sample.objects.order_by("pk")
     ]
     assert stored == [("1", True, b"first"), ("2", False, b"second")]
-    assert bring(study, files).report["repeats"] == 2
+    again = bring(study, files)
     undo(later)
+    assert (again.report["repeats"], Sample.objects.count(), Recording.objects.count()) == (2, 2, 2)
+    undo(again)
     assert (Sample.objects.count(), Recording.objects.count()) == (1, 0)
 
 
@@ -121,20 +123,22 @@ def test_a_copied_text_and_another_language_get_notices(study):
     assert "already stands in the study" in messages(bring(study, {"4.txt": LONG}))[0]
 
 
-def test_a_corrected_text_gets_a_notice_and_a_further_one_does_not(study):
+def test_a_corrected_text_is_left_out_and_a_further_one_is_added(study):
     first = "id,story,date,text\n1,Walk,2021-03-25,We whent out.\n2,,,A post.\n"
     bring(study, {"t.csv": first})
     grown = bring(study, {"t.csv": first + "1,Party,2021-03-25,We ate.\n1,Walk,2022-03-25,Again.\n2,,,Another.\n"})
     assert (grown.report["samples"], messages(grown)) == (3, [])
-    (notice,) = bring(study, {"t.csv": first.replace("whent", "went").replace("2,,,A post.", "")}).report["problems"]
-    assert (notice["line"], notice["notice"], "If this one corrects it" in notice["message"]) == (2, True, True)
+    (problem,) = bring(study, {"t.csv": first.replace("whent", "went").replace("2,,,A post.", "")}).report["problems"]
+    assert (problem["line"], '"whent" for "went"' in problem["message"], Sample.objects.count()) == (2, True, 5)
 
 
 def test_a_row_that_is_repeated_in_a_later_batch_is_stored_once(study, monkeypatch):
-    monkeypatch.setattr(sifting, "MOST_SAMPLES", 60)
+    monkeypatch.setattr(plans, "MOST_SAMPLES", 40)
+    monkeypatch.setattr(arrivals, "MOST_IN_MEMORY", 500)
     rows = "".join(f"{number % 3},Post {number}.\n" for number in (*range(70), 0))
     assert bring(study, {"t.csv": f"id,text\n{rows}"}).report["repeats"] == 1
-    assert [sample.original for sample in Sample.objects.order_by("pk")] == [f"Post {n}." for n in range(70)]
+    in_order = [f"Post {number}." for person in range(3) for number in range(person, 70, 3)]
+    assert [sample.original for sample in Sample.objects.order_by("participant", "pk")] == in_order
 
 
 def test_a_folder_joins_the_group_that_the_study_or_a_table_spells_otherwise(study):
@@ -173,7 +177,7 @@ def test_undoing_keeps_withdrawals_and_the_people_whom_later_imports_name(study)
     second = bring(study, {"t.csv": "id,story,text\n1,Walk,More.\n"})
     consent.withdraw(people()["2"], OPERATOR)
     undo(first)
-    assert {key: person.gender for key, person in people().items()} == {"1": "female", "2": ""}
+    assert {key: person.gender for key, person in people().items()} == {"1": "", "2": ""}
     assert ([s.original for s in Sample.objects.all()], consent.permitted(study).get().local_id) == (["More."], "1")
     undo(second)
     assert (list(people()), study.groups.count()) == (["2"], 0)
@@ -188,7 +192,7 @@ def test_an_erased_participant_is_rejected_without_being_named(study):
     again = bring(study, files)
     assert (["was erased" in message for message in messages(again)], "417" in str(again.report)) == ([True] * 2, False)
     undo(first)
-    assert (list(people()), Sample.objects.count()) == (["P-2"], 0)
+    assert (list(people()), Sample.objects.count()) == (["P-2"], 1)
 
 
 class Visitor:

@@ -57,9 +57,13 @@ def test_a_participant_in_two_groups_is_rejected_in_both(study):
     assert [row[0] for row in stored(study)] == ["8"]
 
 
-def test_a_later_upload_cannot_move_a_participant_to_another_group(study):
+def test_a_later_upload_moves_a_participant_to_another_group_only_when_asked(study):
     upload(study, CLEAN)
-    assert 'already in the group "AD"' in problems(upload(study, "participant,group,text\n007,control,Hello.\n"))[0][1]
+    moved = CLEAN.replace("007,AD", "007,control")
+    assert 'is "AD" in the study and "control" here' in problems(upload(study, moved))[0][1]
+    assert [row[1] for row in stored(study)] == ["AD", "control"]
+    assert problems(upload(study, moved, replace=True)) == []
+    assert [row[1] for row in stored(study)] == ["control", "control"]
 
 
 def test_a_mistyped_group_is_rejected_where_the_study_has_named_its_groups(study):

@@ -4,26 +4,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.management import CommandError
+from django.conf import settings as django_settings
+from django.core.management import CommandError, call_command
+from filelock import FileLock
 
 from accounts.audit import OPERATOR
 from language.catalogue import code_of
 from loquela.errors import UserError
 from studies import founding
+from studies.corrections.names import Names
 from studies.formats.files.sources import Source
 from studies.formats.reading import Reading
-from studies.formats.records import Problem
 from studies.formats.values import columns, fold
 from studies.formats.values.mapping import Mapping
-from studies.importing import folders, preview
+from studies.importing import folders, outcome, preview, start
+from studies.importing.changes import Change
 from studies.importing.options import Options, checked
-from studies.importing.start import start
 from studies.importing.survey import Survey
 from studies.management.commands import member
 from studies.models import Purpose, Site, Study
 from studies.review import redacting
-
-SUMMARY = ("participants", "samples", "groups", "problems")
 
 
 class Command(member.Command):
@@ -52,45 +52,76 @@ class Command(member.Command):
             default=[],
             help="purposes that the site holds consent for",
         )
+        parser.add_argument(
+            "--replace", action="store_true", help="apply values and texts that differ from the study's"
+        )
+        parser.add_argument(
+            "--groups-from", choices=["files", "table"], default="", help="whose groups count where they disagree"
+        )
+        parser.add_argument(
+            "--partial", action="store_true", help="store the rest even if a whole group or most rows are rejected"
+        )
+        parser.add_argument("--features", type=Path, metavar="FILE", help="a table of numbers by participant")
+        parser.add_argument("--name", default="", help="of that table")
         parser.add_argument("--admin", metavar="EMAIL", help="make this account an administrator and analyst")
         parser.add_argument("--dry-run", action="store_true", help="show what is understood, and store nothing")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        language = code_of(options["language"]) if options["language"] else ""
-        if not options["paths"] and not options["participants"]:
+        has_files = options["paths"] or options["participants"]
+        if not has_files and not options["features"]:
             raise UserError("Give a file, a folder or a zip to import.")
+        if options["features"] and options["dry_run"]:
+            raise UserError("A table of features has no dry run. Leave out --features or --dry-run.")
+        if has_files:
+            self._ingest(options)
+        if options["features"]:  # that command stands in a package above this one
+            passed = {name: options[name] for name in ("name", "replace", "json")}
+            streams = {"stdout": self.stdout, "stderr": self.stderr}
+            site = options["site"] or ""
+            call_command("features", options["study"], add=options["features"], site=site, **passed, **streams)
+
+    def _ingest(self, options: dict[str, Any]) -> None:
+        language = code_of(options["language"]) if options["language"] else ""
         if options["admin"]:
             member.check_address(options["admin"])
         study = founding.find_study(options["study"])
         if not study and not language:
             raise UserError("A new study needs its language, as in --language en.")
         sources, mapping = folders.collect(options["paths"], options["participants"], _mapping(options))
-        settings = Options(mapping, options["consent"], language, may_add_names=True)
+        decided = {name: options[name] for name in ("replace", "groups_from", "partial")}
+        settings = Options(mapping, options["consent"], language, may_add_names=True, **decided)
         if options["dry_run"]:
             with Reading(sources, mapping) as reading:
                 report = preview.of(Survey(study or Study(language=language), options["site"] or "", settings, reading))
         else:
-            report = self._import(study, sources, settings, options)
+            report = self._import(sources, settings, options)
         self._report(report, options)
 
-    def _import(self, study: Study | None, sources: list[Source], settings: Options, options: dict) -> dict[str, Any]:
-        new, study = not study, study or founding.create_study(options["study"], settings.language, OPERATOR)
+    def _import(self, sources: list[Source], settings: Options, options: dict[str, Any]) -> dict[str, Any]:
+        with _founding_lock():
+            known = founding.find_study(options["study"])
+            if not known and not settings.language:
+                raise UserError("A new study needs its language, as in --language en.")
+            study = known or founding.create_study(options["study"], settings.language, OPERATOR)
+            batch = start.announce(study, _site(study, options["site"], settings.language), settings, OPERATOR)
+        own = batch.pk
         try:
-            batch = start(study, _site(study, options["site"], settings.language), _opened(sources), settings, OPERATOR)
+            start.send(batch, _opened(sources))
             assert batch.job
             self.wait(batch.job, redacting.PRELOAD)
             batch.refresh_from_db()
         finally:
-            if new and not study.participants.exists():
-                Study.objects.filter(pk=study.pk).delete()
+            with _founding_lock():
+                if not known and not study.participants.exists() and not study.imports.exclude(pk=own).exists():
+                    Study.objects.filter(pk=study.pk).delete()
         if options["admin"] and Study.objects.filter(pk=study.pk).exists():
             self.add(study, options["admin"], founding.FOUNDER_ROLES, None)
         return batch.report
 
     def _report(self, report: dict[str, Any], options: dict[str, Any]) -> None:
         if options["json"]:
-            self.stdout.write(json.dumps(report if options["dry_run"] else {key: report[key] for key in SUMMARY}))
+            self.stdout.write(json.dumps(report if options["dry_run"] else outcome.summary(report)))
         else:
             groups = f" ({_counts(report['groups'])})" if report["groups"] else ""
             self.stdout.write(
@@ -100,20 +131,31 @@ class Command(member.Command):
             if options["dry_run"]:
                 for line in _understood(report):
                     self.stdout.write(line)
-        problems = [Problem(**problem) for problem in report["problems"]]
-        notes = [f"Notice: {problem}" if problem.notice else str(problem) for problem in problems]
-        if report["repeats"]:
-            notes.append(f"{report['repeats']:,} samples repeat others, and are not added again.")
-        if report["updated"]:
-            notes.append(f"{report['updated']:,} participants of the study gain details or visits.")
-        if report["samples"] and not options["consent"]:
-            notes.append(
-                "No consent was recorded, so new participants cannot be analysed. Repeat with --consent analysis."
-            )
-        for note in notes:
+        for note in _notes(report, options):
             self.stderr.write(_printable(note), style_func=str)
-        if rejected := sum(not problem.notice for problem in problems):
+        if rejected := sum(not problem["notice"] for problem in report["problems"]):
             raise CommandError(f"{rejected:,} {'problem' if rejected == 1 else 'problems'} kept data out; see above.")
+
+
+def _founding_lock() -> FileLock:
+    """So that two commands make one study, and neither removes it under the other."""
+    return FileLock(django_settings.HOME / "ingest.lock")
+
+
+def _notes(report: dict[str, Any], options: dict[str, Any]) -> Iterator[str]:
+    for problem in report["problems"]:
+        yield f"Notice: {outcome.in_words(problem)}" if problem["notice"] else outcome.in_words(problem)
+    for change in (Change(**each) for each in report["changes"] if each["applied"]):
+        verb = "Would replace" if options["dry_run"] else "Replaced"
+        yield f"{verb} the {change.field} of {change.participant} ({change.code}){change.in_short}."
+    if report["applied"]:
+        yield f"{report['applied']:,} changes {'would be' if options['dry_run'] else 'were'} applied."
+    if report["repeats"]:
+        yield f"{report['repeats']:,} samples repeat others, and are not added again."
+    if report["updated"]:
+        yield f"{report['updated']:,} participants of the study gain details or visits."
+    if report["samples"] and not options["consent"]:
+        yield "No consent was recorded, so new participants cannot be analysed. Repeat with --consent analysis."
 
 
 def _understood(report: dict[str, Any]) -> Iterator[str]:
@@ -172,10 +214,7 @@ def _mapping(options: dict[str, Any]) -> Mapping:
 
 
 def _site(study: Study, name: str | None, language: str) -> Site | None:
-    if not name:
-        return None
-    known = next((site for site in study.sites.all() if fold(site.name) == fold(name)), None)
-    return known or study.sites.create(name=name, language=language or study.language)
+    return Names(study, language).row("site", name)
 
 
 def _opened(sources: list[Source]) -> Iterator[tuple[str, IO[bytes]]]:
