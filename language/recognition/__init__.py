@@ -1,0 +1,1 @@
+"""From sound to timed words with speakers: the weights, voice detection, Whisper, and telling voices apart."""
