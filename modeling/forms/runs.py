@@ -191,7 +191,8 @@ class RunForm(forms.Form):
 
     def differs_from_default(self, name: str) -> bool:
         def spelled(value: Any) -> set[str]:
-            return {str(each) for each in (value if isinstance(value, list | tuple) else [value]) if each}
+            values = value if isinstance(value, list | tuple) else [value]
+            return set(map(str, values)) - {"", "None", "False"}
 
         return spelled(self[name].value()) != spelled(self.fields[name].initial)
 

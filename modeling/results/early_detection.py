@@ -20,7 +20,7 @@ METRICS = {
     "speed": ("Speed", 2, "1 for an alert at the first writing, and 0.5 after about 140."),
     "f_latency": ("F-latency", 2, "F1 × speed."),
     "sensitivity": ("Cases alerted", 2, "The share of cases."),
-    "false_alarms": ("False alarms", 2, "The share of controls who were alerted."),
+    "false_alarms": ("False positives", 2, "The share of controls who were alerted."),
 }
 BASELINES = {"everyone": "Alert everyone at once", "no_one": "Alert no one"}
 
@@ -71,7 +71,7 @@ def lines(summary: Summary) -> list[str]:
     return [
         "",
         sentence(replay, *(each["name"] for each in summary.classes)),
-        *(f"{title:<15}" + "".join(f"{c:<26}" for c in row).rstrip() for title, *row in rows),
+        *(f"{title:<17}" + "".join(f"{c:<26}" for c in row).rstrip() for title, *row in rows),
     ]
 
 

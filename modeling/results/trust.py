@@ -63,7 +63,7 @@ def _alike(summary: Summary) -> tuple[Verdict, str]:
     if differing := [entry["name"] for entry in summary.balance if entry["differs"] and entry["name"] != "language"]:
         return Verdict.CAUTION, f"The groups differ in {listing(differing)}, and the figure does not allow for that."
     if summary.balance:
-        checked = facts_in_words([entry["name"] for entry in summary.balance if not entry["differs"]])
+        checked = " or ".join(facts_in_words([entry["name"]]) for entry in summary.balance if not entry["differs"])
         return Verdict.GOOD, f"Yes. The groups do not clearly differ in {checked or 'anything else that is recorded'}."
     if summary.classes:
         return Verdict.OPEN, "Age, gender and site are unknown or the same for everyone."
@@ -118,4 +118,4 @@ def _elsewhere(run: Run) -> tuple[Verdict, str]:
         return verdict, "This run tests that: each site was scored by a model of the other sites."
     if sites == 1:
         return Verdict.OPEN, "This was not tested, since everyone is from one site."
-    return Verdict.OPEN, 'The design "Unseen site" tests that, and this run has another.'
+    return Verdict.OPEN, 'This was not tested. To test it, run it again with the design "Unseen site".'

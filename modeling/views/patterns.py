@@ -3,7 +3,6 @@
 A word is named by its place in the summary, so an address holds no word and cannot search for one.
 """
 
-from itertools import groupby
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -23,12 +22,20 @@ def explore(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run = _load(request, study, pk)
     classes, search = result_page.coloured_classes(run), request.GET.get("search", "")
     order = order if (order := request.GET.get("sort", "")) in patterns.ORDERS else "score"
-    sections = []
-    for gender, same in groupby(_lists(access, run), key=lambda listed: listed["gender"]):
-        both = list(same)
-        columns = [{"listed": each, "entries": patterns.matching(each["patterns"], search, order)} for each in both]
-        sections.append({"gender": gender, "columns": columns, "graphs": [topic_graph.graph(e, classes) for e in both]})
-    context = {"access": access, "run": run, "classes": classes, "sections": sections, "search": search}
+    lists = _lists(access, run)
+    genders = sorted({each["gender"] for each in lists} - {""})
+    gender = gender if (gender := request.GET.get("gender", "")) in genders else ""
+    both = [each for each in lists if each["gender"] == gender]
+    context = {
+        "access": access,
+        "run": run,
+        "classes": classes,
+        "search": search,
+        "genders": genders,
+        "gender": gender,
+        "columns": [{"listed": each, "entries": patterns.matching(each["patterns"], search, order)} for each in both],
+        "graphs": [topic_graph.graph(each, classes) for each in both],
+    }
     return render(request, "modeling/patterns/explore.html", context | {"orders": patterns.ORDERS, "order": order})
 
 

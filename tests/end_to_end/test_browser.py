@@ -1,5 +1,7 @@
 """The main job in Chromium, from an empty installation, through a real server and worker."""
 
+import csv
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,6 +9,15 @@ from loquela.example.study import table
 from tests.factories import narrative_rows
 
 expect.set_options(timeout=60_000)
+CUT_OFF = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => {
+  const frame = plot.parentElement.getBoundingClientRect();
+  const outside = (box) =>
+    box.width && (box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1);
+  const labels = [...plot.querySelectorAll(".xtitle, .ytitle, .ytick text")];
+  return labels.filter((label) => outside(label.getBoundingClientRect())).map((label) => label.textContent);
+})"""
+CHARTS_FIT = """() => [...document.querySelectorAll(".js-plotly-plot")].every(
+  (plot) => !plot.checkVisibility() || Math.abs(plot.querySelector("svg").clientWidth - plot.clientWidth) < 2)"""
 
 
 def create_study(page, name, language, groups=""):
@@ -32,7 +43,19 @@ def open_tab(page, name):
 def new_analysis(page, title="Grammatical profile"):
     open_tab(page, "Runs")
     page.get_by_role("link", name="New analysis").click()
+    page.get_by_text("Choose another method").click()
     page.get_by_role("link", name=title).click()
+    expect(page.get_by_role("link", name=title)).to_have_attribute("aria-current", "true")
+
+
+def open_part(page, name):
+    page.get_by_role("navigation", name="Parts of the result").get_by_role("link", name=name).click()
+
+
+def downloaded_csv(page, chart):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=f"Download CSV: {chart}").click()
+    return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
 
 
 def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_path):
@@ -52,7 +75,7 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
     page.get_by_label("Email").fill("reviewer@example.org")
     page.get_by_label("Reviewer").check()
     page.get_by_role("button", name="Add the member").click()
-    invitation = page.locator(".notice code").inner_text()
+    invitation = page.locator(".copy input").input_value()
     screenshot("members")
 
     open_tab(page, "Participants")
@@ -73,6 +96,7 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
 
     new_analysis(page)
     expect(page.get_by_text("Ready: 18 in Patient")).to_be_visible()
+    page.get_by_text("How it is tested").click()
     page.get_by_label("Fixed holdout").check()
     expect(page.get_by_text("neither the training nor the test set")).to_be_visible()
     page.get_by_label("Unseen participants").check()
@@ -84,11 +108,26 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
     page.get_by_role("button", name="Run it again").click()
     expect(page.locator(".lead")).to_contain_text("Patient from Control")
     expect(page.get_by_role("group", name="Confusion matrix").locator(".heatmaplayer image")).to_be_attached()
+    cells = downloaded_csv(page, "Confusion matrix")
+    assert (list(cells[0]), sum(int(cell["People"]) for cell in cells)) == (
+        ["True group", "Predicted group", "People"],
+        36,
+    )
+    open_part(page, "Word classes")
     page.locator("details.opening summary", has_text="Pronoun").click()
     expect(page.get_by_text("Pronoun, personal, third person, masculine, singular, nominative")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function(CHARTS_FIT)
+    assert page.evaluate(CUT_OFF) == []
+    page.set_viewport_size({"width": 1280, "height": 900})
+    open_part(page, "Performance")
+    curve = downloaded_csv(page, "ROC curve")
+    assert {point["Series"] for point in curve} == {"Patient"}
+    assert all(float(p["Interval from"]) <= float(p["Sensitivity"]) <= float(p["Interval to"]) for p in curve)
     before = page.locator("#predictive").inner_text()
     page.get_by_label("Cases in your population").fill("1")
     expect(page.locator("#predictive")).not_to_have_text(before, use_inner_text=True)
+    open_part(page, "Can I trust it?")
     page.get_by_role("button", name="Run the optimism check").click()
     expect(page.get_by_text("Honest AUC")).to_be_visible()
     page.get_by_role("button", name="Share with all members").click()
@@ -96,6 +135,7 @@ def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_p
 
     new_analysis(page, "Word frequencies")
     page.get_by_role("button", name="Start the analysis").click()
+    open_part(page, "Settings")
     page.get_by_role("link", name="Compare", exact=True).click()
     expect(page.locator(".lead")).to_contain_text("minus the second's")
     screenshot("compare")

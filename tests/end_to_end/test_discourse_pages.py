@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from loquela.example.study import table
-from tests.end_to_end.test_browser import create_study, new_analysis, open_tab, upload
+from tests.end_to_end.test_browser import create_study, new_analysis, open_part, open_tab, upload
 from tests.modeling.test_measures_page import family_rows
 
 
@@ -43,11 +43,13 @@ def test_from_measures_to_a_discourse_run_with_a_reference_corpus(loquela, page,
     expect(page.get_by_text("Ready: 24 in Patient, 24 in Control")).to_be_visible()
     page.get_by_label("Well relative", exact=True).first.select_option("Controls")
     expect(page.get_by_text("36 in Control + Well relative")).to_be_visible()
+    page.get_by_text("This method's settings").click()
     with page.expect_response(lambda response: response.request.method == "POST") as preview:
         page.get_by_label("Or upload one").set_input_files(tmp_path / "corpus.txt")
     preview.value.finished()
     screenshot("discourse-form")
     page.get_by_role("button", name="Start the analysis").click()
+    open_part(page, "What differs")
     page.get_by_label("Up", exact=True).select_option("k-near")
     expect(page.locator("#discourse-people .ytitle")).to_have_text("k-near (z-score)")
     screenshot("discourse-result")

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from loquela.example.study import table
+from tests.end_to_end.test_browser import open_part
 from tests.factories import narrative_rows
 
 
@@ -19,6 +20,7 @@ def test_a_pattern_is_found_opened_and_read_in_context(loquela, page, screenshot
     screenshot("categories")
     page.go_back()
     page.get_by_role("link", name="Phrase patterns: Patient").click()
+    open_part(page, "Top patterns")
     page.locator(".patterns summary").first.click()
     expect(page.locator("blockquote mark").first).to_be_visible()
     screenshot("patterns-result")

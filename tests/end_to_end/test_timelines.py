@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from loquela.example import people, timelines
 from loquela.example.study import table
+from tests.end_to_end.test_browser import open_part
 
 ANALYZE = ("analyze", "posts", "--method", "personal", "--case", "Patient", "--control", "Control")
 
@@ -24,11 +25,13 @@ def test_from_the_result_to_a_terms_context_and_a_persons_alert(loquela, page, s
     assert 0 < early["erde50"]["low"] < early["erde50"]["value"] < early["erde5"]["value"] < early["erde5"]["high"]
     page.goto(loquela.serve()[1])
     page.goto(urljoin(page.url, f"/studies/posts/runs/{found['run']}/"))
+    open_part(page, "What differs")
     page.get_by_title("Show it in context").first.click()
-    expect(page.locator("td.passage mark").first).to_be_visible(timeout=60_000)
+    expect(page.locator(".quoted mark").first).to_be_visible(timeout=60_000)
     screenshot("early-result")
+    open_part(page, "Early detection")
     page.get_by_role("link", name="Each person's timeline").click()
-    page.get_by_role("link", name="Found").click()
+    page.get_by_role("link", name="True positive").click()
     screenshot("early-people")
     page.locator("a.code").last.click()
     expect(page.get_by_text("In Patient, and alerted after")).to_be_visible(timeout=60_000)

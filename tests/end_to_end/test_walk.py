@@ -1,6 +1,7 @@
-"""Each role's work in Chromium, at laptop and tablet widths. axe-core finds nothing serious."""
+"""Each role's work in Chromium, at laptop and phone widths. axe-core finds nothing serious."""
 
 import json
+import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -8,25 +9,23 @@ from playwright.sync_api import expect
 
 from loquela.example.narratives import STORIES
 from loquela.example.study import table
-from tests.end_to_end.test_browser import open_tab
+from tests.end_to_end.test_browser import CHARTS_FIT, CUT_OFF, open_part, open_tab
 from tests.factories import narrative_rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.once]
 expect.set_options(timeout=60_000)
 STUDY, SITE, PASSWORD = "Synthetic pilot", "North clinic", "correct horse battery"
-CHARTS_FIT = """() => [...document.querySelectorAll(".js-plotly-plot")].every(
-  (plot) => !plot.checkVisibility() || Math.abs(plot.querySelector("svg").clientWidth - plot.clientWidth) < 2)"""
 PREPARE = """
 import json
-from accounts import links
+from accounts.sign_in import links
 from accounts.models import User
-from studies import founding
+from studies.members import memberships
 from studies.models import Sample, Study
 study, found = Study.objects.get(), {}
 Sample.objects.filter(story__name="The storm").update(review="approved")
 for role in ("contributor", "analyst", "reviewer", "administrator"):
     user = User.objects.for_email(f"{role}@example.org")[0]
-    members.add(study, user, [role], study.sites.first() if role == "contributor" else None, None)
+    memberships.add(study, user, [role], study.sites.first() if role == "contributor" else None, None)
     found[role] = links.issue(user)
 print(json.dumps(found))
 """
@@ -42,7 +41,8 @@ PAGES = {
         "jobs/",
     ],
     "analyst": [
-        *("", "runs/", "runs/new/", "runs/new/?predict=score", *(f"runs/{number}/" for number in range(1, 9))),
+        *("", "runs/", "runs/new/", "runs/new/?predict=score", "runs/new/?predict=early", "runs/compare/?run=8&run=3"),
+        *("runs/4/patterns/", "runs/5/timelines/", *(f"runs/{number}/" for number in range(1, 9))),
         *("measures/", "measures/by/scores/", "measures/by/change/", "measures/by/sites/"),
     ],
     "reviewer": ["", "runs/8/", "measures/"],
@@ -60,10 +60,13 @@ def look(page, screenshot):
         for violation in Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]:
             if violation["impact"] in ("serious", "critical"):
                 faults[name, violation["id"]] = violation["nodes"][0]["html"][:200]
-        page.set_viewport_size({"width": 820, "height": 1100})
+        page.set_viewport_size({"width": 390, "height": 800})
         page.wait_for_function(CHARTS_FIT)
-        screenshot(f"walk-{name}-tablet")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 820, name
+        screenshot(f"walk-{name}-phone")
+        if page.evaluate("document.documentElement.scrollWidth") > 390:
+            faults[name, "too wide for a phone"] = page.url
+        if cut_off := page.evaluate(CUT_OFF):
+            faults[name, "labels cut off"] = cut_off
         page.set_viewport_size({"width": 1280, "height": 900})
         page.wait_for_function(CHARTS_FIT)
 
@@ -77,6 +80,12 @@ def press(page, name):
 
 def follow(page, name):
     page.get_by_role("link", name=name).click()
+
+
+def go_without_the_pretrained_part(page):
+    """It would be downloaded."""
+    for box in page.get_by_label("Use the pretrained language model").all():
+        box.uncheck()
 
 
 def join(page, invitation):
@@ -145,8 +154,8 @@ def found_a_study(page, look):
         if role == "contributor":
             page.get_by_label("Site", exact=True).select_option(SITE)
         press(page, "Add the member")
-        expect(page.locator(".notice")).to_contain_text(f"{role}@example.org")
-        invitations[role] = page.locator(".notice code").inner_text()
+        expect(page.get_by_text(f"{role}@example.org").first).to_be_visible()
+        invitations[role] = page.locator(".copy input").input_value()
     look("new-members")
     return invitations
 
@@ -182,16 +191,14 @@ def record_consent(page, look, path):
 
 def analyse_and_share(page, look):
     follow(page, "New analysis")
-    expect(page.get_by_role("heading", name="Combined")).to_be_visible()
     expect(page.get_by_text("Ready: 11 in Patient, 12 in Control")).to_be_visible()
-    if (encoder := page.get_by_label("Pretrained encoder")).is_checked():
-        encoder.uncheck()  # it would be downloaded
+    go_without_the_pretrained_part(page)
     look("new-analysis")
     press(page, "Start the analysis")
     expect(page.locator(".lead")).to_contain_text("Patient from Control", timeout=300_000)
     look("new-result")
     page.get_by_role("group", name="Confusion matrix").locator(".nsewdrag").click(position={"x": 30, "y": 30})
-    expect(page.get_by_role("heading", name="Control, placed in Control")).to_be_visible()
+    expect(page.get_by_role("heading", name="Control, predicted as Control")).to_be_visible()
     page.locator("tbody a").first.click()
     look("new-person")
     open_tab(page, "Runs")
@@ -203,6 +210,7 @@ def analyse_and_share(page, look):
 def comment_and_take_the_report(page, look, path):
     follow(page, "Combined: Patient against Control")
     expect(page.get_by_role("link", name="People and scores")).to_have_count(0)
+    open_part(page, "Comments")
     page.get_by_label("Your comment").fill("Please add a second site.")
     press(page, "Add the comment")
     expect(page.locator("#comments")).to_contain_text("reviewer@example.org")
@@ -219,9 +227,14 @@ def test_each_role_walks_through_the_example(loquela, page, look, tmp_path):
         page.goto(address + links[role])
         for path in paths:
             assert page.goto(study + path).ok
-            look("-".join([role, *filter(None, path.replace("?", "/").split("/"))]))
+            name = "-".join([role, *re.findall(r"\w+", path)])
+            look(name)
+            for part in page.locator(".section-tabs a").all()[1:]:
+                part.click()
+                look(f"{name}-{part.get_attribute('href')[1:]}")
         if role == "analyst":
             review_an_error_and_download_a_figure(page, study, look)
+            ask_which_words_differ_among_women(page, study, look)
         if role == "reviewer":
             page.goto(study + "runs/8/")
             with page.expect_download() as download:
@@ -235,13 +248,13 @@ def test_each_role_walks_through_the_example(loquela, page, look, tmp_path):
 
 def review_an_error_and_download_a_figure(page, study, look):
     page.goto(study + "runs/8/")
-    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG"), ("CSV", b'\xef\xbb\xbf"series"')):
+    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG"), ("CSV", b'\xef\xbb\xbf"True group"')):
         with page.expect_download() as download:
             page.get_by_role("button", name=f"Download {kind}: Confusion matrix").click()
         assert download.value.path().read_bytes().startswith(start)
-    assert sum(int(line.split(",")[3]) for line in download.value.path().read_text().splitlines()[1:]) == 71
+    assert sum(int(line.split(",")[2]) for line in download.value.path().read_text().splitlines()[1:]) == 71
     page.get_by_role("group", name="Confusion matrix").locator(".nsewdrag").click(position={"x": 300, "y": 30})
-    expect(page.get_by_role("heading", name="Control, placed in Patient")).to_be_visible()
+    expect(page.get_by_role("heading", name="Control, predicted as Patient")).to_be_visible()
     look("people")
     page.locator("tbody a").first.click()
     expect(page.locator("mark.evidence").first).to_be_visible()
@@ -249,8 +262,23 @@ def review_an_error_and_download_a_figure(page, study, look):
     page.get_by_role("link", name="The participant's page").click()
     look("participant")
     page.goto(study + "runs/8/")
+    open_part(page, "Apply it")
     page.get_by_role("button", name="Lock this run").click()
     page.get_by_label("Score", exact=True).select_option(index=1)
     page.get_by_role("button", name="Predict").click()
     expect(page.get_by_text("whom it has never seen")).to_be_visible()
     look("prediction")
+
+
+def ask_which_words_differ_among_women(page, study, look):
+    page.goto(study)
+    follow(page, "New analysis")
+    page.get_by_label("Female").check()
+    go_without_the_pretrained_part(page)
+    press(page, "Start the analysis")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Patient against Control (women")
+    expect(page.get_by_text("Is it better than chance?").first).to_be_visible(timeout=600_000)
+    open_part(page, "What differs")
+    page.locator("#what-differs").get_by_text("Passages", exact=True).first.click()
+    expect(page.locator("#what-differs .in-context")).to_be_visible()
+    look("women")

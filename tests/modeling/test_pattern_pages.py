@@ -60,8 +60,8 @@ def test_the_explorer_searches_and_sorts_and_no_reviewer_is_quoted_text_without_
     assert "explain 100%" in strip_tags(detail)
 
     def names(**query):
-        sections = client.get(reverse("run_patterns", args=[study.slug, run.pk]), query).context["sections"]
-        return [entry["name"] for entry in sections[0]["columns"][0]["entries"]]
+        columns = client.get(reverse("run_patterns", args=[study.slug, run.pk]), query).context["columns"]
+        return [entry["name"] for entry in columns[0]["entries"]]
 
     assert set(names(search="I  CANNOT expl")) == {"i cannot *", "i * explain", "* cannot explain"}
     assert names(search="annot") == []

@@ -36,6 +36,8 @@ def test_another_method_keeps_the_groups_filters_and_matching(client, cohort, an
     chosen = {patient: "1", control: "0", "genders": ["female", "male"], "age_from": "18-90", "set_folds": 2}
     sent = blank(client, "?method=pos") | chosen | {"earlier_method": "pos", "earlier_question": "groups"}
     redrawn = client.post(NEW + "?method=tfidf", sent | {"match": "on"}, headers=HTMX).context["form"]
+    assert not redrawn.sections()["method"].open
+    assert not redrawn.differs_from_default("set_seed")
     assert (redrawn["match"].value(), cohort.runs.count()) == (True, 0)
     client.post(NEW + "?method=tfidf", as_sent(redrawn) | {"match": ""})
     config = cohort.runs.get().config
