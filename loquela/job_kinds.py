@@ -6,6 +6,12 @@ KINDS = {
     "import": Kind("Import", Queue.SHORT, "studies.tasks.run_import", undo="studies.tasks.discard_import"),
     "redact": Kind("Redaction", Queue.SHORT, "studies.tasks.redact_samples"),
     "relist": Kind("Applying the redaction lists", Queue.SHORT, "studies.tasks.apply_lists"),
+    "transcribe": Kind(
+        "Transcription",
+        Queue.LONG,
+        "studies.transcription.tasks.transcribe",
+        undo="studies.transcription.tasks.note_stop",
+    ),
     "extract": Kind("Measuring samples", Queue.LONG, "features.tasks.extract"),
     "measure": Kind("Measures", Queue.LONG, "features.tasks.measure"),
     "run": Kind("Analysis", Queue.LONG, "modeling.tasks.evaluate_run", undo="modeling.tasks.discard_run"),

@@ -207,12 +207,18 @@ AT_EVERY_START = [
     "studies.models.files.remove_discarded",
 ]
 # Each worker calls these when it starts, and then now and again.
-CHORES = [*AT_EVERY_START, "studies.importing.ending.expire", "studies.storage.revision.tidy"]
+CHORES = [
+    *AT_EVERY_START,
+    "studies.importing.ending.expire",
+    "studies.storage.revision.tidy",
+    "studies.transcription.applying.apply_idle",
+]
 # These fill the list "Needs attention".
-ATTENTION_SOURCES: list[str] = []
+ATTENTION_SOURCES: list[str] = ["studies.transcription.doubts.of_transcripts"]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]
+RECOGNISER = os.environ.get("LOQUELA_RECOGNISER") or "small"  # a size of Whisper, a hub name or a folder
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_ACCEPT_CONTENT = ["json"]
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -9,6 +9,7 @@ from studies.models.people import Participant, Visit
 from studies.models.samples import ListedTerm, Recording, Sample
 from studies.models.seals import Seal
 from studies.models.study import Covariate, Group, Membership, Remark, Role, Site, Story, Study
+from studies.models.transcription import Transcription, TranscriptionPart
 
 __all__ = [
     "Audience",
@@ -35,6 +36,8 @@ __all__ = [
     "Site",
     "Story",
     "Study",
+    "Transcription",
+    "TranscriptionPart",
     "Upload",
     "Visit",
 ]
