@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from features.extractor import Extractor, MeasureSet, Shape, Source
+from features.extractor import Extractor, MeasureSet, Reads, Shape, Source
 
 PREFIX = "table:"
 
@@ -15,7 +15,7 @@ def of(name: str) -> Extractor:
 
 @cache
 def measure_set(name: str) -> MeasureSet:
-    return MeasureSet(PREFIX + name, f"{name} (uploaded)", (of(name),))
+    return MeasureSet(PREFIX + name, f"{name} (uploaded)", (of(name),), reads=Reads.ANY)
 
 
 def name_of(extractor: Extractor) -> str:

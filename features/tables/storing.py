@@ -21,8 +21,6 @@ from studies.formats.values import fold, is_missing
 from studies.models import Participant, Sample, Site, Study, Visit
 from studies.participants import identity, visits
 
-# The fingerprint of a sample that stands for a row whose text or recording is not in the study.
-STAND_IN = "row of features"
 FEWEST_TO_SUSPECT = 12  # people, for a column that agrees with their groups to be no accident
 
 
@@ -70,7 +68,7 @@ def store(study: Study, sites: list[Site], upload: Upload, by: Actor) -> Report:
     except (Unreadable, TooMuch) as error:
         raise UserError(f"{upload.file_name}: {error}") from None
     with transaction.atomic():
-        Study.objects.filter(pk=study.pk).update(name=study.name)  # takes turns, and makes pages forget their figures
+        Study.objects.select_for_update().get(pk=study.pk)  # so that two uploads take turns
         table = _table(study, name, contents.keys)
         report = Report(table.name, problems=contents.problems)
         placed = _placed(study, sites, upload.file_name, contents.rows, report)
@@ -89,11 +87,10 @@ def store(study: Study, sites: list[Site], upload: Upload, by: Actor) -> Report:
 def remove(table: FeatureTable, by: Actor) -> None:
     study = table.study
     _require_no_analysis(study)
-    Study.objects.filter(pk=study.pk).update(name=study.name)
     audit.record(by, "features.remove", study.pk, table)
     table.delete()
     others = [extractor.of(other.name) for other in study.feature_tables.all()]
-    stand_ins = Sample.objects.filter(participant__study=study, fingerprint=STAND_IN, digest="", recording=None)
+    stand_ins = Sample.objects.filter(participant__study=study, digest="", recording=None)
     stand_ins.exclude(redacted=None).exclude(lookup.has_row(others)).delete()
 
 
@@ -265,7 +262,6 @@ def _add_stand_ins(table: FeatureTable, places: list[Place]) -> None:
                 visit_id=visit or first.get(person) or Visit.objects.create(participant_id=person).pk,
                 story_id=story,
                 language=languages[person] or table.study.language,
-                fingerprint=STAND_IN,
                 redacted="",
                 review=Sample.Review.APPROVED,
             )
