@@ -134,7 +134,7 @@ class Access:
         return self.study.imports.filter(self._at(Right.CONTRIBUTE, "site"))
 
     def erasures(self) -> QuerySet[Erasure]:
-        return self.study.erasures.filter(self._at(Right.MANAGE, "site"))
+        return self.study.erasures.filter(self._at(Right.MANAGE, "site"), other_id=False)
 
     def memberships(self) -> QuerySet[Membership]:
         return self.study.memberships.filter(self._at(Right.MANAGE, "site"))

@@ -10,7 +10,7 @@ import os
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, date
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from accounts import keyring
 from loquela.errors import UserError
 from studies.models import ConsentEvent, Erasure, Participant, Study
 from studies.models.consent import LedgerEntry
-from studies.models.people import id_hash, id_key
+from studies.models.people import Alias, id_hash, id_key
 from studies.participants import identity
 
 ERASED = "erased"
@@ -38,6 +38,8 @@ class Entry:
     id_hash: str
     action: str  # ERASED, or what became of consent
     id_key: str = ""  # release 0.1.0 did not write it
+    other_ids: list[dict[str, Any]] = field(default_factory=list)  # as of a record that was merged into theirs
+    other_id: bool = False  # whether this entry stands for one of those
     # Of a withdrawal or a refusal:
     purposes: list[str] = field(default_factory=list)
     date: str = ""
@@ -54,11 +56,13 @@ class Entry:
 
 def add_withdrawal(participant: Participant, action: str, purposes: list[str], day: date, by_proxy: bool) -> str:
     """A refusal too. Returns the entry's id."""
-    return _append(participant, action=str(action), purposes=purposes, date=day.isoformat(), by_proxy=by_proxy)
+    facts = {"action": str(action), "purposes": purposes, "date": day.isoformat(), "by_proxy": by_proxy}
+    return _append(participant, participant.aliases.all(), **facts)
 
 
-def add_erasure(participant: Participant, erasure: Erasure) -> None:
-    _append(participant, action=ERASED, time=erasure.time.isoformat(), user=erasure.user_id, exports=erasure.exports)
+def add_erasure(participant: Participant, erasure: Erasure, blocks: Iterable[Erasure] = ()) -> None:
+    facts = {"time": erasure.time.isoformat(), "user": erasure.user_id, "exports": erasure.exports}
+    _append(participant, blocks, action=ERASED, **facts)
 
 
 def entries() -> dict[Study, list[Entry]]:
@@ -68,7 +72,10 @@ def entries() -> dict[Study, list[Entry]]:
     by_study = defaultdict(list)
     for entry in written:
         if entry.study in studies:
-            by_study[studies[entry.study]].append(entry)
+            by_study[studies[entry.study]] += [
+                entry,
+                *(replace(entry, other_id=True, **ids) for ids in entry.other_ids),
+            ]
     return by_study
 
 
@@ -138,7 +145,7 @@ def _name_of(study: Study) -> str:
     return f"{study.pk}/{study.created.astimezone(UTC).isoformat(timespec='milliseconds')}"
 
 
-def _append(participant: Participant, **facts: Any) -> str:
+def _append(participant: Participant, others: Iterable[Alias | Erasure], **facts: Any) -> str:
     entry = Entry(
         id=uuid.uuid4().hex,
         study=_name_of(participant.study),
@@ -146,6 +153,7 @@ def _append(participant: Participant, **facts: Any) -> str:
         code=participant.code,
         id_hash=participant.local_id_hash,
         id_key=participant.id_key,
+        other_ids=[{"site": o.site_id, "code": o.code, "id_hash": o.local_id_hash, "id_key": o.id_key} for o in others],
         **facts,
     )
     if not keyring.WORKER_KEY:

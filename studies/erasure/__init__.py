@@ -11,10 +11,11 @@ from accounts.audit import Actor
 from accounts.models import User
 from jobs.batches import batched
 from studies.consent import ledger
-from studies.erasure import purging
+from studies.erasure import other_ids, purging
 from studies.exports import log
 from studies.maintenance.compaction import compact
 from studies.models import Erasure, Participant, Site, Study
+from studies.models.people import Alias
 from studies.trail import events
 
 PLAINER = {
@@ -35,8 +36,11 @@ def erase(participant: Participant, by: Actor) -> Erasure:
         user=by,
         exports=log.history(participant),
     )
-    ledger.add_erasure(participant, erasure)
+    blocks = other_ids.blocks(participant, by)
+    ledger.add_erasure(participant, erasure, blocks)
     erasure = _carry_out(erasure, participant)
+    for block in blocks:
+        _carry_out(block)
     erasure.compacted = compact()
     return erasure
 
@@ -60,7 +64,8 @@ def replay_ledger() -> int:
 def _named_by(study: Study, entries: list[ledger.Entry]) -> QuerySet[Participant]:
     """Their id may have been corrected after the backup was made, or they may have been given another code."""
     codes, hashes = [entry.code for entry in entries], [entry.id_hash for entry in entries]
-    return study.participants.filter(Q(code__in=codes) | Q(local_id_hash__in=hashes))
+    named = Q(code__in=codes) | Q(local_id_hash__in=hashes)
+    return study.participants.filter(named | Q(pk__in=Alias.objects.filter(named).values("participant")))
 
 
 def _finish(study: Study, entry: ledger.Entry) -> bool:
@@ -77,6 +82,7 @@ def _finish(study: Study, entry: ledger.Entry) -> bool:
         time=datetime.fromisoformat(entry.time),
         user=User.objects.filter(pk=entry.user or 0).first(),
         exports=entry.exports,
+        other_id=entry.other_id and not people,
     )
     _carry_out(erasure, *people)
     return True
