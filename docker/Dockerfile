@@ -4,13 +4,16 @@ FROM python:3.12 AS build
 COPY . /src
 RUN python -m venv /opt/loquela && /opt/loquela/bin/pip install --no-cache-dir "/src[s3]"
 
+# Workers have no route out of the stack, so the image holds their models.
 ARG LANGUAGES="en es pt"
-RUN LOQUELA_HOME=/tmp/build LOQUELA_PIPELINES=/opt/pipelines /opt/loquela/bin/loquela fetch $LANGUAGES \
-    && mkdir -p /opt/pipelines && chmod -R a+rX /opt/pipelines
+ARG RECOGNISER=small
+ENV LOQUELA_HOME=/tmp/build LOQUELA_PIPELINES=/opt/models/pipelines LOQUELA_SPEECH_MODELS=/opt/models/speech
+RUN LOQUELA_RECOGNISER=$RECOGNISER /opt/loquela/bin/loquela fetch --recogniser $LANGUAGES && chmod -R a+rX /opt/models
 
 FROM python:3.12-slim
 
-ENV PATH=/opt/loquela/bin:$PATH LOQUELA_HOME=/data LOQUELA_PIPELINES=/opt/pipelines
+ENV PATH=/opt/loquela/bin:$PATH LOQUELA_HOME=/data
+ENV LOQUELA_PIPELINES=/opt/models/pipelines LOQUELA_SPEECH_MODELS=/opt/models/speech
 ENV NUMBA_CACHE_DIR=/tmp/numba PYTHONUNBUFFERED=1
 
 COPY --from=build /opt /opt

@@ -39,6 +39,7 @@ services:
       dockerfile: docker/Dockerfile
       args:
         LANGUAGES: ${LOQUELA_LANGUAGES:-en es pt}
+        RECOGNISER: ${LOQUELA_RECOGNISER:-small}
     volumes: [home:/data, backups:/backups]
     command: [serve, --host, 0.0.0.0, --port, "8000", --no-worker]
     networks: [outer, inner] # outer: for mail and single sign-on, if they are used
