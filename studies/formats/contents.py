@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from studies.formats import kinds, limits, values
+from studies.formats.files import layouts
 from studies.formats.files.recordings import Recordings
 from studies.formats.files.sources import Source
 from studies.formats.limits import Allowance
@@ -22,6 +23,7 @@ _EXPLAINING_SHEET = re.compile(
     r"(?:code ?book|read ?me|legend|key|notes|instructions|variables|(?:data )?dictionary|leyenda|legenda|"
     r"diccionario|dicionario|libro de codigos)\]"
 )
+_RARE_ENCODINGS = {"mac-roman": "Mac Roman", "cp1251": "Windows-1251"}
 
 
 class Contents:
@@ -83,9 +85,10 @@ class Contents:
             except Unreadable as error:
                 self.understood.formats[source.name] = kinds.OTHER
                 self.problems.append(error.problem(source.name))
+        self._note_encodings(sources)
         self.recordings = Recordings(audio)
-        self._drop_twins()
         self._make_tables(sheets)
+        self._drop_twins()
         headers = {fold(header) for _, table in self.tables for header in table.headers}
         if absent := [quoted(header) for header in named_headers if fold(header) not in headers]:
             raise Unreadable(f"No table has a column {' or '.join(absent)}. Correct the header that was given for it.")
@@ -97,22 +100,35 @@ class Contents:
     def _leave_out(self, name: str, why: str) -> None:
         self.problems.append(Problem(name, None, f"{why}, and was left out.", notice=True))
 
+    def _note_encodings(self, sources: list[Source]) -> None:
+        """Old encodings are told apart by their likelihood, which a file with few accents leaves in doubt."""
+        for source in sources:
+            if name := _RARE_ENCODINGS.get(vars(source).get("encoding", "")):
+                message = f"it was read as {name}. If its letters look wrong, save it as UTF-8."
+                self.problems.append(Problem(source.name, None, message, notice=True))
+
     def _hold(self, items: Iterable[Item]) -> None:
         for item in items:
             self._rows.spend(limits.VALUES_OF_A_ROW + (len(item.covariates) if isinstance(item, Record) else 0))
             self.details.append(item)
 
     def _drop_twins(self) -> None:
-        ranks = {suffix: rank for rank, suffix in enumerate(kinds.TRANSCRIPTS)}
-        first: dict[str, Source] = {}
-        for source in sorted(self.transcripts, key=lambda source: ranks[source.suffix]):
-            first.setdefault(posixpath.splitext(source.name)[0], source)
-        everything, self.transcripts = self.transcripts, []
-        for source in everything:
-            if (kept := first[posixpath.splitext(source.name)[0]].suffix) == source.suffix:
-                self.transcripts.append(source)
-            else:
-                self._leave_out(source.name, f"it was taken for a copy of the {kept} file of the same name")
+        """A recogniser writes one transcript in several formats, of which the richest is read."""
+        tables = {
+            source.name: table for source, table in self.tables if table.is_transcript and table.name == source.name
+        }
+        alike: dict[tuple[str, ...], list[Source]] = defaultdict(list)
+        for source in (*self.transcripts, *(source for source, _ in self.tables if source.name in tables)):
+            folders = [folder for folder in source.name.split("/")[:-1] if f".{folder.lower()}" != source.suffix]
+            alike[(*folders, layouts.bare(source.stem))].append(source)
+        copies = set()
+        for sources in (sources for sources in alike.values() if len(sources) > 1):
+            kept = max(sources, key=lambda source: _richness(source, tables.get(source.name)))
+            for source in (source for source in sources if source.suffix != kept.suffix):
+                copies.add(source.name)
+                self._leave_out(source.name, f"it was taken for a copy of the {kept.suffix} file of the same name")
+        self.transcripts = [source for source in self.transcripts if source.name not in copies]
+        self.tables = [(source, table) for source, table in self.tables if source.name not in copies]
 
     def _make_tables(self, sheets: list[tuple[Source, grids.Grid]]) -> None:
         dictionaries = [(grid.name, redcap.dictionary(grid)) for _, grid in sheets if redcap.is_dictionary(grid)]
@@ -204,3 +220,17 @@ class Contents:
                 row.notices.append(f"{why}. Check the name, and give its folder.")
             elif self.listed.setdefault(candidates[0].name, row) is not row:
                 row.notices.append("an earlier row names the same transcript, and was used for it.")
+
+
+def _richness(source: Source, table: Table | None) -> tuple[bool, bool, int]:
+    """Whether it names speakers, whether it has times, and its format's rank."""
+    if table:
+        return "speaker" in table.roles, "start" in table.roles, -len(kinds.TRANSCRIPTS)
+    rank = -list(kinds.TRANSCRIPTS).index(source.suffix)
+    if source.suffix in (".cha", ".slt"):  # coded by hand, which no times make up for
+        return True, True, rank
+    try:
+        lines = kinds.read_transcript(source).lines
+    except (Unreadable, RecursionError):
+        return False, False, -100
+    return any(line.speaker for line in lines), any(line.start is not None for line in lines), rank

@@ -13,7 +13,7 @@ from studies.formats.values import columns
 from studies.formats.values.mapping import Mapping
 
 TABLE, LABELS, RECORDING, TIMELINE, OTHER = "Table", "Labels", "Recording", "Timeline", "Other"
-# Of several transcripts with one name, as Whisper writes them, the earliest here is read.
+# From the richest to the poorest, for a tool that writes one transcript in several formats.
 TRANSCRIPTS: dict[str, tuple[str, Callable[[Source], Transcript]]] = {
     ".cha": ("CHAT", chat.read),
     ".slt": ("SALT", salt.read),
@@ -25,10 +25,22 @@ TRANSCRIPTS: dict[str, tuple[str, Callable[[Source], Transcript]]] = {
     ".docx": ("Word", documents.read_word),
     ".txt": ("Plain text", documents.read_text),
 }
-_ABOUT_THE_DATA = re.compile(r"(?i)0?(?:read_?me|licen[cs]e|copying|changelog|leeme|leiame).*|metadata")
+# TalkBank starts the names of a corpus's side files with 0.
+_ABOUT_THE_DATA = re.compile(
+    r"(?i)0{0,2}[_-]?(?:read[ _-]?me|licen[cs]e|copying|changelog|leeme|leiame).*|metadata|citation|manifest|"
+    r"(?:md5|sha\d+)sums|0{1,2}(?:types|metadata|demo|info|notes|docs?|files|ids|errors)\w*"
+)
+# A text file that starts so is in that format.
+_OPENINGS = {
+    ".cha": re.compile(r"@(?:UTF8|Begin|PID|Font|Window|Languages|Participants)\b|\*[A-Z\d]{3}:\t"),
+    ".slt": re.compile(r"\$ ?[A-Z]\w*(?:, ?[\w ]+)* *\n"),
+    ".vtt": re.compile(r"WEBVTT|\d+ *\n\d+:\d\d:\d\d,\d+ --> "),
+    ".textgrid": re.compile(r'File type = "ooTextFile'),
+    ".json": re.compile(r'\{\s*"\w+" ?:'),
+}
 _DAIC_FEATURES = re.compile(r"_(?:COVAREP|FORMANT|CLNF_\w+)$")
-_CONVERTIBLE = {".doc", ".rtf", ".odt", ".pdf", ".numbers", ".sav", ".dta", ".rar", ".7z", ".gz", ".tar"}
-_KINDS = "CSV, TSV, xlsx, ods, JSON Lines, txt, docx, CHAT, SALT, TextGrid, ELAN, WebVTT, SRT, Whisper JSON, XML or zip"
+_CONVERTIBLE = {".doc", ".rtf", ".odt", ".pdf", ".numbers", ".rar", ".7z", ".gz", ".tar"}
+_KINDS = "CSV, TSV, xlsx, ods, SPSS, Stata, JSON, txt, docx, CHAT, SALT, TextGrid, ELAN, WebVTT, SRT, XML or zip"
 
 
 def of(source: Source, mapping: Mapping, *, beside_timelines: bool) -> str:
@@ -55,8 +67,21 @@ def of(source: Source, mapping: Mapping, *, beside_timelines: bool) -> str:
     if suffix == ".txt" and beside_timelines and re.search(r"writings|truth|golden", source.stem):
         return OTHER
     if suffix in TRANSCRIPTS and (suffix != ".json" or whisper.is_whisper(source)):
-        return TRANSCRIPTS[suffix][0]
+        return TRANSCRIPTS[format_of(source)][0]
     return TABLE
+
+
+def format_of(source: Source) -> str:
+    """The key in TRANSCRIPTS."""
+    if source.suffix != ".txt":
+        return source.suffix
+    with source.lines() as file:
+        opening = file.read(300).lstrip()
+    return next((suffix for suffix, pattern in _OPENINGS.items() if pattern.match(opening)), ".txt")
+
+
+def read_transcript(source: Source) -> Transcript:
+    return TRANSCRIPTS[format_of(source)][1](source)
 
 
 def header_fit(mapping: Mapping, cells: list[str]) -> int:
@@ -69,8 +94,9 @@ def _starts_with_header(source: Source, mapping: Mapping) -> bool:
     """Excel saves tab-separated tables as .txt."""
     with source.lines() as file:
         rows = [re.split(r"[\t,;|]", line) for line in file.read(2000).split("\n")[:6]]
-    return any(
-        header_fit(mapping, cells) > 1 and {"participant", "speaker"} & set(columns.roles(cells, mapping.columns))
-        for cells in rows
-        if all(len(cell.split()) < 6 and ":" not in cell for cell in cells)
-    )
+    for cells in rows:
+        if all(len(cell.split()) < 6 and ":" not in cell for cell in cells) and header_fit(mapping, cells) > 1:
+            roles = set(columns.roles(cells, mapping.columns))
+            if roles & {"participant", "speaker"} or ("text" in roles and len(cells) > 2):
+                return True
+    return False

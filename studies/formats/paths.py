@@ -11,7 +11,18 @@ from studies.formats.tables.plain_table import Table
 from studies.formats.values.fields import Fields
 from studies.formats.values.ids import canonical
 
-_OF_A_LISTED_FILE = ("participant", "site", "group", "visit", "story", "order", "date", "language", "transcriber")
+_OF_A_LISTED_FILE = (
+    "participant",
+    "site",
+    "group",
+    "visit",
+    "story",
+    "order",
+    "date",
+    "language",
+    "transcriber",
+    "interviewer",
+)
 
 
 class Paths:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 from studies.formats import kinds, limits, values
@@ -13,11 +15,12 @@ from studies.formats.files import recordings
 from studies.formats.files.sources import Source, Unpacking
 from studies.formats.limits import TooMuch
 from studies.formats.paths import Paths
-from studies.formats.records import Item, Problem, Record, Unreadable, guarded
+from studies.formats.records import Item, Problem, Record, Turn, Unreadable, guarded, quoted
 from studies.formats.tables import grids, labels, workbooks
 from studies.formats.tables.plain_table import Table
-from studies.formats.transcripts import stories, timelines
+from studies.formats.transcripts import choosing, stories, timelines
 from studies.formats.transcripts.transcript import Transcript
+from studies.formats.values import ids
 from studies.formats.values.fields import Fields
 from studies.formats.values.mapping import Mapping, Understanding
 
@@ -51,17 +54,63 @@ class Reading:
             *(source for source, table in self.contents.tables if table.is_transcript),
         ]
         self._stems = Counter(recordings.stem_of(source.stem) for source in spoken)
+        one_of_many = len(spoken) > 1 or any(not table.is_transcript for _, table in self.contents.sample_tables)
+        self._casting = choosing.Casting(self.mapping, self._asked, self.understood, one_of_many=one_of_many)
         return self
 
     def __exit__(self, *_: Any) -> None:
         self._stack.close()
 
     def samples(self) -> Iterator[Item]:
-        contents = self.contents
-        self.understood.speakers.clear()
-        contents.recordings.claimed.clear()
-        for _, table in contents.tables:
+        self.understood.forget_speakers()
+        self.contents.recordings.claimed.clear()
+        for _, table in self.contents.tables:
             table.describe(self.understood)
+        unmatched, heard = self._unmatched_speakers
+        for name in unmatched:
+            labels = f"The speakers are {', '.join(map(quoted, heard[:12]))}" if heard else "No speakers were found"
+            message = f"No transcript has the speaker {quoted(name)}. {labels}. Correct the name (--speaker)."
+            yield Problem("", None, message, question=True)
+        if unmatched and len(unmatched) == len(self._casting.named):
+            return
+        interviewers = {
+            (ids.canonical(row.participant), values.fold(row.site), values.fold(row.visit)): row.interviewer
+            for row in self.contents.described
+            if row.interviewer
+        }
+        for item in self._samples():
+            if isinstance(item, Record):
+                if item.audio:
+                    self.contents.recordings.check(item)
+                if interviewers:
+                    item.interviewer = _listed_interviewer(item, interviewers) or item.interviewer
+            yield item
+
+    @cached_property
+    def _unmatched_speakers(self) -> tuple[list[str], list[str]]:
+        """The speakers that the user named and no transcript has, and then those that there are."""
+        wanted, heard = list(self._casting.named), dict[str, None]()
+        if not wanted:
+            return [], []
+        for transcript, record in self._transcripts():
+            cast = choosing.Speakers(transcript)
+            heard |= dict.fromkeys(filter(None, cast.speaking if len(heard) < 12 else []))
+            if not (wanted := [name for name in wanted if not self._casting.fits(name, cast, record)]):
+                break
+        return wanted, list(heard)
+
+    def _transcripts(self) -> Iterator[tuple[Transcript, Record]]:
+        for source in self.contents.transcripts:
+            with suppress(Unreadable, RecursionError):
+                yield kinds.read_transcript(source), Record(source.name, None)
+        for source, table in self.contents.sample_tables:
+            with suppress(Unreadable, RecursionError):
+                for item in table.read(Understanding()):
+                    if isinstance(item, Transcript) and item.about:
+                        yield item, Record(source.name, None) if table.is_transcript else item.about
+
+    def _samples(self) -> Iterator[Item]:
+        contents = self.contents
         for source, table in contents.sample_tables:
             yield from guarded(table.name, self._rows(source, table))
         for source in contents.transcripts:
@@ -127,15 +176,16 @@ class Reading:
                 if isinstance(item, Record):
                     yield item
                 elif table.is_transcript:
+                    record.line = None
                     yield from self._stories(source, item, record)
                 else:
-                    yield from stories.records(item, record, {}, self.mapping, self.understood)
+                    yield from stories.records(item, record, {}, self._casting)
             except Unreadable as error:
                 yield error.problem(table.name, record.line)
 
     def _transcript(self, source: Source) -> Iterator[Item]:
         self._recording_of(source)  # claimed first, so that that of a faulty transcript does not come in on its own
-        transcript = kinds.TRANSCRIPTS[source.suffix][1](source)
+        transcript = kinds.read_transcript(source)
         yield from (Problem(source.name, line, fault) for line, fault in transcript.faults)
         yield from self._stories(source, transcript, Record(source.name, None))
 
@@ -146,13 +196,14 @@ class Reading:
     def _stories(self, source: Source, found: Transcript, about: Record) -> Iterator[Record]:
         audio = about.audio or self._recording_of(source, found.media)
         said = self._paths.apply(source, about, self._fields())
-        told = list(stories.records(found, about, said, self.mapping, self.understood))
+        told = list(stories.records(found, about, said, self._casting))
         _check_id(about)
         # Without times, a recording of several stories belongs to none of them.
         whole = len(told) > 1 and not all(any(t.own and t.end for t in story.turns) for story in told)
         yield from (replace(story, audio="" if whole else audio) for story in told)
         if whole and audio:
-            yield replace(about, audio=audio, notices=[])
+            others = any(not turn.own for story in told for turn in story.turns)
+            yield replace(about, audio=audio, notices=[], turns=[Turn("Other", False)] if others else [])
 
     def _timeline(self, source: Source, shared_folders: int, labelled_by_folder: bool) -> Iterator[Item]:
         fields, about = self._fields(), Record(source.name, None)
@@ -173,6 +224,15 @@ class Reading:
         for name, value in self._paths.apply(source, record, fields).items():
             fields.assign(record, name, value)
         _check_id(record)
+
+
+def _listed_interviewer(record: Record, interviewers: dict[tuple[str, str, str], str]) -> str:
+    """From the participants table's row for this visit, or for the person."""
+    person = ids.canonical(record.participant)
+    for site, visit in product((values.fold(record.site), ""), (values.fold(record.visit), "")):
+        if code := interviewers.get((person, site, visit)):
+            return code
+    return ""
 
 
 def _check_id(record: Record) -> None:

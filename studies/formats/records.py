@@ -1,11 +1,12 @@
 """What every reader yields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
-_HAVE_ROWS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", "]")  # "]" ends the name of a sheet
+_HAVE_ROWS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".sav", ".dta", "]")  # "]" ends the name of a sheet
 
 
 def place(file: str, line: int | None) -> str:
@@ -37,6 +38,21 @@ class Turn:
     word_times: list[tuple[float, float]] | None = None  # when each of its spoken words starts and ends
     # What a transcriber coded, such as morphemes and errors. It is not redacted, so it never leaves the study.
     coding: dict[str, Any] | None = None
+
+
+def hides_another_voice(turns: Sequence[Turn]) -> bool:
+    """Whether someone else speaks, and the times cannot keep their voice apart from the participant's."""
+    if all(turn.own or turn.start is not None for turn in turns):
+        return False
+    timed = any(turn.own and turn.start is not None for turn in turns)
+    # A turn without an end lasts until the next that has a start, which may take in the other's turn between them.
+    open_ended = False
+    for turn, following in pairwise(turns):
+        if turn.start is not None:
+            open_ended = turn.own and turn.end is None
+        if open_ended and not following.own and following.start is None:
+            return True
+    return not timed
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ FIELDS = ("participant", "group", "site", "gender", "age", "family", "visit", "s
 MOST_WILDCARDS = 4  # in one folder or file name, which bounds the time that matching can take
 _PIECE = re.compile(r"(\{[^{}]*\}|\*\*/|\*+)")
 _EXTENSION = re.compile(r"\.(?:txt|cha|docx|slt|textgrid|eaf|vtt|srt|json|xml|csv|wav|flac|mp3|\*)$", re.IGNORECASE)
-_KIND_OF_FILE = re.compile(r"(?i)[_. -](?:transcript|audio|recording)$")
+_KIND_OF_FILE = re.compile(r"(?i)[_. -](?:transcript|audio|recording)$|\.(?:wav|mp3|m4a|flac|ogg|opus|mp4|webm)$")
 _VISIT = re.compile(r"(?i)(?:visita?|wave|session|time|year|month|[vtw])[ _-]?\d+|baseline|follow[ _-]?up.*")
 
 
@@ -54,7 +54,7 @@ class Layout:
 
 
 def bare(stem: str) -> str:
-    """300_TRANSCRIPT and 300_AUDIO are both 300."""
+    """300_TRANSCRIPT and 300_AUDIO are both 300, as is a recogniser's 300.wav.json."""
     return _KIND_OF_FILE.sub("", stem) or stem
 
 

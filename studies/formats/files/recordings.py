@@ -4,12 +4,24 @@ import posixpath
 import unicodedata
 from collections import defaultdict
 
+from language import audio
 from studies.formats.files import layouts
 from studies.formats.files.sources import Source
-from studies.formats.records import Unreadable
+from studies.formats.records import Record, Unreadable, hides_another_voice
 
 SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".aiff", ".webm", ".mp4"}
 SUFFIXES |= {".mov", ".mkv", ".mka", ".m4v", ".oga", ".weba", ".wma", ".wmv", ".avi", ".caf", ".amr", ".3gp"}
+
+
+# Why a recording cannot be measured. The keys are stored.
+FAULTS = {
+    "unreadable": "Cannot be decoded",
+    "truncated": "Cut short",
+    "silent": "Silent",
+    "short": "Too short",
+    "long": "Too long",
+    "shared": "Another voice, without times",
+}
 
 
 def path_from(table: str, cell: str) -> str:
@@ -28,8 +40,20 @@ class Recordings:
         self.named = {source.name: source for source in sources}
         self.claimed: set[str] = set()
         self._by_stem: dict[str, list[Source]] = defaultdict(list)
+        self._faults: dict[str, tuple[str, str]] = {}
         for source in sources:
             self._by_stem[stem_of(source.name)].append(source)
+
+    def check(self, record: Record) -> None:
+        """Notes on the record why its recording cannot be measured, if it cannot."""
+        if record.audio not in self._faults:
+            self._faults[record.audio] = audio.fault_of(self.named[record.audio].open)
+        record.audio_fault, cause = self._faults[record.audio]
+        if not cause and hides_another_voice(record.turns):
+            record.audio_fault = "shared"
+            cause = "It holds another voice, and the transcript does not say when. Add times, or transcribe it here."
+        if cause:
+            record.notices = [*record.notices, f"its recording will get no acoustic measures. {cause}"]
 
     def of_row(self, table: str, cell: str) -> str:
         path = path_from(table, cell)

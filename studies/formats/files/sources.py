@@ -1,5 +1,6 @@
 """The files of an import, with zips opened. Nothing is ever written under a name that came with the upload."""
 
+import codecs
 import io
 import posixpath
 import shutil
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from studies.formats import limits, values
 from studies.formats.files.seekable import Seekable
@@ -24,7 +25,7 @@ from studies.formats.records import Problem, Unreadable
 ROOT = "/./"  # in a name, marks the folder below which a layout applies
 DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError)
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman", "cp1251"]
 _BLOCK = 1 << 16
 _MOST_COMPRESSION = 200  # prose packs to about a third
 
@@ -61,18 +62,16 @@ class Source:
         with self.open() as file:
             while (block := file.read(_BLOCK)) and block.isascii() and block.count(b"\0") < 3:
                 pass
-            wide = block.count(b"\0") > max(2, len(block) // 50) or block.startswith((b"\xff\xfe", b"\xfe\xff"))
-            block += b"" if wide else file.readline(limits.LONGEST_TEXT)
         if not block:
-            return "utf_8_sig"
-        matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False)
-        fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
-        if not fitting or (wide and fitting[0] != "utf_16"):
+            return "utf-8-sig"
+        # CHAT's marks for times would make it look binary.
+        name = chardet.detect(block.replace(b"\x15", b" "), include_encodings=_ENCODINGS)["encoding"]
+        if not name:
             raise Unreadable("this is not a text file. Check its extension, or save it again as UTF-8.")
-        return fitting[0].replace("utf_8", "utf_8_sig")
+        return "utf-8-sig" if name == "utf-8" else codecs.lookup(name).name
 
     def lines(self) -> IO[str]:
-        errors = "replace" if self.encoding == "utf_16" else "surrogateescape"
+        errors = "replace" if self.encoding.startswith("utf-16") else "surrogateescape"
         return io.TextIOWrapper(self.open(), self.encoding, errors)
 
     def text(self) -> str:

@@ -2,23 +2,25 @@
 
 import csv
 import json
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 from typing import IO, Any
 
 from studies.formats import limits
 from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
-from studies.formats.tables import workbooks
+from studies.formats.tables import statistical, workbooks
+from studies.formats.values import columns
 
 Row = tuple[int, list[str] | Unreadable]
 Rows = Callable[[], Iterator[Row]]
 Fit = Callable[[list[str]], int]  # how many of a row's cells are known as headers
 JSON = {".jsonl", ".ndjson", ".json"}
-SUFFIXES = {".csv", ".tsv", ".tab", *workbooks.SUFFIXES, *JSON}
+SUFFIXES = {".csv", ".tsv", ".tab", *workbooks.SUFFIXES, *statistical.SUFFIXES, *JSON}
 ROWS_ABOVE_HEADER = 30
 _LONGEST_ROW = 4 * limits.LONGEST_TEXT
 
@@ -28,10 +30,12 @@ csv.field_size_limit(2**31 - 1)
 @dataclass(frozen=True)
 class Grid:
     name: str
-    line: int  # of the header
+    line: int  # the header's last
     headers: list[str]
     all_rows: Rows
     separator: str = ""
+    descriptions: list[str] = field(default_factory=list)  # of the columns, as a survey's questions
+    choices: dict[str, dict[str, str]] = field(default_factory=dict)  # by header: each code's label
 
     def rows(self) -> Iterator[Row]:
         """Those below the header, without empty ones and repeats of the header."""
@@ -41,6 +45,9 @@ class Grid:
 def of(source: Source, fit: Fit, room: workbooks.Room) -> list[Grid]:
     if source.suffix in JSON:
         grids_read = [_objects(source)]
+    elif source.suffix in statistical.SUFFIXES:
+        data = statistical.read(source, room)
+        grids_read = [Grid(source.name, 0, list(data.columns), data.rows, "", data.descriptions, data.choices)]
     elif workbooks.is_one(source):
         sheets = workbooks.sheets(source, room)
         names = [f"{source.name} [{name}]" if len(sheets) > 1 else source.name for name in sheets]
@@ -69,7 +76,23 @@ def _headed(name: str, readings: dict[str, Rows], fit: Fit) -> Grid | None:
         filled = sum(map(bool, grid.headers))
         return fit(grid.headers[: limits.COLUMNS]), filled > 1, -grid.line, filled
 
-    return max(candidates, key=merit, default=None)
+    best = max(candidates, key=merit, default=None)
+    return best and _with_descriptions(best, [grid for grid in candidates if grid.separator == best.separator])
+
+
+def _with_descriptions(best: Grid, rows: list[Grid]) -> Grid:
+    """Qualtrics puts each column's question below its name, and then a row of its own ids."""
+    position = next(number for number, row in enumerate(rows) if row is best)
+    for last in range(max(position, 1), min(position + 3, len(rows))):
+        if any(cell.startswith('{"ImportId"') for cell in rows[last].headers):
+            names = rows[last - 2] if last > 1 and len(rows[last - 2].headers) == len(best.headers) else rows[last - 1]
+            return replace(names, line=rows[last].line, descriptions=rows[last - 1].headers)
+    for names, below in pairwise(rows[max(position - 1, 0) : position + 2]):
+        pairs = zip(names.headers, below.headers, strict=False)
+        alike = {columns.key(name) for name, text in pairs if columns.key(name) == columns.key(text)} - {""}
+        if len(alike) > 1 and names.headers != below.headers:
+            return replace(names, line=below.line, descriptions=below.headers)
+    return best
 
 
 class _Lines:
@@ -103,9 +126,11 @@ def _delimited(source: Source, separator: str) -> Iterator[Row]:
         parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
         reader = parse(lines, strict=True)
         while True:
-            number, lines.taken, lines.size = number + 1, [], 0
+            number, lines.taken, lines.size, stray = number + 1, [], 0, False
             try:
                 cells = next(reader, None)
+                if stray := len(lines.taken) > 1 and _are_rows(lines.taken, separator, len(cells or ())):
+                    raise csv.Error
             except csv.Error:
                 first, *swallowed = lines.taken
                 lines.returned.extendleft(reversed(swallowed))
@@ -113,15 +138,29 @@ def _delimited(source: Source, separator: str) -> Iterator[Row]:
                 if len(first) >= _LONGEST_ROW:
                     yield number, Unreadable(f"a text may have {limits.LONGEST_TEXT:,} characters at most. Split it.")
                     continue
-                if first.count('"') % 2:
+                stray = stray or separator == "\t"
+                if first.count('"') % 2 and not stray:
                     yield number, Unreadable("a quotation mark opens a cell and never closes it. Close or remove it.")
                     continue
                 # Quotation marks that are part of the text, or spaces after the one that closes a cell.
-                cells = first.split(separator) if separator == "\t" else next(parse([first]))
+                cells = first.split(separator) if stray else next(parse([first]))
             if cells is None:
                 return
             if any(stripped := [cell.strip() for cell in cells]):
                 yield number, stripped
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether a quoted cell's lines are other people's rows, which a stray quotation mark has swallowed."""
+    first, *rest = (line.rstrip("\r\n").split(separator) for line in lines if line.strip())
+    if width < 2 or len(first) < width:
+        return False
+    if separator == "\t":
+        return 2 * sum(len(cells) == width for cells in rest) > len(rest)
+    side = -1 if first[0].startswith('"') and not first[0].endswith('"') else 0
+    shape = re.sub(r"\d+", "0", first[side])
+    alike = sum(len(cells) >= width and re.sub(r"\d+", "0", cells[side]) == shape for cells in rest)
+    return bool(shape) and 2 * alike > len(rest)
 
 
 def _objects(source: Source) -> Grid | None:
@@ -142,7 +181,9 @@ def _objects(source: Source) -> Grid | None:
         if isinstance(listed_object, dict) and len(keys) <= limits.COLUMNS:
             keys |= dict.fromkeys(listed_object)
     if not keys and source.size:
-        raise Unreadable("this is neither Whisper's JSON nor JSON Lines, with one object a line. Export it again.", 1)
+        raise Unreadable(
+            "this is neither a recogniser's JSON nor JSON Lines, with one object a line. Export it again.", 1
+        )
 
     def rows() -> Iterator[Row]:
         for number, listed_object in objects():

@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from studies.formats import values
 from studies.formats.files import layouts, recordings
 from studies.formats.limits import LONGEST_NAME
 from studies.formats.records import Problem, Record, Unreadable, quoted
-from studies.formats.tables import redcap
+from studies.formats.tables import posts, redcap, scales, sniffing
 from studies.formats.tables.grids import Grid
-from studies.formats.transcripts.transcript import Line, Transcript, without_remarks
+from studies.formats.transcripts import documents
+from studies.formats.transcripts.transcript import Line, Transcript, in_turns
+from studies.formats.transcripts.typed import dialogue, stamps
 from studies.formats.values import columns, dates, fold
 from studies.formats.values.columns import COVARIATE, IDENTIFIER, IGNORE
 from studies.formats.values.fields import Fields
@@ -23,6 +24,7 @@ from studies.formats.values.mapping import Mapping, Understanding
 LONGEST_CATEGORY = 100  # characters; a longer value is prose, which may name people and is not redacted
 _OF_A_TURN = ("speaker", "start", "end")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "media", "promedio"}
+_NO_TEXT = {"NA", "N/A", "#N/A", "NaN", "NULL", "NASK", "ASKU", "UNK"}
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 
 
@@ -35,6 +37,7 @@ class _Profile:
     genders: set[str] = field(default_factory=set)
     prose: set[int] = field(default_factory=set)
     addresses: set[int] = field(default_factory=set)
+    signed: set[int] = field(default_factory=set)  # columns with "+", in which "-" is a value too
     examples: dict[int, list[str]] = field(default_factory=dict)
     last_rows: dict[tuple[str, ...], int] = field(default_factory=dict)  # of each sample in a table of turns
 
@@ -55,7 +58,11 @@ class Table:
             for header in grid.headers
         ]
         self.is_redcap = bool(dictionary) or redcap.is_export(self.headers)
-        implied = redcap.roles(self.headers, dictionary) if self.is_redcap else {}
+        if self.is_redcap:
+            implied = redcap.roles(self.headers, dictionary)
+        else:
+            rows = [cells for _, cells in islice(grid.rows(), sniffing.ROWS) if isinstance(cells, list)]
+            implied = sniffing.implied_roles(self.headers, grid.descriptions, rows)
         implied = {h: role for h, role in implied.items() if role not in columns.FIELDS or not self._given(role)}
         self.roles = columns.roles(self.headers, implied | mapping.columns)
         self.chosen = set(map(fold, mapping.columns))
@@ -97,7 +104,7 @@ class Table:
             listing = ", ".join(left_out)
             message = f"columns that may identify people were left out: {listing}. The mapping can keep one (--column)."
             yield Problem(self.name, self.grid.line or None, message, notice=True)
-        fields = Fields(self.mapping, understood, profile.date_order, self._codes())
+        fields = Fields(self.mapping, understood, profile.date_order, self._codes)
         used = [(c, role, self.headers[c]) for c, role in enumerate(roles) if role not in (IGNORE, *_OF_A_TURN)]
         gathering: dict[tuple[str, ...], Transcript] = {}
         rows = 0
@@ -108,16 +115,19 @@ class Table:
                 if self._is_aside(cells, first=rows == 1):
                     yield Problem(self.name, line, "this row seems to hold units or totals, and was left out.", True)
                     continue
+                if posts.is_gone(self._cell(cells, "text")) or posts.is_gone(self._cell(cells, "participant")):
+                    yield Problem(self.name, line, "this post or its author was deleted, so it was left out.", True)
+                    continue
                 record = self._record(line, cells, used, fields)
                 if self.has_turns:
                     self._gather(gathering, record, cells)
                 else:
-                    yield self._checked(record, cells)
+                    yield _with_turns(self._checked(record, cells))
             except Unreadable as error:
                 yield error.problem(self.name, line)
             if gathering and isinstance(cells, list) and profile.last_rows.get(key := self._sample_key(cells)) == line:
-                yield from filter(None, [gathering.pop(key, None)])
-        yield from gathering.values()
+                yield from map(_read_turns, filter(None, [gathering.pop(key, None)]))
+        yield from map(_read_turns, gathering.values())
         if not rows:
             raise Unreadable("there is no row below the header. Export the table again.", self.grid.line)
 
@@ -192,9 +202,8 @@ class Table:
     @cached_property
     def _profile(self) -> _Profile:
         profile, orders = _Profile(), set()
-        watched = [
-            (c, role) for c, role in enumerate(self.roles) if role in (COVARIATE, "date", "birth", "gender", "age")
-        ]
+        kinds = (COVARIATE, "date", "birth", "gender", "age", "group", "interviewer")
+        watched = [(column, role) for column, role in enumerate(self.roles) if role in kinds]
         wanting = set(range(len(self.headers)))
         for line, cells in self.grid.rows():
             if not isinstance(cells, list):
@@ -211,11 +220,13 @@ class Table:
                     orders.add("" if dates.standard(cell) else dates.order_of([cell]))
                 elif role == "gender":
                     profile.genders |= {cell.casefold()} & {"h", "v", "f"}
-                elif len(cell) > LONGEST_CATEGORY and role == COVARIATE:
+                elif cell == "+":
+                    profile.signed.add(column)
+                elif len(cell) > LONGEST_CATEGORY and role in (COVARIATE, "interviewer"):
                     profile.prose.add(column)
                 elif "@" in cell and _EMAIL.fullmatch(cell) and role == COVARIATE:
                     profile.addresses.add(column)
-                else:
+                elif role != "group":
                     profile.decimal_marks.add(values.decimal_mark(cell))
             if self.has_turns:
                 profile.last_rows[self._sample_key(cells)] = line
@@ -224,10 +235,22 @@ class Table:
         profile.date_order = orders.pop() if len(orders) == 1 else ""
         return profile
 
-    def _codes(self) -> dict[str, Any]:
-        choices = self.dictionary.choices if self.dictionary else {}
-        named = ((h if role == COVARIATE else role, h) for h, role in zip(self.headers, self.roles, strict=True))
-        codes = {name: choices[fold(header)] for name, header in named if fold(header) in choices}
+    @cached_property
+    def _codes(self) -> dict[str, dict[str, str]]:
+        """What the file itself says that its values mean, by field or by a covariate's header."""
+        codes = {}
+        for column, (header, role) in enumerate(zip(self.headers, self.roles, strict=True)):
+            labels = {fold(code): label for code, label in self.grid.choices.get(header, {}).items()}
+            if self.dictionary and "___" not in header:
+                labels = self.dictionary.choices.get(self.dictionary.field_of(header), {})
+            if role == COVARIATE:
+                labels = scales.meanings(labels)
+            if labels:  # R writes a choice of 0 and 1 as FALSE and TRUE
+                labels = {word: labels.get(code, word) for word, code in (("false", "0"), ("true", "1"))} | labels
+            if column in self._profile.signed:
+                labels = labels | dict.fromkeys("-–−", "-")
+            if labels and role != "participant":
+                codes[header if role == COVARIATE else role] = labels
         if self._profile.genders and "f" not in self._profile.genders:  # hombre or varón, and mujer
             codes.setdefault("gender", {"m": "female"})
         return codes
@@ -246,8 +269,12 @@ class Table:
         for column, role, header in used:
             if not (cell := cells[column]):
                 continue
+            if self.is_redcap and self._is_missing_code(cell, role, header):
+                continue
             if role in ("text", "audio"):
-                setattr(record, role, "" if cell in ("NA", "N/A", "#N/A", "NaN", "NULL") else values.text(cell))
+                setattr(record, role, "" if cell in _NO_TEXT else values.text(posts.plain(cell)))
+            elif role == "visit" and self.is_redcap:
+                fields.assign(record, role, redcap.event(cell))
             else:
                 fields.assign(record, role, self._number(record, cell, header) if role == COVARIATE else cell, header)
         if self.file_column is not None and not values.is_missing(file := cells[self.file_column]):
@@ -258,6 +285,13 @@ class Table:
         if not record.participant and not self.is_transcript:
             raise Unreadable("the participant is missing. Fill it in, or remove the row.")
         return record
+
+    def _is_missing_code(self, cell: str, role: str, header: str) -> bool:
+        if role in ("participant", "site") or not redcap.is_missing_code(cell):
+            return False
+        choices = self._codes.get(header if role == COVARIATE else role, {})
+        # Without the dictionary, a group called MSK or NP may be meant.
+        return fold(cell) not in choices and cell not in choices.values() and (role != "group" or bool(choices))
 
     def _number(self, record: Record, cell: str, header: str) -> str:
         """1,234 is a thousand or so where the table's other numbers have decimal points, and the other way round."""
@@ -292,8 +326,10 @@ class Table:
 
     def _gather(self, gathering: dict[tuple[str, ...], Transcript], record: Record, cells: list[str]) -> None:
         text, record.text, record.order = record.text, "", None
-        start, end = (values.seconds(self._cell(cells, role)) for role in ("start", "end"))
-        line = Line(values.name(self._cell(cells, "speaker")), without_remarks(text), start, end)
+        (start, end), (later, _) = (_span(self._cell(cells, role)) for role in ("start", "end"))
+        speaker = values.whole(values.name(self._cell(cells, "speaker")))
+        speaker = self._codes.get("speaker", {}).get(fold(speaker), speaker)
+        line = Line(speaker, " ".join(text.split()), start, end if later is None else later)
         transcript = gathering.setdefault(self._sample_key(cells), Transcript(about=record))
         assert transcript.about
         kept = transcript.about.covariates.items()
@@ -301,3 +337,34 @@ class Table:
             name: value for name, value in kept if record.covariates.get(name, value) == value
         }
         transcript.lines.append(line)
+
+
+def _span(cell: str) -> tuple[float | None, float | None]:
+    """A cell may hold a number, a stamp, or both ends of a turn."""
+    if not cell or values.number(cell) is not None:
+        return values.seconds(cell), None
+    stamp, rest = stamps.leading(cell)
+    return (stamp.start, stamp.end) if stamp and not rest else (values.seconds(cell), None)
+
+
+def _read_turns(rows: Transcript) -> Transcript:
+    lines = stamps.in_seconds(rows.lines)
+    if len(lines) > 20 and all(line.end is not None and " " not in line.text for line in lines):
+        lines = in_turns(lines)  # a row for each word
+    transcript = dialogue.read(lines)
+    transcript.about = rows.about
+    return transcript
+
+
+def _with_turns(record: Record) -> Record | Transcript:
+    """A cell may hold a whole interview."""
+    if not record.text or not (transcript := documents.read_cell(record.text)):
+        return record
+    # The row says who this is, whatever a header within the cell says.
+    transcript.facts = {"": [fact for fact in transcript.facts.get("", []) if _fills_a_gap(record, fact[0])]}
+    transcript.about, record.text = record, ""
+    return transcript
+
+
+def _fills_a_gap(record: Record, header: str) -> bool:
+    return not getattr(record, columns.role_of(header), None)

@@ -1,5 +1,6 @@
 """REDCap's data dictionary, which decodes an export's choices and flags its identifiers."""
 
+import re
 from dataclasses import dataclass, field
 
 from studies.formats.tables.grids import Grid
@@ -16,6 +17,10 @@ _HEADINGS = {  # as the browser exports them, and as the API does
     "identifier": ("identifier",),
 }
 OWN_HEADERS = {*(name for names in _HEADINGS.values() for name in names), "armnum"}
+# The codes that a project may choose for missing data. An export of labels has "Not asked (NASK)".
+_MISSING = re.compile(r"(?:[^()]{1,60} \()?(NI|INV|UNK|NASK|ASKU|NAV|MSK|NA|NAVU|NP|QS|QI|TRC|UNC|DER|[PN]INF|OTH)\)?")
+_ARM = re.compile(r"(?i)[_ ]arm[_ ]\d+[a-z]?$| \(arm \d+: .*\)$")
+_CHECKBOX = re.compile(r"___\w*$| \(choice=.*\)$")
 _FIXED_CHOICES = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
 
 
@@ -27,7 +32,7 @@ class Dictionary:
     fields: dict[str, str] = field(default_factory=dict)  # by folded label too, for an export of labels
 
     def field_of(self, header: str) -> str:
-        return self.fields.get(fold(header), "")
+        return self.fields.get(fold(header)) or self.fields.get(fold(_CHECKBOX.sub("", header)), "")
 
     def fit(self, headers: list[str]) -> int:
         fields_named = set(map(self.field_of, headers)) - {""}
@@ -71,8 +76,6 @@ def dictionary(grid: Grid) -> Dictionary:
         if kind in ("radio", "dropdown", *_FIXED_CHOICES):
             pairs = [choice.partition(",") for choice in _FIXED_CHOICES.get(kind, entry["choices"]).split("|")]
             codebook.choices[name] = {fold(code): label.strip() for code, _, label in pairs if label.strip()}
-            # R writes a choice of 0 and 1 as FALSE and TRUE.
-            codebook.choices[name] |= {w: codebook.choices[name].get(c, w) for w, c in (("false", "0"), ("true", "1"))}
         if "birth" in (by_name, by_label):
             codebook.roles[name] = "birth"
         elif kind == "file" and by_name != "audio":
@@ -80,8 +83,10 @@ def dictionary(grid: Grid) -> Dictionary:
         elif by_name != columns.COVARIATE:
             continue
         elif fold(entry["identifier"]) in ("y", "yes"):
-            codebook.roles[name] = columns.IGNORE if name in codebook.choices else columns.IDENTIFIER
-        elif by_label in ("gender", "group", "age", "text"):
+            codebook.roles[name] = (
+                columns.IGNORE if name in codebook.choices or kind == "checkbox" else columns.IDENTIFIER
+            )
+        elif kind != "checkbox" and by_label in ("gender", "group", "age", "text"):
             codebook.roles[name] = by_label
         elif kind == "notes":
             codebook.roles[name] = columns.IGNORE
@@ -97,9 +102,23 @@ def roles(headers: list[str], known: Dictionary | None) -> dict[str, str]:
     for header in headers:
         name = known.field_of(header)
         role = meant.get(name) or columns.role_of(name or header)
-        if name in meant or (name and role != columns.COVARIATE and columns.role_of(header) == columns.COVARIATE):
+        if name in meant or (
+            name
+            and not _CHECKBOX.search(header)
+            and role != columns.COVARIATE
+            and columns.role_of(header) == columns.COVARIATE
+        ):
             by_header[header] = role
     return by_header
+
+
+def is_missing_code(cell: str) -> bool:
+    return len(cell) < 70 and bool(_MISSING.fullmatch(cell))
+
+
+def event(name: str) -> str:
+    """A visit is the same in each arm of a trial."""
+    return _ARM.sub("", name) or name
 
 
 def is_bookkeeping(header: str) -> bool:

@@ -1,16 +1,12 @@
-"""Which of a transcript's speakers is the participant."""
+"""What a speaker's label says about who they are."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
-from studies.formats.records import Unreadable, quoted
 from studies.formats.values import fold
-from studies.formats.values.mapping import Mapping, Understanding
 
 # A word of an earlier line wins: with a target child and another child, the target is the participant.
-_PARTICIPANTS = [
+PARTICIPANTS = [
     set(words.split(", "))
     for words in (
         "target child, target adult",
@@ -18,92 +14,67 @@ _PARTICIPANTS = [
         "paciente, entrevistado, entrevistada, sujeto, sujeito, informante",
         "chi",
         "child, student, nino, nina, crianca",
-        "p, spk",
+        "p, answer, respuesta, resposta",
     )
 ]
-_OTHER_WORDS = (
+_INTERVIEWER_WORDS = (
     "interviewer, investigator, examiner, experimenter, researcher, clinician, therapist, doctor, dr, tester, "
-    "moderator, observer, teacher, assessor, ellie, inv, int, exa, exp, i, e, q, mother, father, parent, mot, fat, "
-    "caregiver, entrevistador, entrevistadora, investigador, investigadora, examinador, examinadora, evaluador, "
-    "evaluadora, pesquisador, pesquisadora, avaliador, avaliadora, terapeuta, medico, medica"
+    "moderator, facilitator, observer, teacher, assessor, psychologist, psychiatrist, nurse, ellie, inv, int, ivr, "
+    "exa, exp, i, e, q, question, pregunta, pergunta, entrevistador, entrevistadora, investigador, investigadora, "
+    "examinador, examinadora, evaluador, evaluadora, pesquisador, pesquisadora, avaliador, avaliadora, terapeuta, "
+    "medico, medica"
 )
-_OTHERS = set(_OTHER_WORDS.split(", "))
-_ANONYMOUS = {"", "speaker", "hablante", "falante", "unknown", "adult", "listener", "a", "s"}
+_INTERVIEWERS = set(_INTERVIEWER_WORDS.split(", "))
+_COMPANION_WORDS = (
+    "mother, father, parent, mot, fat, caregiver, carer, wife, husband, spouse, interpreter, cuidador, cuidadora, "
+    "acompanante, acompanhante"
+)
+_COMPANIONS = set(_COMPANION_WORDS.split(", "))
+_ANONYMOUS = {"speaker", "spk", "spkr", "hablante", "falante", "orador", "locutor", "sprecher", "channel", "voice"}
+_ANONYMOUS |= {"person", "guest", "unknown", "unknown speaker", "adult", "listener", "a", "s"}
+_ALSO_IN_PROSE = {"subject", "question", "answer", "pregunta", "respuesta", "pergunta", "resposta", "q", "a", "unknown"}
+_ALSO_IN_PROSE |= {"teacher", "student", "doctor", "nurse", "child", "person", "voice", "guest", "channel", "adult"}
 
 
 @lru_cache(maxsize=1024)
-def _word(label: str) -> str:
+def word_of(label: str) -> str:
     """ "Interviewer 2" is an interviewer, and "Dr Okafor" a doctor."""
     bare = re.sub(r"\([^()]*\)|[\d.#-]", " ", fold(label[:200])).split()
+    if len(bare) == 2 and bare[0] in _ANONYMOUS and len(bare[1]) == 1:  # Speaker B
+        return bare[0]
     return "dr" if bare[:1] in (["dr"], ["dra"]) else " ".join(bare)
 
 
-def _one_person(labels: list[str]) -> bool:
-    return len({fold(label).rstrip(".:") for label in labels}) == 1
+def is_participant(label: str) -> bool:
+    return any(word_of(label) in words for words in PARTICIPANTS)
+
+
+def is_interviewer(label: str) -> bool:
+    return word_of(label) in _INTERVIEWERS
+
+
+def is_someone_else(label: str) -> bool:
+    return is_interviewer(label) or word_of(label) in _COMPANIONS
 
 
 def is_role(label: str) -> bool:
-    word = _word(label)
-    return bool(word) and (word in _OTHERS or word in _ANONYMOUS or any(word in words for words in _PARTICIPANTS))
+    return is_participant(label) or is_someone_else(label) or word_of(label) in _ANONYMOUS
+
+
+def is_plainly_a_role(label: str) -> bool:
+    """A letter or an essay may have "Subject:" or "Question:", and a story "Mother:"."""
+    word = word_of(label)
+    return is_role(label) and len(label) > 1 and word not in _ALSO_IN_PROSE and word not in _COMPANIONS
+
+
+def is_numbered(label: str) -> bool:
+    """Like "Speaker 2", "0" or "B", which may be anyone in the next file."""
+    word = word_of(label)
+    return word in _ANONYMOUS or word in ("b", "c") or (not word and len(label) < 3)
 
 
 def is_impersonal(label: str) -> bool:
     """A role or a short code, which names nobody."""
-    return (is_role(label) and _word(label) != "dr" and "(" not in label) or (len(label) <= 3 and not label.istitle())
-
-
-@dataclass(frozen=True)
-class Cast:
-    speaking: list[str]
-    roles: dict[str, str]
-    asides: set[str]
-
-    @property
-    def names(self) -> list[str]:
-        return [label for label in self.speaking if not is_impersonal(label) and label not in self.roles]
-
-    def shown(self, label: str, own: bool) -> str:
-        return label if label and is_impersonal(label) and len(label) < 30 else "Participant" if own else "Other"
-
-    def own(self, mapping: Mapping, participant: str, understood: Understanding) -> list[str]:
-        own_lines = self._own(mapping, participant)
-        for label in filter(None, self.speaking):
-            counts = understood.speakers.setdefault(quoted(label)[1:-1] if len(label) > 200 else label, [0, 0])
-            counts[0] += 1
-            counts[1] += label in own_lines
-        if not own_lines:
-            heard = ", ".join(quoted(label) for label in self.speaking[:12] if label)
-            doubt = f"it is not clear who of {heard} is the participant. Say who is, or who is not,"
-            if set(self.speaking) <= self.asides:
-                doubt = f"no tier seems to hold words ({heard}). Name one that does,"
-            elif len(self.speaking) == 1:
-                doubt = f"only {heard} speaks, who does not seem to be the participant. Say if they are,"
-            raise Unreadable(
-                f"{doubt} in the mapping (--speaker{(', --interviewer' if len(self.speaking) > 1 else '')}).",
-                question=True,
-            )
-        return own_lines
-
-    def _own(self, mapping: Mapping, participant: str) -> list[str]:
-        if self.speaking == [""]:
-            return [""]
-        everyone = list(dict.fromkeys([*self.speaking, *self.roles]))
-
-        def called(labels: list[str], names: set[str], reduce: Callable[[str], str]) -> list[str]:
-            return [label for label in labels if {reduce(label), reduce(self.roles.get(label, label))} & names]
-
-        chosen = called(everyone, set(map(fold, mapping.speakers)), fold)
-        # Someone who asks for the mother must not get the child of a file that has no mother.
-        if chosen or (mapping.speakers and self.roles and not mapping.interviewers):
-            return chosen
-        ruled_out = {*called(everyone, set(map(fold, mapping.interviewers)), fold), *self.asides, ""}
-        left = [label for label in everyone if label not in ruled_out]
-        for candidate in (
-            called(left, {fold(participant)}, fold),
-            *(called(left, words, _word) for words in _PARTICIPANTS),
-        ):
-            if candidate := [label for label in candidate if label in self.speaking] or candidate[:1]:
-                return candidate if _one_person(candidate) else []
-        others = called(left, _OTHERS, _word)
-        left = [label for label in left if label in self.speaking and label not in others]
-        return left if _one_person(left) else []
+    if is_role(label):
+        return word_of(label) != "dr" and "(" not in label
+    return len(label) <= 3 and (len(label) == 1 or not label.istitle() or not label.isalpha())

@@ -52,4 +52,4 @@ def read(source: Source) -> Transcript:
                 found.setdefault(name, []).append(Line(name, file.string(), start, end))
             else:  # points, which mark pitch or events
                 file.number(), file.string()
-    return tiers.transcript_of(found, {}, set())
+    return tiers.transcript_of(found, {}, {})

@@ -1,14 +1,17 @@
 """Values as people type them."""
 
+import hashlib
 import math
 import re
 import unicodedata
 from functools import lru_cache
+from string import ascii_lowercase
 
 from studies.formats.limits import LONGEST_NAME, LONGEST_TEXT
 from studies.formats.records import Unreadable, quoted
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "\\n", ".", "-", "--", "–", "—", "?"}
+_MISSING |= {"unk", "nask", "asku", "navu", "._", *(f".{letter}" for letter in ascii_lowercase)}  # REDCap, Stata, SAS
 _GENDERS = {
     **dict.fromkeys(("f", "w", "female", "females", "woman", "women", "girl", "fem", "femme", "weiblich"), "female"),
     **dict.fromkeys(("femenino", "femenina", "feminino", "feminina", "mujer", "mulher", "nina", "menina"), "female"),
@@ -24,8 +27,11 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[-+]?[\d.,]*?\d([.,])\d+")
 _YEARS_AND_MONTHS = re.compile(
-    r"(\d{1,3})(?:;(\d{1,2})?(?:\.(\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
+    r"(\d{1,3})(?:;(\d{1,2})?(?:[.;](\d{1,2})?)?| ?(?:y|yo|yrs?|years?(?: old)?|anos?)\.?(?: ?(\d{1,2}) ?m[a-z]*)?)"
 )
+_IN_UNITS = re.compile(r"([\d.,]+) ?(m(?:o|os|ths?|onths?|es|eses)?|w(?:ks?|eeks?)|semanas|d(?:ays?|ias))\.?(?: old)?")
+_IN_A_YEAR = {"m": 12, "w": 365.25 / 7, "s": 365.25 / 7, "d": 365.25}
+_WHOLE = re.compile(r"(\d+)[.,](?:00?|0{4,})")  # but 1.000 may be a thousand
 _NEGATIVE = re.compile(r"\((\d[\d .,'’]*)\)|(\d[\d .,'’]*)-")  # as accounts and some databases write them
 # Many diagnoses end in s, so only acronyms and these words for people are taken for plurals.
 _PLURAL = re.compile(
@@ -99,8 +105,8 @@ def without_period(name: str) -> str:
 
 
 def whole(typed: str) -> str:
-    """8.0 is a whole number that passed through a column of floats."""
-    return typed[:-2] if typed.endswith(".0") and typed[:-2].isdecimal() else typed
+    """8.0 and 8.00 are a whole number that passed through a column of floats."""
+    return match[1] if typed.endswith("0") and (match := _WHOLE.fullmatch(typed)) else typed
 
 
 def gender(value: str) -> str:
@@ -118,13 +124,24 @@ def is_gender(value: str) -> bool:
 
 
 def age(value: str) -> float | None:
-    """In years, from "71.5", "71 years" or "7;08.15"; None if it is no age."""
+    """In years, from "71.5", "71 years", "54 months" or "7;08.15"; None if it is no age."""
     if match := _YEARS_AND_MONTHS.fullmatch(fold(value)):
         months, days = int(match[2] or match[4] or 0), int(match[3] or 0)
         years: float | None = round(int(match[1]) + months / 12 + days / 365.25, 2)
+    elif (match := _IN_UNITS.fullmatch(fold(value))) and (amount := number(match[1])) is not None:
+        years = round(amount / _IN_A_YEAR[match[2][0]], 2)
     else:
         years = number(value)
     return years if years is not None and 0 <= years <= 125 else None
+
+
+def interviewer_code(typed: str) -> str:
+    """A site's code, such as RA2, stays. A name or initials give a code that is the same wherever they are written."""
+    words = re.findall(r"[^\W_]+", fold(typed))
+    if len(typed) <= 16 and len(words) <= 2 and typed[-1].isdigit():
+        return typed.upper()
+    name = " ".join(sorted(set(words) - {"dr", "dra", "prof", "mr", "ms", "mrs"}))
+    return f"I-{hashlib.sha256(name.encode()).hexdigest()[:4].upper()}"
 
 
 def order(value: str) -> int:

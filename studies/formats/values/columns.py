@@ -23,7 +23,9 @@ _SYNONYMS = {
     "site": "site, site name, study site, site id, redcap data access group, data access group, centre, center, "
     "centro, sede, sitio",
     "gender": "gender, sex, genero, sexo, gender m f, sex m f, sex at birth, biological sex, ptgender",
-    "age": "age, age years, age in years, age yrs, age at baseline, age at testing, age at test, edad, idade, ca",
+    "age": "age, age years, age in years, age yrs, age at baseline, age at testing, age at test, edad, idade, ca, "
+    "age months, age in months, age mos, age mo, age mths, edad meses, edad en meses, idade meses, idade em meses, "
+    "interview age, age weeks, age in weeks, age days, age in days",
     "birth": "birth date, date of birth, dob, birthday, birth, born, fecha de nacimiento, fecha nacimiento, "
     "nacimiento, data de nascimento, data nascimento, nascimento",
     "family": "family, family id, familia",
@@ -35,9 +37,14 @@ _SYNONYMS = {
     "split": "split, partition",
     "language": "language, lang, idioma, lingua",
     "transcriber": "transcriber, transcribed by, transcriptor, transcritor",
-    "speaker": "speaker, hablante, falante, locutor",
-    "start": "start time, start, onset, inicio",
-    "end": "stop time, end time, end, stop, offset, fin, fim",
+    "interviewer": "interviewer, interviewer id, interviewer code, examiner, examiner id, assessor, experimenter, "
+    "interviewed by, entrevistador, entrevistadora, examinador, examinadora, evaluador, avaliador, interviewer name, "
+    "examiner name, interviewer initials",
+    "speaker": "speaker, speaker label, speaker name, speaker role, spk, hablante, falante, locutor, interlocutor",
+    "start": "start time, start, onset, inicio, begin time, begin, start ms, start s, start sec, start seconds, tmin, "
+    "start time ms, start time s, start timecode",
+    "end": "stop time, end time, end, stop, offset, fin, fim, end ms, end s, end sec, end seconds, tmax, end time ms, "
+    "end time s, end timecode",
 }
 FILE_HEADERS = {"file", "filename", "filepath", "path", "transcriptfile", "textfile", "archivo", "arquivo", "fichero"}
 FIELDS = tuple(_SYNONYMS)
@@ -46,12 +53,16 @@ ROLES = (*FIELDS, IDENTIFIER, COVARIATE, IGNORE)
 # These name a person. They are never covariates: their values are looked for in the text, to be redacted.
 _IDENTIFYING = re.compile(
     r"(?:(?:full|first|last|middle|given|family|maiden|nick|sur|patients?|participants?|subject|childs?|mothers?|"
-    r"fathers?|caregiver|contact|screen|examiner|interviewer)?name(?:first|last)?|nombres?(?:completo)?|apellidos?|"
-    r"nome(?:completo)?|sobrenome|initials|e?mail(?:address)?|correo(?:electronico)?|(?:tele|cell|mobile)?phone"
+    r"fathers?|caregiver|contact|screen|recipient)?(?:first|last)?name(?:first|last)?|nombres?(?:completo)?|apellidos?|"
+    r"nome(?:completo)?|sobrenome|initials|(?:recipient)?e?mail(?:address)?|correo(?:electronico)?|(?:tele|cell|mobile)?phone"
     r"(?:number|no)?|telefon[oe]|celular|(?:home|street|ip)?address|direccion|domicilio|endereco|zip(?:code)?|"
     r"post(?:al)?code|mrn|medicalrecord(?:number)?|ssn|nhs(?:number|no)|dni|cpf|curp|"
-    r"(?:redcap)?surveyidentifier)\d*"
+    r"(?:location|gps|geo|home)?(?:latitude|longitude)|lat|lon|lng|gps|coordinates|latitud|longitud|"
+    r"external(?:data)?reference|prolific(?:p?id)|(?:mturk)?workerid|(?:redcap)?surveyidentifier)\d*"
 )
+_SECOND = {"participant": IDENTIFIER, "interviewer": IDENTIFIER, "speaker": IDENTIFIER, "birth": IGNORE, "text": IGNORE}
+_AGE_UNIT = re.compile(r"months?|meses|mths|(?<![a-z])m(?:os?)?\b|(?<=age)mos?\b|weeks|days")
+_AGE_UNITS = {"m": "months", "w": "weeks", "d": "days"}
 _REMARKS = re.compile(r"(?:comments?|notes?|remarks?|comentarios?|notas?|observaciones|observacoes|filename)\d*")
 
 
@@ -71,6 +82,14 @@ def role_of(header: str) -> str:
     return IDENTIFIER if _IDENTIFYING.fullmatch(name) else IGNORE if not name or _REMARKS.fullmatch(name) else COVARIATE
 
 
+def age_unit(header: str) -> str:
+    """The unit that an age's header gives, if it is not years. The NIMH Data Archive's interview_age is in months."""
+    if key(header) == "interviewage":
+        return "months"
+    unit = _AGE_UNIT.search(fold(header))
+    return "" if not unit or re.search(r"year|\by\b|yrs|anos", fold(header)) else _AGE_UNITS[unit[0][0]]
+
+
 def roles(headers: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
     """Each column's role. `chosen` gives some headers theirs, and a field goes to one column only."""
     said = {fold(header): role for header, role in chosen.items()}
@@ -85,7 +104,7 @@ def roles(headers: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
         lacks_speaker = role in ("start", "end") and "speaker" not in suggested and "participant" in suggested
         if role in FIELDS and (role in taken or lacks_speaker):
             # A second id or birth date identifies as well as the first, and a second text is not redacted.
-            suggested[column] = {"participant": IDENTIFIER, "birth": IGNORE, "text": IGNORE}.get(role, COVARIATE)
+            suggested[column] = _SECOND.get(role, COVARIATE)
             if role == "participant" and key(headers[column]) in ("id", "code", "codigo"):
                 suggested[column] = IGNORE  # the row's own number
         taken.add(role)
@@ -93,4 +112,5 @@ def roles(headers: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
 
 
 def _rank(header: str) -> int:
-    return _NAMES.get(key(header), ("", 0))[1]
+    field, rank = _NAMES.get(key(header), ("", 0))
+    return rank + 100 if field == "age" and age_unit(header) else rank

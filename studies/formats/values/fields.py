@@ -18,6 +18,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "order": values.order,
     "split": values.split,
     "language": code_of,
+    "interviewer": values.interviewer_code,
 }
 
 
@@ -38,17 +39,25 @@ class Fields:
             record.participant = self.read(role, raw)
         elif role == "date" and (moment := dates.standard(raw)) and not self._recodes_dates:
             record.date = moment  # each post has its own, so the cache cannot help
-        elif role == columns.IGNORE or values.is_missing(raw):
+        elif role == columns.IGNORE or self._is_missing(header if role == columns.COVARIATE else role, raw):
             return
         elif role == columns.IDENTIFIER:
             record.names.append(" ".join(values.text(raw).split()))
         elif role == columns.COVARIATE:
-            if not values.is_missing(meant := self._meaning(header, raw)):
+            if not self._is_missing(header, meant := self._meaning(header, raw)):
                 record.covariates[header] = values.text(meant)
+        elif role == "age" and (unit := columns.age_unit(header)) and values.number(self._meaning(role, raw)):
+            self.assign(record, role, f"{raw} {unit}")
         elif (value := self.read(role, raw)) is not None:
             setattr(record, role, value)
+            if role == "interviewer" and not any(map(str.isdigit, raw)):
+                record.names.append(values.name(raw))
         elif role == "age" and self._meaning(role, raw):
             record.notices.append(f"the age {quoted(raw)} is no number of years from 0 to 125, and was left empty.")
+
+    def _is_missing(self, name: str, raw: str) -> bool:
+        """A code that the file itself explains is a value, as "-" is beside "+"."""
+        return values.is_missing(raw) and not self._codes.get(name, {}).get(fold(raw))
 
     def _meaning(self, name: str, raw: str) -> str:
         if name not in self._meanings:
@@ -65,7 +74,7 @@ class Fields:
         if name == "participant":
             return "" if values.is_missing(meant) else meant
         try:
-            value = "" if values.is_missing(meant) else self._parse(name, values.name(meant))
+            value = "" if self._is_missing(name, meant) else self._parse(name, values.name(meant))
         except LanguageError as error:
             raise Unreadable(str(error)) from None
         finally:

@@ -1,15 +1,46 @@
-"""Notice a text that is not in the language it will be analysed in."""
+"""Ask about a text that is not in the language it will be analysed in."""
 
 import re
 from functools import cache
 from itertools import chain, islice
 
 from language.catalogue import NAMES, LanguageError, code_of
+from studies.formats.records import Record, quoted
+from studies.formats.values.mapping import Mapping, Understanding
 
+DETECTED = "detected"  # the mapping's name for the answers: which language to use for texts that look like each
 FEWEST_WORDS = 15
 COMMON_WORDS = 200  # these make up about half of any running text
 _UNSPACED = {"zh", "ja", "ko"}
 _WORD = re.compile(r"[^\W\d_]+")
+
+
+def doubt(record: Record, expected: str, mapping: Mapping, understood: Understanding | None = None) -> str:
+    """The question that keeps this text out, or nothing. If the mapping answers it, the record gets that language."""
+    if record.language or not record.text:
+        return ""
+    if seen := other_than(expected, record.text):
+        finding = f"text looks like {NAMES[seen]}"
+    elif contradicts(record.stated_languages, expected) and not _reads_as(expected, record.text):
+        seen = _code(record.stated_languages[0]) or "other"
+        finding = f"header says {quoted(record.stated_languages[0])}"
+    else:
+        return ""
+    record.language = _code(mapping.meanings(DETECTED).get(seen, ""))
+    if understood:
+        understood.saw(DETECTED, seen, record.language or None)
+    if record.language:
+        return ""
+    answers = " or ".join(f"{DETECTED}:{seen}={code}" for code in (seen, expected) if code in NAMES)
+    return (
+        f"the {finding}, and its site's language is {NAMES[expected]}. Say which language to analyse it in, "
+        f"in a language column or in the mapping (--value {answers})."
+    )
+
+
+def _reads_as(code: str, text: str) -> bool:
+    words = _WORD.findall(text[:3000].casefold())
+    return len(words) >= FEWEST_WORDS and code not in _UNSPACED and _share(words, code) > 0.4
 
 
 def other_than(expected: str, text: str) -> str:

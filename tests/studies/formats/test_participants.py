@@ -116,7 +116,7 @@ def test_a_redcap_export_meets_its_dictionary_by_names_or_labels(export):
     [
         ("simple", 5, {"participant": "1", "gender": "female", "age": 11}),
         ("dag", 3, {"participant": "331-1", "site": "daga", "names": ["aa", "AA"]}),
-        ("longitudinal", 3, {"participant": "100", "gender": "male", "visit": "enrollment_arm_1"}),
+        ("longitudinal", 3, {"participant": "100", "gender": "male", "visit": "enrollment"}),
         ("repeating-instruments", 2, {"participant": "1", "gender": "female", "age": 8.9}),
         ("checkboxes-1", 4, {"participant": "1", "visit": ""}),
     ],

@@ -24,7 +24,7 @@ def test_only_the_participants_turns_become_text(name):
     ("tier", "text", "marks"),
     [
         ("&-um <the big> [//] the small dog [/] dog (.) ran .", "um the small dog ran.", (1, 1, 1, 1)),
-        ("+< he goed [: went] [* m] (be)cause xxx &+fr &=laughs 0it ra:ined +...", "he went because rained.", (0,) * 4),
+        ("+< he goed [: went] [* m] (be)cause xxx &+fr &=laughs 0it ra:ined +...", "he goed because rained.", (0,) * 4),
         ("<I &-uh want> [/] I want ice+cream@f ? [+ bch]", "uh I want ice cream?", (1, 1, 0, 0)),
     ],
 )
