@@ -14,7 +14,7 @@ PARTICIPANTS = [
         "paciente, entrevistado, entrevistada, sujeto, sujeito, informante",
         "chi",
         "child, student, nino, nina, crianca",
-        "p, answer, respuesta, resposta",
+        "p, spk, answer, respuesta, resposta",
     )
 ]
 _INTERVIEWER_WORDS = (

@@ -1,41 +1,56 @@
 """Ask about a text that is not in the language it will be analysed in."""
 
 import re
+from collections import Counter
 from functools import cache
 from itertools import chain, islice
 
 from language.catalogue import NAMES, LanguageError, code_of
-from studies.formats.records import Record, quoted
+from studies.formats.records import Problem, Record, quoted
 from studies.formats.values.mapping import Mapping, Understanding
 
 DETECTED = "detected"  # the mapping's name for the answers: which language to use for texts that look like each
+POSTS_OF_A_TIMELINE = 2
 FEWEST_WORDS = 15
 COMMON_WORDS = 200  # these make up about half of any running text
 _UNSPACED = {"zh", "ja", "ko"}
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def doubt(record: Record, expected: str, mapping: Mapping, understood: Understanding | None = None) -> str:
-    """The question that keeps this text out, or nothing. If the mapping answers it, the record gets that language."""
-    if record.language or not record.text:
-        return ""
-    if seen := other_than(expected, record.text):
-        finding = f"text looks like {NAMES[seen]}"
-    elif contradicts(record.stated_languages, expected) and not _reads_as(expected, record.text):
-        seen = _code(record.stated_languages[0]) or "other"
-        finding = f"header says {quoted(record.stated_languages[0])}"
-    else:
-        return ""
-    record.language = _code(mapping.meanings(DETECTED).get(seen, ""))
-    if understood:
-        understood.saw(DETECTED, seen, record.language or None)
-    if record.language:
-        return ""
-    answers = " or ".join(f"{DETECTED}:{seen}={code}" for code in (seen, expected) if code in NAMES)
-    return (
-        f"the {finding}, and its site's language is {NAMES[expected]}. Say which language to analyse it in, "
-        f"in a language column or in the mapping (--value {answers})."
-    )
+class Check:
+    """For one pass over an import's records."""
+
+    def __init__(self, mapping: Mapping, understood: Understanding) -> None:
+        self._answers, self._understood = mapping.meanings(DETECTED), understood
+        self._posts = Counter[tuple[str, str]]()  # of each person, in the expected language
+
+    def problem(self, record: Record, expected: str) -> Problem | None:
+        """A question keeps the text out. If the mapping answers it, the record gets that language instead."""
+        if record.language or not record.text:
+            return None
+        writer = (record.site, record.participant)
+        is_post = not (record.story or record.visit or record.turns) and bool(record.date or record.order)
+        if seen := other_than(expected, record.text):
+            finding = f"the text looks like {NAMES[seen]}"
+        elif contradicts(record.stated_languages, expected) and not _reads_as(expected, record.text):
+            seen = _code(record.stated_languages[0]) or "other"
+            finding = f"the header says {quoted(record.stated_languages[0])}"
+        else:
+            if is_post:
+                self._posts[writer] += 1
+            return None
+        record.language = _code(self._answers.get(seen, ""))
+        self._understood.saw(DETECTED, seen, record.language or None)
+        if record.language:
+            return None
+        answers = " or ".join(f"{DETECTED}:{seen}={code}" for code in (seen, expected) if code in NAMES)
+        remedy = f"in a language column or in the mapping (--value {answers})."
+        # People switch languages for a post now and then, which says nothing against their timeline's language.
+        if is_post and self._posts[writer] >= POSTS_OF_A_TIMELINE:
+            kept = f"{finding}, and is analysed as {NAMES[expected]} with its writer's other posts. Say otherwise"
+            return record.problem(f"{kept} {remedy}", notice=True)
+        asked = f"{finding}, and its site's language is {NAMES[expected]}. Say which language to analyse it in,"
+        return Problem(record.file, record.line, f"{asked} {remedy}", question=True)
 
 
 def _reads_as(code: str, text: str) -> bool:

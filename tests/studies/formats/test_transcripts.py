@@ -118,7 +118,8 @@ def test_chat_words_agree_with_pylangacq(corpora):
             words = words.replace("2", "") if re.search("[⌈⌊]2", utterance.tiers[utterance.participant]) else words
             if letters(line.text) != letters(words):
                 differing.append(line.text)
-    assert (compared, differing) == (500, ["easy you know."])
+    # It also puts the target in place of three words that were said in error.
+    assert (compared, len(differing), "easy you know." in differing) == (500, 4, True)
 
 
 @pytest.mark.corpus
@@ -133,7 +134,7 @@ def test_every_test_file_gives_turns_or_says_why_not(corpora):
     assert outcomes == {
         **dict.fromkeys(("wordlist", "all_tiers_have_the_same_name", "bobby_phones_elan", "000829"), "speaker"),
         **dict.fromkeys(("textgrid_to_merge", "textgrid_to_merge_longfile", "event-segment-with-caret"), "speaker"),
-        **dict.fromkeys(("ell-conversation", "eng-conversation"), "speaker"),
+        **dict.fromkeys(("ell-conversation", "eng-conversation", "comments"), "speaker"),
         **dict.fromkeys(("english-child-speech", "french-child-speech", "russian-child-narrative"), "silent"),
         **dict.fromkeys(("no_captions", "headers-media-notrans", "phon-intervals"), "silent"),
     }

@@ -11,12 +11,13 @@ from studies.formats.values import fold
 LONGEST = 140  # characters of a label with its stamp
 _LABEL = r"(?P<label>[^\s:：][^:：\t]{0,69}?)"
 _STAMP = rf"[{stamps.GAP}]{{0,9}}(?P<stamp>{stamps.PATTERN})"
+_OPEN, _CLOSE = rf"(?:[\[(<{{«#*]|{stamps.SYMBOL})", rf"(?:[\])#*]|(?<! )(?!:){stamps.SYMBOL})"
 # The form that finds the most turns is the text's own, and the earlier one wins a tie.
 FORMS = {
     name: re.compile(pattern)
     for name, pattern in {
         "colon": rf"{_LABEL}(?:{_STAMP}[*_]{{0,2}})?\s{{0,3}}(?:：|(?<!\d):(?!//)|:(?!//|\d\d))[*_:]{{0,2}}",
-        "brackets": rf"(?:[\[(<{{«#*]|{stamps.SYMBOL})+{_LABEL}(?:{_STAMP})?(?:[\])#*]|(?<! )(?!:){stamps.SYMBOL})+(?=\s|$)",
+        "brackets": rf"{_OPEN}{{1,3}}{_LABEL}(?:{_STAMP})?{_CLOSE}{{1,3}}(?=\s|$)",
         "stamp": rf"{_LABEL}(?=[{stamps.GAP}\[(]){_STAMP}(?:$|(?:[{stamps.GAP};]|{stamps.SYMBOL})+)",
         "tab": rf"{_LABEL}(?: *\t|;| {{2}})",
         "dash": rf"{_LABEL}(?: ?[–—]| --?(?= )|- )",
