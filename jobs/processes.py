@@ -37,6 +37,7 @@ def _enter(function: str, arguments: tuple[Any, ...], parent: int, when_orphaned
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent decides what happens
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(2, 1)  # standard output carries the parent's result
+    gc.set_threshold(20_000)  # the command's own is higher, but this process lives long and handles large arrays
     threading.Thread(target=_watch, args=(parent, when_orphaned), daemon=True).start()
     if not FORKS:
         django.setup()

@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     # Loading the libraries makes millions of objects that all stay. Searching them for garbage as often as Python
-    # does by default, and once more at the end, takes a fifth of a short command's time.
+    # does by default, and once more at the end, would take a good part of a short command's time.
     gc.set_threshold(100_000)
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
         from loquela import usage

@@ -9,6 +9,8 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from studies.consent import ledger
+
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "keys"
 ORIGINAL = "original"  # an empty file in the keys folder
@@ -21,9 +23,16 @@ def tables(registry: Any) -> list[type[models.Model]]:
     return [model for model in every if not model._meta.proxy and not model._meta.label_lower.startswith(LEFT_OUT)]
 
 
+def mark_keys_folder() -> None:
+    for name in (ORIGINAL, ledger.FILE):
+        if not (settings.KEYS / name).exists():
+            (settings.KEYS / name).touch()
+
+
 def keys_folder_identity() -> str:
     """Tells the folder in which the ledger is written from any copy of it: no copy keeps a file's time of change."""
-    if not (settings.KEYS / ORIGINAL).exists():
-        (settings.KEYS / ORIGINAL).touch()
-    status = (settings.KEYS / ORIGINAL).stat()
-    return f"{status.st_ino}:{status.st_ctime_ns}"
+    try:
+        mark, written = (settings.KEYS / ORIGINAL).stat(), (settings.KEYS / ledger.FILE).stat()
+    except FileNotFoundError:
+        return ""
+    return f"{mark.st_ino}:{mark.st_ctime_ns}:{written.st_ino}"

@@ -73,7 +73,7 @@ def _opened(source: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(source) as archive:
             yield archive
-    except (KeyError, zipfile.BadZipFile, zlib.error) as error:
+    except (KeyError, json.JSONDecodeError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{source} is not a whole Loquela backup.") from error
 
 

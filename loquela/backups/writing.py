@@ -34,6 +34,7 @@ DRAFT = ".loquela-part"
 
 def write(target: Path, recovery_key: bytes) -> list[str]:
     """Returns the paths of files that the store has lost. The backup holds all else."""
+    layout.mark_keys_folder()
     try:
         with FileLock(settings.KEYS / "rotation.lock"), _replacing(target) as draft:
             for _ in range(ATTEMPTS):  # a file may be deleted after its row was read

@@ -26,6 +26,7 @@ from studies.models.consent import LedgerEntry
 from studies.models.people import Alias, id_hash, id_key
 from studies.participants import identity
 
+FILE = "ledger.jsonl"
 ERASED = "erased"
 
 
@@ -137,7 +138,7 @@ def repeat_withdrawals(study: Study, people: Iterable[Participant]) -> int:
 
 
 def _path() -> Path:
-    return settings.KEYS / "ledger.jsonl"
+    return settings.KEYS / FILE
 
 
 def _name_of(study: Study) -> str:

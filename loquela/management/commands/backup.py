@@ -1,3 +1,4 @@
+import signal
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -24,6 +25,8 @@ class Command(InstallationCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         shared_keys.require_keys_folder()
         interrupt_on_signals()
+        if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a closed terminal, unless under nohup
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
         if options["check"]:
             if options["new_secret"]:
                 raise UserError("A new secret needs a new backup. Use --new-secret with --to.")
