@@ -4,7 +4,19 @@ from features.extractor import Extractor, MeasureSet
 from features.speech import measures as speech
 from features.speech import voice
 from features.tables import extractor as uploaded
-from features.text import embedding, lexicon, personal, sequence, tags, tenses, word_list, word_sequences, words
+from features.text import (
+    embedding,
+    lexicon,
+    personal,
+    reading,
+    sequence,
+    tag_sequences,
+    tags,
+    tenses,
+    word_list,
+    word_sequences,
+    words,
+)
 from features.text.discourse import measures
 from features.text.language_sample import measures as language_sample
 from features.timing import measures as timing
@@ -31,6 +43,8 @@ EXTRACTORS: dict[str, Extractor] = {
         timing.SOUND_TIMING,
         voice.VOICE,
         word_list.WORD_LIST,
+        tag_sequences.TAG_SEQUENCES,
+        reading.READING,
     )
 }
 
@@ -46,6 +60,7 @@ MEASURE_SETS: dict[str, MeasureSet] = {
         tags.MEASURES,
         lexicon.MEASURES,
         speech.MEASURES,
+        reading.MEASURES,
     )
 }
 
