@@ -16,6 +16,7 @@ from wordfreq import top_n_list
 from benchmarks.harness import Timing, installation, markdown, write_table
 
 WORDS_A_TEXT, VOCABULARY = 20, 2000
+ADMIN = "admin@example.org"
 PAGES = ("", "participants/", "samples/", "consent/", "attention/", "review/", "runs/", "runs/new/", "runs/1/")
 
 
@@ -41,12 +42,10 @@ def time_pages() -> None:
     """Runs inside the installation. Prints the seconds of each page's first and second view."""
     from django.test import Client
 
-    from studies.members import memberships
-    from studies.models import Membership
+    from accounts.models import User
 
-    admin, client, seconds = Membership.objects.get(), Client(HTTP_HOST="localhost"), {}
-    memberships.add(admin.study, admin.user, ["analyst"], None, None)
-    client.force_login(admin.user)
+    client, seconds = Client(HTTP_HOST="localhost"), {}
+    client.force_login(User.objects.get(email=ADMIN))
     client.get("/")  # loads the pages' code
     for page in PAGES:
         for _ in range(2):
@@ -72,7 +71,7 @@ def main() -> None:
     with installation() as loquela:
         table = write_table(loquela.folder / "table.csv", list(rows(chosen.people)))
         print(f"{chosen.people:,} people with {WORDS_A_TEXT} words each")
-        details = ("--language", "en", "--consent", "analysis", "--admin", "admin@example.org")
+        details = ("--language", "en", "--consent", "analysis", "--admin", ADMIN)
         report("Import and redaction", loquela("ingest", "large", table, *details))
         question = ("--case", "case", "--control", "control", "--set", f"repeats={chosen.repeats}")
         run = loquela("analyze", "large", "--method", chosen.method, "--json", *question)
