@@ -1,9 +1,7 @@
-"""A frozen pretrained encoder, run on this machine through onnxruntime. It needs the `encoder` extra."""
+"""A frozen pretrained encoder, run on this machine through onnxruntime."""
 
 import hashlib
-import os
 from functools import cache, lru_cache
-from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from language import runtime
 from language.catalogue import NAMES, LanguageError
 
 if TYPE_CHECKING:
@@ -24,10 +23,6 @@ LEAST_KNOWN = 0.5
 # In these scripts a character is a syllable or a word, so a piece for each will do, and more must be known.
 SYLLABIC, LEAST_KNOWN_SYLLABIC = ("zh", "ja", "ko"), 0.8
 _TOKENIZER, _NETWORKS = "tokenizer.json", ("onnx/model.onnx", "model.onnx")
-
-
-def installed() -> bool:
-    return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
 
 
 def suits(model: str, code: str) -> bool:
@@ -79,8 +74,6 @@ def embed(text: str, model: str) -> NDArray[np.float32] | None:
 
 def _locate(model: str, *names: str) -> Path:
     """The first of these files that the model has. A downloaded copy is kept, so a study's model never changes."""
-    if not installed():
-        raise LanguageError('The encoder is an optional part. Install it with: pip install "loquela[encoder]"')
     from huggingface_hub import hf_hub_download
 
     folder = Path(model).expanduser()
@@ -110,12 +103,8 @@ def _digest(model: str) -> str:
 @lru_cache(maxsize=2)
 def _tokenizer(model: str) -> "CompiledTokenizer":
     path = _locate(model, _TOKENIZER)
-    from tokenizers import Tokenizer
-
     try:
-        tokenizer = Tokenizer.from_file(str(path))
-        tokenizer.padding = tokenizer.truncation = None
-        return tokenizer.compile()
+        return runtime.tokenizer(path)
     except Exception as error:
         raise LanguageError(f'The {_TOKENIZER} of the encoder "{model}" cannot be read.') from error
 
@@ -131,14 +120,8 @@ def _frame(model: str) -> tuple[list[int], list[int]]:
 @lru_cache(maxsize=1)
 def _session(model: str) -> "InferenceSession":
     path = _locate(model, *_NETWORKS)
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # each core has a worker of its own
     try:
-        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        session = runtime.session(path)
     except Exception as error:
         raise LanguageError(f'The ONNX file of the encoder "{model}" cannot be read.') from error
     if {each.name for each in session.get_inputs()} - {"input_ids", "attention_mask", "token_type_ids"}:

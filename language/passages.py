@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -22,13 +22,34 @@ _WORD = re.compile(r"\w+")
 
 def fingerprints(text: str) -> NDArray[np.int64]:
     """Hashes of a sample of the text's word windows. The one negative hash is of the whole text."""
-    words = np.array([zlib.crc32(word.encode()) for word in _WORD.findall(text.casefold())], dtype=np.uint64)
+    words = _numbered(text)
     if len(words) < WHOLE_TEXT_WORDS:
         return np.empty(0, dtype=np.int64)
-    powers = np.cumprod(np.full(len(words), 0x9E3779B97F4A7C15, dtype=np.uint64))
-    windows = np.lib.stride_tricks.sliding_window_view(words, WINDOW) @ powers[:WINDOW] >> np.uint64(8)
-    whole = -1 - int(words @ powers >> np.uint64(8))
+    windows, whole = _windows(words), -1 - int(words @ _powers(len(words)) >> np.uint64(8))
     return np.append(np.unique(windows[windows % KEEP_ONE_IN == 0]).astype(np.int64), whole)
+
+
+def repeating(passages: Sequence[str], prints: Sequence[NDArray[np.int64]]) -> NDArray[np.bool_]:
+    """Which passages hold a stretch of a text with these fingerprints, even one that runs on over short passages."""
+    numbered = [_numbered(passage) for passage in passages]
+    words, owner = np.concatenate(numbered), np.repeat(np.arange(len(passages)), list(map(len, numbered)))
+    repeats = np.zeros(len(passages), dtype=bool)
+    if prints and len(words) >= WINDOW:
+        starts = np.flatnonzero(np.isin(_windows(words).astype(np.int64), np.concatenate(prints)))
+        repeats[owner[starts[:, None] + np.arange(WINDOW)]] = True
+    return repeats
+
+
+def _numbered(text: str) -> NDArray[np.uint64]:
+    return np.array([zlib.crc32(word.encode()) for word in _WORD.findall(text.casefold())], dtype=np.uint64)
+
+
+def _powers(count: int) -> NDArray[np.uint64]:
+    return np.cumprod(np.full(count, 0x9E3779B97F4A7C15, dtype=np.uint64))
+
+
+def _windows(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return np.lib.stride_tricks.sliding_window_view(words, WINDOW) @ _powers(WINDOW) >> np.uint64(8)
 
 
 def sharing(texts: Iterable[tuple[int, NDArray[np.int64]]]) -> list[tuple[int, int]]:

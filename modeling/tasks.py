@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
-from features.extractor import Source
+from features.extractor import Extractor, Source
 from features.tasks import prepare, usable
+from features.text.reading import READING
 from jobs.attempt import Attempt, Next
 from jobs.models import Job
-from language import fetch
+from language import causal_model, fetch
 from loquela.errors import UserError
 from modeling.evaluation.checks import CHECKS
 from modeling.evaluation.engine import fitting, score_fold
 from modeling.evaluation.summary import summarise
 from modeling.models import CheckResult, PredictedScore, Prediction, Run
 from modeling.runs import lifecycle, predictions, snapshot
-from modeling.runs.config import target_of
+from modeling.runs.config import plan_of, target_of
 from studies.review import redacting
 
 MOST_CHUNKS = 24
@@ -28,11 +29,15 @@ def evaluate_run(attempt: Attempt) -> Next | None:
     run = Run.objects.get(job=attempt.job)
     extractors = snapshot.extractors_of(run)
     if not snapshot.is_current(run):
-        if children := redacting.children(usable(run.study_id, extractors)):
+        if children := redacting.children(usable(run.study_id, _of_text(extractors))):
             return Next("Removing identifiers", children)
         snapshot.take(attempt, run)
-    if following := prepare(snapshot.samples_of(run), extractors):
+    if following := snapshot.prepare(run):
         return following
+    if not run.checksum and plan_of(run.config).only_listens:
+        snapshot.take(attempt, run)  # only now is it known which recordings hold no speech
+        if following := snapshot.prepare(run):
+            return following
     try:
         if not run.checksum:
             snapshot.fix_folds(attempt, run)
@@ -52,6 +57,8 @@ def evaluate_run(attempt: Attempt) -> Next | None:
     )
     annotated = any(extractor.source in (Source.TOKENS, Source.PARSE) for extractor in extractors)
     pipelines = {code: fetch.version(code) for code in sorted(set(loaded.cohort.samples.language)) if annotated}
+    if READING in extractors:
+        pipelines["language model"] = causal_model.VERSION
     with attempt.writing():
         if snapshot.departed(run):
             return Next()
@@ -62,6 +69,11 @@ def evaluate_run(attempt: Attempt) -> Next | None:
         run.folds.update(evidence=None)
         attempt.finish()
     return None
+
+
+def _of_text(extractors: list[Extractor]) -> list[Extractor]:
+    """All of them, if none reads text."""
+    return [extractor for extractor in extractors if extractor.source is not Source.RECORDING] or extractors
 
 
 def _in_chunks(kind: str, numbers: Sequence[int], **params: Any) -> list[tuple[str, dict[str, Any]]]:
@@ -104,7 +116,7 @@ def run_check(attempt: Attempt) -> Next | None:
     check = CHECKS[result.key]
     if not snapshot.is_current(result.run):
         raise UserError(OUTDATED)
-    if following := prepare(snapshot.samples_of(result.run), snapshot.extractors_of(result.run)):
+    if following := snapshot.prepare(result.run):
         return following
     numbers = range(check.trials(_load(result.run).plan))
     if wanting := [number for number in numbers if str(number) not in result.trials]:
@@ -147,7 +159,7 @@ def predict(attempt: Attempt) -> Next | None:
         raise UserError(locked.job.error or predictions.CHANGED)
     extractors, config = snapshot.extractors_of(locked), lifecycle.todays(locked)
     theirs = usable(locked.study_id, extractors).filter(participant__in=predictions.candidates(prediction))
-    if following := prepare(theirs, extractors) or prepare(snapshot.samples_of(locked), extractors):
+    if following := prepare(theirs, extractors) or snapshot.prepare(locked):
         return following
     newcomers, exclusions = predictions.newcomers(prediction, config)
     attempt.progress(0, 1, "Refitting the locked models")

@@ -48,7 +48,7 @@ ANALYSES = (
         settings={"early": "writings", "early_rule": "c2", "repeats": 2},
     ),
     replace(TOLD, method="speech", stories=[recordings.STORY], settings={"repeats": 1}),
-    replace(TOLD, method="combined"),
+    replace(TOLD, method="combined", settings={"pretrained": False}),
     replace(TOLD, method="pos"),
 )
 

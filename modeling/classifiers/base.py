@@ -26,3 +26,4 @@ class Classifier:
     weighted: bool = True
     # A grid parameter whose smaller values are prefixes of the largest's fit, read by `staged_decision_function`.
     stages: str = ""
+    joint: bool = False  # learns from all the representations at once, in `modeling.fitting.joint`

@@ -51,7 +51,9 @@ def replay(model: Model, samples: Table, mode: str) -> dict[int, Course]:
 
 def _scores(fitted: Fitted, samples: Table, steps: Steps) -> Floats:
     if fitted.members[0][1] is not fitted:
-        return sum(share * each.calibration.margins(_scores(each, samples, steps)) for share, each in fitted.members)  # type: ignore[return-value]
+        parts = [share * each.calibration.margins(_scores(each, samples, steps)) for share, each in fitted.members]
+        expected = fitted.norms.expected(samples)[steps.first] if fitted.norms else 0
+        return np.sum(parts, axis=0) - expected
     representation = fitted.candidate.representation
     samples = samples.only(needed(representation.needs, fitted.setup.options))
     size = int(np.clip(CELLS_A_BLOCK // max(len(fitted.feature_names), 1), FEWEST_STEPS_A_BLOCK, MOST_STEPS_A_BLOCK))

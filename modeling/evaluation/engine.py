@@ -75,7 +75,7 @@ def score_fold(plan: Plan, cohort: Cohort, fold: Fold, number: int) -> FoldOutpu
                     people[person].shortcuts[key] = row
         if not fold.scored:
             return FoldOutputs(people, [], {})
-        if len(model.spec.candidates) > 1:
+        if model.spec.has_rivals:
             _add_candidates(people, model, held_out)
         if 1 < len(set(cohort.samples.story)) <= MOST_STORIES_COMPARED:
             for story in np.unique(held_out.story):

@@ -16,6 +16,7 @@ from modeling.fitting.cohort import Cohort
 from modeling.fitting.held_out import HeldOut
 from modeling.records.outputs import EARLIER
 from modeling.records.summary import Adjusted
+from modeling.representations.table import Table
 from modeling.statistics import auc
 
 Facts = Mapping[str, Any]  # by name, a value for each person
@@ -35,6 +36,16 @@ def held_equal(cohort: Cohort, covariates: Sequence[str], among: Integers | None
         facts[EARLIER] = cohort.people.covariates[EARLIER]
     judged = slice(None) if among is None else among
     return {name: values for name, values in facts.items() if differs(values[judged], cohort.outcomes[judged])}
+
+
+def as_table(facts: Facts) -> Table:
+    """With the facts as its covariates, for a regression on them. A number comes with its square."""
+    columns = {}
+    for place, values in enumerate(facts.values()):
+        columns[f"fact {place}"] = values
+        if values.dtype != object:
+            columns[f"fact {place} squared"] = (values - np.nanmean(values)) ** 2
+    return Table.of(range(len(columns["fact 0"])), covariates=columns)
 
 
 def strata(facts: Facts, y: Integers, shift: float = 0) -> Integers:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from features.extractor import Extractor
+from features.extractor import Extractor, Source
+from features.timing.measures import TURN_TIMING
 from loquela.errors import UserError
 from modeling.classifiers.base import Classifier, Setup
 from modeling.evaluation.options import ENGINE_OPTIONS, Option
@@ -18,6 +19,8 @@ from modeling.fitting.model import Model
 from modeling.fitting.spec import Candidate, ModelSpec
 from modeling.representations.base import Needs, Representation, needed
 from modeling.representations.table import FACTS, Table
+
+TEXT_SOURCES = (Source.TEXT, Source.TOKENS, Source.PARSE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,13 @@ class Evidence:
 @dataclass(frozen=True)
 class StudyData:
     languages: frozenset[str]  # of its texts
-    recordings: bool  # whether nearly everyone has one, with consent to its use
+    recordings: bool  # whether enough people have one, with consent to its use
+    prose: bool = True  # whether it has texts other than word lists
+    word_lists: bool = False
+    timelines: bool = False  # whether people have many short samples, such as posts
+    turns: bool = False  # whether transcripts have times, or another speaker
+    dialogues: bool = False  # whether they have another speaker
+    words: Mapping[str, int] = field(default_factory=dict, hash=False)  # by language
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,8 @@ class Method:
     numeric: bool = False  # set in the form of the method that predicts a score
     # Each representation's prior weight, for a method that joins its candidates and does not choose among them.
     blend: Mapping[str, float] = field(default_factory=dict, hash=False)
-    supported: Callable[[StudyData], tuple[str, ...]] | None = None  # its default representations for such data
+    defaults_for: Callable[[StudyData], Mapping[str, Any]] | None = None  # the defaults that suit such data
+    supported: None = None
     subject: str = "language"  # as in "language adds to age, gender and site"
 
     def all_options(self) -> list[Option]:
@@ -114,10 +124,16 @@ class Plan:
         return replace(self, multilingual=len(set(cohort.people.language)) > 1)
 
     @cached_property
+    def representations(self) -> list[Representation]:
+        ticked = [each for each in self.method.representations if each.key in self.options["representations"]]
+        if wanted := [each for each in ticked if each.wanted(self.options)]:
+            return wanted
+        raise UserError("These settings leave the model nothing to read. Choose at least one more representation.")
+
+    @cached_property
     def separate(self) -> str:
         """What gets models of its own. Words cannot be pooled across languages."""
-        chosen = [each for each in self.method.representations if each.key in self.options["representations"]]
-        by_language = self.multilingual and not all(each.across_languages for each in chosen)
+        by_language = self.multilingual and not all(each.across_languages for each in self.representations)
         return "language" if by_language else self.options["separate"]
 
     @classmethod
@@ -130,19 +146,32 @@ class Plan:
         raw = not self.options["adjust"] and (not self.multilingual or self.separate == "language")
         candidates = [
             Candidate(representation, classifier)
-            for representation in self.method.representations
+            for representation in self.representations
             for classifier in self.method.classifiers
-            if representation.key in self.options["representations"] and classifier.key in self.options["classifiers"]
+            if classifier.key in self.options["classifiers"]
             if not classifier.takes_counts or (representation.build_counts and raw)
         ]
         if not candidates:
             raise UserError("Naive Bayes needs raw counts, which these settings do not give. Add another classifier.")
-        return candidates
+        return [each for each in candidates if each.classifier.joint] or candidates
 
     @cached_property
     def extractors(self) -> list[Extractor]:
         users: list[Any] = [*(c.representation for c in self.candidates), *self.method.evidence]
-        return list(dict.fromkeys(extractor for user in users for extractor in needed(user.needs, self.options)))
+        extractors = [extractor for user in users for extractor in needed(user.needs, self.options)]
+        if self.options["interviewer"] and any(each.source in TEXT_SOURCES for each in extractors):
+            extractors.append(TURN_TIMING)
+        return list(dict.fromkeys(extractors))
+
+    @property
+    def only_listens(self) -> bool:
+        return all(extractor.source is Source.RECORDING for extractor in self.extractors)
+
+    @property
+    def voice_is_optional(self) -> bool:
+        """Whether it reads recordings, but can score someone without one or without consent to its use."""
+        listens = any(extractor.source is Source.RECORDING for extractor in self.extractors)
+        return listens and bool(self.method.blend) and any(each.source in TEXT_SOURCES for each in self.extractors)
 
     @property
     def shortcuts(self) -> list[Representation]:

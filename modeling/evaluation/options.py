@@ -67,7 +67,7 @@ ENGINE_OPTIONS = (
         "balance",
         "Unequal classes",
         "weights",
-        "Either happens inside the training fold.",
+        "Either happens inside the training fold. The combined method's one ridge needs neither.",
         {"weights": "Class weights", "smote": "SMOTE"},
         needs_classes=True,
     ),
@@ -77,6 +77,12 @@ ENGINE_OPTIONS = (
         False,
         "Only to follow a protocol that asks for it. Every run already compares like with like, and where the groups "
         "differ in a covariate this removes part of the real difference too.",
+    ),
+    Option(
+        "interviewer",
+        "Check the interviewer",
+        False,
+        "Tests whether the way in which the interviewer spoke tells the groups apart. It needs dialogues.",
     ),
     Option(
         "separate",

@@ -1,19 +1,21 @@
 """How well the target can be told without the method's features."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from features.timing import measures as timing
 from modeling.arrays import Floats, Integers
 from modeling.classifiers.standardise import Standardise
+from modeling.evaluation.likeness import as_table
 from modeling.evaluation.method import Plan
 from modeling.fitting import steps
 from modeling.fitting.model import Model
 from modeling.records.outputs import COVARIATES, EARLIER, HELD, HELD_WITH_METHOD, MEAN, WITH_METHOD
 from modeling.representations.base import Representation, Row
+from modeling.representations.pooled import Partner
 from modeling.representations.scaling import Descriptors
 from modeling.representations.table import Table
 
@@ -38,6 +40,11 @@ STORIES_TOLD = Representation(
 )
 
 
+INTERVIEWER = Representation(
+    "partner", "The interviewer alone", Row.PARTICIPANT, (timing.TURN_TIMING,), lambda _: Partner()
+)
+
+
 def _tell_different_stories(samples: Table) -> bool:
     if not 1 < len(set(samples.story)) <= MOST_STORIES:
         return False
@@ -55,6 +62,10 @@ def shortcuts_of(plan: Plan, samples: Table) -> list[Representation]:
     ]
     if _tell_different_stories(samples):
         optional.append(STORIES_TOLD)
+    if timing.TURN_TIMING.key in samples.columns and any(
+        turns and turns["has_partner"] for turns in samples[timing.TURN_TIMING].values
+    ):
+        optional.append(INTERVIEWER)
     earlier = [EARLIER] if EARLIER in samples.covariates else []
     return [
         _descriptors("length", "Amount of text alone", "length"),
@@ -99,13 +110,8 @@ def shortcut_scores(
 def beyond_held(facts: Mapping[str, Any], model: Model, held_out: Integers, margins: Floats) -> dict[str, Floats]:
     """A score as the facts that are held equal predict it, alone and with the method. `facts` cover the cohort."""
     training, first = np.unique(model.samples.person, return_index=True)
-    y, columns = model.y[first], {}
-    for place, values in enumerate(facts.values()):
-        columns[f"fact {place}"] = values
-        if values.dtype != object:  # a score seldom follows age in a straight line
-            columns[f"fact {place} squared"] = (values - np.nanmean(values)) ** 2
-    people = replace(Table.of(range(len(columns["fact 0"]))), covariates=columns)
-    descriptors = Descriptors(list(columns)).fit(people.take(training))
+    y, people = model.y[first], as_table(facts)
+    descriptors = Descriptors(list(people.covariates)).fit(people.take(training))
     known, unknown = (descriptors.transform(people.take(rows)) for rows in (training, held_out))
     alone = Ridge(HELD_SHRINKAGE).fit(known, y)
     # The method's part is fitted to what the facts leave of both, so that it cannot stand in for them.

@@ -20,6 +20,7 @@ def _weights(model: Model, _: Table) -> list[dict[str, float]]:
         for share, fitted in search.best.members:
             representation, own = fitted.candidate.representation, getattr(fitted.estimator, "coef_", None)
             if own is not None and representation.readable:
+                own = np.ravel(own)
                 X = fitted.features.transformer.transform(representation.rows(search.samples, model.spec.options))
                 if sparse.issparse(X):  # words, which are shown only if enough people use them
                     own = own * (np.bincount(X.indices, minlength=len(own)) >= SMALLEST_SHOWN)

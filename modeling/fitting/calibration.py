@@ -1,6 +1,6 @@
 """Turn a classifier's scores into margins, probabilities and decisions, from its scores on the inner folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,10 @@ class Calibration:
         best = minimize(loss, [0.5] + [0.0] * classes, jac=True, method="L-BFGS-B", bounds=bounds).x
         return cls(centre, spread, best[0], best[1:], sizes / sizes.sum())
 
+    def unscaled(self) -> "Calibration":
+        """For one part of a sum whose whole this calibrates."""
+        return replace(self, centre=np.zeros_like(self.centre), spread=1.0)
+
     def margins(self, scores: Floats) -> Floats:
         """The same ranking as the scores, on a scale that models share. Someone without a score lies in the middle."""
         return np.nan_to_num((scores - self.centre) / self.spread)
@@ -66,6 +70,9 @@ class NoCalibration(Calibration):
     @classmethod
     def fit(cls, scores: Floats, y: Any) -> "Calibration":
         return cls(np.array([y.mean()]), 1.0, 1.0, np.zeros(1), np.ones(1))
+
+    def unscaled(self) -> Calibration:
+        return self
 
     def margins(self, scores: Floats) -> Floats:
         return np.where(np.isnan(scores), self.centre, scores)

@@ -1,6 +1,7 @@
 """What drove a person's score, and whether they resemble the people that the model learned from."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestNeighbors
 
-from modeling.arrays import Floats, membership
+from modeling.arrays import Floats, Integers, membership
 from modeling.fitting import steps
 from modeling.fitting.model import Fitted, Model
 from modeling.records.outputs import Driver
@@ -31,36 +32,53 @@ def drivers(model: Model, samples: Table) -> dict[int, list[Driver]]:
         people = np.unique(part.person)
         columns = model.predict(part).decisions if model.classes > 2 else np.full(len(people), model.classes - 1)
         for share, fitted in search.best.members:
-            known, X = (_by_person(fitted, table) for table in (search.samples, part))
-            weights = _weights(fitted, known, model.classes) * share / fitted.calibration.spread
-            names, representation = fitted.feature_names, fitted.candidate.representation
-            mean = np.asarray(known.mean(axis=0)).ravel()
-            # A sparse feature is a word or a pattern: it counts only where it is used, and if enough people use it.
-            # Regressing covariates out makes it dense, so use is read before that.
-            theirs, used = known, X
-            if fitted.features.regress_out:
-                theirs, used = (_by_person(fitted, table, scaled=False) for table in (search.samples, part))
-            if representation.quotes:
-                theirs, used = (sparse.csr_array(_by_person(fitted, t, scaled=False)) for t in (search.samples, part))
-            common = (
-                np.bincount(theirs.indices, minlength=len(mean)) >= SMALLEST_SHOWN if sparse.issparse(theirs) else None
-            )
-            for row, (person, column) in enumerate(zip(people.tolist(), columns, strict=True)):
-                own = X[[row]].toarray()[0] if sparse.issparse(X) else X[row]
-                moved = (
-                    (own - mean) * weights[column] * (1 if common is None else common & (used[[row]].toarray()[0] != 0))
-                )
-                by_person[person] += [
-                    Driver(
-                        feature=str(names[n]),
-                        name=representation.describe(names[n]),
-                        weight=float(moved[n]),
-                        each_use=float(np.sign(weights[column][n]) * abs(moved[n])),
-                    )
-                    for n in _largest(np.abs(moved))
-                    if moved[n] and representation.readable
-                ]
+            if fitted.candidate.representation.readable:
+                for person, own in zip(
+                    people.tolist(), _moved(share, fitted, search.samples, part, columns), strict=True
+                ):
+                    by_person[person] += own
     return {person: sorted(each, key=lambda d: -abs(d["weight"]))[:DRIVERS] for person, each in by_person.items()}
+
+
+def _moved(share: float, fitted: Fitted, training: Table, samples: Table, columns: Integers) -> Iterator[list[Driver]]:
+    """Each person's drivers within one member of a model."""
+    names, representation = fitted.feature_names, fitted.candidate.representation
+    known, X = (_by_person(fitted, table) for table in (training, samples))
+    weights = _weights(fitted, known, len(fitted.calibration.priors)) * share / fitted.calibration.spread
+    mean = np.asarray(known.mean(axis=0)).ravel()
+    # A sparse feature is a word or a pattern: it counts only where it is used, and if enough people use it.
+    # Regressing covariates out makes it dense, so use is read before that.
+    theirs, used = known, X
+    if fitted.features.regress_out or representation.quotes:
+        theirs, used = (_by_person(fitted, table, scaled=False) for table in (training, samples))
+    if representation.quotes:
+        theirs, used = sparse.csr_array(theirs), sparse.csr_array(used)
+    if sparse.issparse(theirs):
+        common = np.bincount(theirs.indices, minlength=len(mean)) >= SMALLEST_SHOWN
+        counted = [own[common[own]] for own in np.split(used.indices, used.indptr[1:-1])]
+    else:
+        counted = [np.arange(len(mean))] * len(columns)
+    for row, (features, column) in enumerate(zip(counted, columns, strict=True)):
+        own, weight = _row(X, row)[features], weights[column][features]
+        moved = (own - mean[features]) * weight
+        yield [
+            Driver(
+                feature=str(names[features[n]]),
+                name=representation.describe(names[features[n]]),
+                weight=float(moved[n]),
+                each_use=float(np.sign(weight[n]) * abs(moved[n])),
+            )
+            for n in _largest(np.abs(moved))
+            if moved[n]
+        ]
+
+
+def _row(X: Any, row: int) -> Floats:
+    if not sparse.issparse(X):
+        return X[row]
+    values, stored = np.zeros(X.shape[1]), slice(*X.indptr[row : row + 2])
+    values[X.indices[stored]] = X.data[stored]
+    return values
 
 
 def strangeness(model: Model, samples: Table) -> dict[int, list[str]]:
@@ -90,7 +108,8 @@ def _by_person(fitted: Fitted, samples: Table, scaled: bool = True) -> Any:
     """One row of features for each person, in order."""
     rows, people = fitted.candidate.representation.rows(samples, fitted.setup.options), np.unique(samples.person)
     if not len(rows):
-        return np.zeros((len(people), len(fitted.feature_names)))
+        nothing = np.zeros((len(people), len(fitted.feature_names)))
+        return nothing if fitted.candidate.representation.standardise else sparse.csr_array(nothing)
     members = membership(np.searchsorted(people, rows.person), len(people))
     step = fitted.features if scaled else fitted.features.transformer
     X = sparse.diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members @ step.transform(rows)

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score
 
+from loquela.errors import UserError
 from modeling.arrays import Floats, Integers, Names
 from modeling.classifiers.base import Setup
-from modeling.fitting import splitting, steps
+from modeling.fitting import joint, splitting, steps
 from modeling.fitting.blending import blend_weights
 from modeling.fitting.calibration import Calibration, NoCalibration
 from modeling.fitting.cohort import FEWEST_TO_TRAIN
+from modeling.fitting.norms import Norms, within_classes
 from modeling.fitting.spec import Candidate, ModelSpec
 from modeling.fitting.steps import Examples, Features, Params
 from modeling.representations.table import Table
-from modeling.statistics.auc import fold_auc
+from modeling.statistics.auc import classes_ranked, fold_auc
 
 FEWEST_FOR_OWN_MODEL = 10  # CV groups of each class, for a gender to be modelled separately
 
@@ -45,6 +47,7 @@ class Fitted:
     calibration: Calibration
     setup: Setup
     blend: tuple[tuple[float, "Fitted"], ...] = ()  # if any, it scores by these; the other fields are the heaviest's
+    norms: Norms | None = None  # what is taken off the blend's scores
 
     @property
     def members(self) -> list[tuple[float, "Fitted"]]:
@@ -58,7 +61,8 @@ class Fitted:
     def scores(self, samples: Table) -> Floats:
         """The classifier's own scores, averaged within each person."""
         if self.blend:
-            return _joined(self.blend, [each.calibration.margins(each.scores(samples)) for _, each in self.blend])
+            joined = _joined(self.blend, [each.calibration.margins(each.scores(samples)) for _, each in self.blend])
+            return joined - self.norms.expected(samples.only().by_person()) if self.norms else joined
         rows = self.candidate.representation.rows(samples, self.setup.options)
         people = np.unique(samples.person)
         if not len(rows):
@@ -79,13 +83,75 @@ class CandidateSearch:
         count = min(spec.options["inner_folds"], splitting.smallest_class(label, cv_group, self.classes)[1])
         strata = splitting.strata(label, samples.language[first])
         self.inner_fold = splitting.stratified(strata, cv_group, count, np.random.default_rng(setup.seed))
+        self.dropped: dict[str, str] = {}  # representations that a blend cannot use here, with the reason
+        if spec.joint:
+            self.best = self._fit_jointly()
+            self.candidates = {each.candidate.key: each for _, each in self.best.blend}
+            return
         fitted: dict[str, Fitted] = {}
-        for _, same in groupby(sorted(spec.candidates, key=_input), key=_input):
+        usable = [candidate for candidate, _, _ in self._parts()] if spec.blend else spec.candidates
+        for _, same in groupby(sorted(usable, key=_input), key=_input):
             fitted |= {each.candidate.key: each for each in self._tune(list(same), samples)}
-        self.candidates = {candidate.key: fitted[candidate.key] for candidate in spec.candidates}
+        self.candidates = {candidate.key: fitted[candidate.key] for candidate in usable}
         self.best = max(self.candidates.values(), key=lambda each: each.inner_cv_score)
         if spec.blend and len(self.candidates) > 1:
             self.best = self._blend(list(self.candidates.values()))
+
+    def _fit_jointly(self) -> Fitted:
+        usable, people, numeric = self._parts(), self.samples.only().by_person(), steps.is_numeric(self.y)
+        members = self.y[:, None] if numeric else np.eye(self.classes)[self.y][:, classes_ranked(self.classes)]
+        norms = None if numeric else Norms.of(people)
+        nuisance = (people.language[:, None] == np.unique(people.language)).astype(float)
+        if norms:
+            nuisance = np.hstack((nuisance, within_classes(norms.terms(people), self.y)))
+        priors = np.array([self.spec.blend[candidate.representation.key] for candidate, _, _ in usable])
+        if "en" not in people.language:
+            priors *= [candidate.representation.beyond_english for candidate, _, _ in usable]
+        targets = members - members.mean(axis=0)
+        fit = joint.fit_jointly([part for _, _, part in usable], priors, targets, nuisance, self.inner_fold)
+        scale, mean = (joint.best_scale(fit.inner_scores, targets), self.y.mean()) if numeric else (1.0, 0.0)
+        final, inner = fit.scores, mean + scale * fit.inner_scores
+        if self.classes == 2:
+            final, inner = np.hstack((-final, final)), np.hstack((-inner, inner))
+        if norms:
+            inner_norms, norms = (norms.fitted(people, self.y, scores, inner) for scores in (inner, final))
+            inner = inner - inner_norms.expected(people)
+        calibration = self.spec.calibration.fit(inner, self.y)
+        margins, params, blend = calibration.margins(inner), {"alpha": fit.penalty}, []
+        for share, (candidate, features, part) in zip(fit.shares.tolist(), usable, strict=True):
+            weights = scale * part.weights(fit.dual).T.astype(float)
+            estimator = joint.Weights(weights, mean - weights @ part.mean, self.classes == 2)
+            member = Fitted(
+                candidate,
+                params,
+                fit.inner_correlation,
+                margins,
+                features,
+                estimator,
+                calibration.unscaled(),
+                self.setup,
+            )
+            blend.append((share, member))
+        heaviest = max(blend, key=lambda pair: pair[0])[1]
+        return replace(heaviest, blend=tuple(blend), calibration=calibration, norms=norms)
+
+    def _parts(self) -> list[tuple[Candidate, Features, joint.Part]]:
+        usable = []
+        for candidate in self.spec.candidates:
+            rows = candidate.representation.rows(self.samples, self.spec.options)
+            owner = np.searchsorted(self.people, rows.person)
+            features = Features(self.spec, candidate.representation, False, self.setup)
+            try:
+                if len(np.unique(steps.class_labels(self.y)[owner])) < self.classes:
+                    raise ValueError("some class has no sample of the kind that it reads")
+                part = joint.Part(features.fit_transform(rows, self.y[owner]), owner)
+            except (ValueError, UserError) as reason:
+                self.dropped[candidate.representation.key] = str(reason)
+            else:
+                usable.append((candidate, features, part))
+        if not usable:
+            raise ValueError(f"no representation can be used, since {next(iter(self.dropped.values()))}")
+        return usable
 
     def _blend(self, parts: list[Fitted]) -> Fitted:
         prior = np.array([self.spec.blend[each.candidate.representation.key] for each in parts])

@@ -27,3 +27,12 @@ class ModelSpec:
     blend: Mapping[str, float]  # each representation's prior weight, if the candidates are joined
     scoring: str  # what the inner folds maximise
     calibration: type[Calibration]
+
+    @property
+    def joint(self) -> bool:
+        return self.candidates[0].classifier.joint
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether it chooses among several candidates."""
+        return len(self.candidates) > 1 and not self.blend

@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from modeling.arrays import Floats, Integers, class_weights
 from modeling.classifiers.base import Classifier, Setup
 from modeling.classifiers.standardise import Standardise
+from modeling.fitting.joint import Weights
 from modeling.fitting.spec import ModelSpec
 from modeling.representations.base import Representation
 from modeling.representations.scaling import RegressOut, WithinLanguage
@@ -103,6 +104,8 @@ def fit(classifier: Classifier, params: Params, examples: Examples, setup: Setup
 
 def scores(estimator: Any, X: Any) -> Floats:
     """One column a class, higher where the row is more like that class than the others; or a predicted number."""
+    if isinstance(estimator, Weights):
+        return estimator.scores(X)
     for method in ("decision_function", "predict_joint_log_proba", "predict_proba"):
         if hasattr(estimator, method):
             return _against_the_rest(getattr(estimator, method)(X))

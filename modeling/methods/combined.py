@@ -1,47 +1,109 @@
-"""Every representation that a study's data supports, joined by weights that are learned inside the folds."""
+"""Every representation that a study's data supports, in one ridge regression."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.linear_model import RidgeClassifier
 
+from features.extractor import MeasureSet
 from features.speech import measures as speech
-from features.text import lexicon
+from features.speech import voice
+from features.text import lexicon, reading, word_list
 from features.text.discourse import measures
+from features.text.language_sample import measures as language_sample
+from features.text.tag_sequences import TAG_SEQUENCES
 from features.text.tags import TAGS
 from features.text.words import WORDS
-from language import encoder
+from features.timing import measures as timing
+from language import causal_model
 from modeling.classifiers.base import Classifier
-from modeling.evaluation.method import Evidence, Findings, Method, StudyData
-from modeling.figures import base
-from modeling.fitting.model import Model
-from modeling.methods.encoder import EMBEDDING, MODEL
+from modeling.evaluation.method import Method, StudyData
+from modeling.evaluation.options import Option
+from modeling.evidence.differs import what_differs
+from modeling.evidence.mined_patterns import mined_patterns
+from modeling.evidence.parts import PARTS
+from modeling.fitting.joint import PENALTIES
+from modeling.methods import encoder, table, tfidf
 from modeling.methods.lexicon import CATEGORIES
-from modeling.methods.pos import NARROW_TAGS
+from modeling.methods.pos import NARROW_TAGS, TAG_PROFILE
 from modeling.methods.speech import RECORDING_SETUP
-from modeling.methods.tfidf import NGRAM_TFIDF, WORD_TFIDF
-from modeling.records.estimate import estimate
 from modeling.representations.acoustic import MeanVoice
 from modeling.representations.base import Representation, Row
-from modeling.representations.counts import Proportions
+from modeling.representations.counts import Proportions, TfIdf
 from modeling.representations.fragments import Fragments
 from modeling.representations.measured import Measured
 from modeling.representations.norms import Normed
-from modeling.representations.table import Table
-from modeling.statistics import auc
+from modeling.representations.pooled import Pooled
+from modeling.representations.reading import States, Surprisal
+from modeling.representations.table import PROSE, WORD_LIST
 
-FRAGMENTS = Representation(
-    "fragments",
-    "Parts of words",
-    Row.PARTICIPANT,
-    (WORDS,),
-    lambda _: Fragments(WORDS),
-    standardise=False,
+TEXTS = (PROSE, WORD_LIST)
+_PARSED: dict[str, Any] = {"kinds": (PROSE,), "beyond_english": 0.5}  # such measures were made for English prose
+LONGEST_READING = 2 * 3600  # seconds on one core, beyond which a run goes without the language model unless asked
+PRETRAINED = Option(
+    "pretrained",
+    "Use the pretrained language model",
+    True,
+    "It usually improves the result, and reads each text once, on this server. Untick it for a quicker run.",
+)
+
+
+def _measure_set(key: str, title: str, measured: MeasureSet, *kinds: str) -> Representation:
+    return Representation(
+        key,
+        title,
+        Row.PARTICIPANT,
+        measured.extractors,
+        lambda _: Normed(Pooled(measured)),
+        across_languages=True,
+        describe=measured.label,
+        kinds=kinds,
+    )
+
+
+WORD_TFIDF, NGRAM_TFIDF = (replace(each, kinds=TEXTS) for each in (tfidf.WORD_TFIDF, tfidf.NGRAM_TFIDF))
+FRAGMENTS = replace(
+    WORD_TFIDF,
+    key="fragments",
+    title="Parts of words",
+    build=lambda _: Fragments(WORDS),
+    build_counts=None,
     readable=False,
 )
-GRAMMAR = replace(NARROW_TAGS, title="Grammar", build=lambda _: Normed(Proportions(TAGS, min_people=5), root=True))
-WORD_CATEGORIES = replace(CATEGORIES, build=lambda setup: Normed(CATEGORIES.build(setup), root=True))
+STATES = Representation(
+    "states",
+    "Pretrained language model",
+    Row.PARTICIPANT,
+    (reading.READING,),
+    lambda _: States(),
+    readable=False,
+    kinds=TEXTS,
+    beyond_english=0.3,
+    wanted=lambda options: options[PRETRAINED.name],
+)
+SURPRISAL = replace(
+    STATES,
+    key="surprisal",
+    title="Surprisal",
+    build=lambda _: Normed(Surprisal()),
+    readable=True,
+    describe=reading.MEASURES.label,
+)
+GRAMMAR = replace(
+    NARROW_TAGS, title="Grammar", build=lambda _: Normed(Proportions(TAGS, min_people=5), root=True), **_PARSED
+)
+WORD_ORDER = Representation(
+    "sequences",
+    "Sequences of word classes",
+    Row.PARTICIPANT,
+    (TAG_SEQUENCES,),
+    lambda _: TfIdf(TAG_SEQUENCES, min_people=3),
+    standardise=False,
+    readable=False,
+    kinds=(PROSE,),
+)
+WORD_CATEGORIES = replace(CATEGORIES, build=lambda setup: Normed(CATEGORIES.build(setup), root=True), **_PARSED)
 DISCOURSE = Representation(
     "discourse",
     "Discourse measures",
@@ -50,7 +112,12 @@ DISCOURSE = Representation(
     lambda _: Normed(Measured(measures.DISCOURSE_MEASURES)),
     across_languages=True,
     describe=measures.MEASURES.label,
+    **_PARSED,
 )
+LANGUAGE_SAMPLE = replace(_measure_set("language-sample", "Language sample", language_sample.MEASURES), **_PARSED)
+TIMING = _measure_set("timing", "Timing and turn-taking", timing.MEASURES, *TEXTS)
+WORD_LISTS = _measure_set("word-list", "Word lists", word_list.MEASURES, *TEXTS)
+VOICE_QUALITY = _measure_set("voice-quality", "Voice quality", voice.MEASURES)
 VOICE = Representation(
     "voice",
     "Voice",
@@ -60,87 +127,90 @@ VOICE = Representation(
     across_languages=True,
     describe=speech.MEASURES.label,
 )
-# Where a small cohort says little, the blend stays near these weights. They are the same for every study.
+UPLOADED = replace(
+    table.UPLOADED,
+    build=lambda setup: Normed(table.UPLOADED.build(setup)),
+    wanted=lambda options: options[table.TABLE_NAME.name],
+)
+# Where a small cohort says little, the parts' weights stay near these. They are the same for every study.
 PRIOR = {
     WORD_TFIDF: 1.0,
     NGRAM_TFIDF: 1.0,
     FRAGMENTS: 1.0,
-    EMBEDDING: 0.7,
+    STATES: 2.0,
+    SURPRISAL: 0.1,
+    encoder.EMBEDDING: 0.7,
     GRAMMAR: 0.3,
+    WORD_ORDER: 0.7,
     WORD_CATEGORIES: 0.3,
     DISCOURSE: 0.3,
+    LANGUAGE_SAMPLE: 0.3,
+    TIMING: 0.2,
+    WORD_LISTS: 0.3,
     VOICE: 0.7,
+    VOICE_QUALITY: 0.4,
+    UPLOADED: 1.0,
 }
-RIDGE = Classifier("ridge", "Ridge classifier", lambda _: RidgeClassifier(), {"alpha": (0.5, 3.0)})
+MEASURED = (SURPRISAL, WORD_CATEGORIES, DISCOURSE, LANGUAGE_SAMPLE, TIMING, WORD_LISTS, VOICE, VOICE_QUALITY, UPLOADED)
+OF_PROSE = (GRAMMAR, WORD_ORDER, WORD_CATEGORIES, DISCOURSE)
+JOINT = Classifier("joint", "One ridge for all parts", lambda _: RidgeClassifier(), {"alpha": PENALTIES}, joint=True)
+# What release 0.1.0 fitted. Its locked runs are refitted with it whenever they predict.
+STACKED = Classifier("ridge", "A ridge for each part, stacked", lambda _: RidgeClassifier(), {"alpha": (0.5, 3.0)})
 
 
-def _supported(data: StudyData) -> tuple[str, ...]:
-    if data.recordings and not data.languages:
-        return (VOICE.key,)
-    lacking = {
-        VOICE: not data.recordings,
-        EMBEDDING: not encoder.installed() or data.languages != {"en"},  # the default encoder reads English
-        WORD_CATEGORIES: not data.languages <= lexicon.built_in().keys(),
-    }
-    return tuple(each.key for each in PRIOR if not lacking.get(each))
+def reading_seconds(data: StudyData) -> float:
+    """For the language model to read all of a study's texts on one core."""
+    speeds = causal_model.WORDS_A_SECOND
+    return sum(words / speeds[code] for code, words in data.words.items() if code in speeds)
 
 
-def _shares(model: Model, _: Table) -> list[dict[str, float]]:
-    blends = [search.best.members for search in model.parts.values()]
-    return [{f.candidate.representation.key: w / sum(w for w, _ in members) for w, f in members} for members in blends]
+def _defaults_for(data: StudyData) -> dict[str, Any]:
+    parts = [UPLOADED]
+    if data.languages:
+        parts += [WORD_TFIDF, NGRAM_TFIDF, FRAGMENTS]
+    if data.languages & set(causal_model.LANGUAGES):
+        parts += [STATES, SURPRISAL]
+    if data.prose:
+        parts += OF_PROSE
+    if data.prose and not data.timelines:
+        parts.append(LANGUAGE_SAMPLE)
+    if data.turns:
+        parts.append(TIMING)
+    if data.word_lists or (data.languages and not data.timelines):  # a list need not have been declared as one
+        parts.append(WORD_LISTS)
+    if data.recordings:
+        parts += [VOICE, VOICE_QUALITY]
+    if not data.languages & lexicon.built_in().keys() and WORD_CATEGORIES in parts:
+        parts.remove(WORD_CATEGORIES)
+    pretrained = causal_model.enabled() and reading_seconds(data) <= LONGEST_READING
+    return {"representations": tuple(each.key for each in PRIOR if each in parts), PRETRAINED.name: pretrained}
 
 
-def _without_each(model: Model, held_out: Table) -> dict[int, dict[str, list[float]]]:
-    by_person: dict[int, dict[str, list[float]]] = {}
-    for search, samples in model.route(held_out):
-        parts = {
-            f.candidate.representation.key: w * f.calibration.margins(f.scores(samples)) for w, f in search.best.members
-        }
-        whole = sum(parts.values())
-        for row, person in enumerate(np.unique(samples.person).tolist()):
-            by_person[person] = {
-                key: search.best.calibration.margins(whole - part)[row].tolist() for key, part in parts.items()
-            }
-    return by_person
-
-
-def _what_each_adds(findings: Findings) -> dict[str, Any] | None:
-    blends, held = [blend for fold in findings.folds for blend in fold], findings.held
-    parts: list[dict[str, Any]] = []
-
-    def auc_without(key: str) -> auc.Auc | None:
-        return held.auc(held.blocks(lambda outputs: outputs.evidence["blend"][key]))
-
-    for representation in (candidate.representation for candidate in findings.plan.candidates):
-        whole, without = held.auc(), auc_without(representation.key)
-        adds = auc.difference(whole, without) if whole and without else estimate(0, 0, 0)
-        weight = float(np.mean([blend[representation.key] for blend in blends]))
-        parts.append({"name": representation.title, "score": weight, "adds": adds})
-    parts.sort(key=lambda part: -part["score"])
-    return (
-        {"parts": parts, "top": [{"name": p["name"], "score": p["score"]} for p in parts]} if len(parts) > 1 else None
-    )
-
-
-def _figures(summary: dict[str, Any], _: Any) -> dict[str, Any]:
-    parts = summary["parts"]
-    dots = base.dots([part["adds"] for part in parts], list(range(len(parts))), base.ACCENT, digits=".3f")
-    x, y = base.axis("AUC lost without it, with its 95% interval"), base.rows_axis([part["name"] for part in parts])
-    return {"adds": base.figure([dots], x, y, 70 + 30 * len(parts), shapes=[base.upright(0)])}
+def _reads_prose(options: Mapping[str, Any]) -> bool:
+    return GRAMMAR.key in options["representations"]
 
 
 COMBINED = Method(
     key="combined",
     title="Combined",
-    description="Words, meaning, grammar, discourse and voice together, weighted inside the training fold.",
-    citation="Stacked generalisation (Wolpert 1992), with non-negative weights",
+    description="Words, meaning, grammar, discourse, timing and voice together, judged against people of the same age.",
+    citation="Ridge regression on a weighted sum of linear kernels (Hoerl and Kennard 1970; Cortes et al. 2012)",
     representations=tuple(PRIOR),
     for_numbers=tuple(PRIOR),
-    classifiers=(RIDGE,),
-    evidence=(Evidence("blend", _what_each_adds, _shares, _without_each, _figures),),
+    classifiers=(JOINT, STACKED),
+    evidence=(
+        what_differs(MEASURED),
+        replace(TAG_PROFILE, needs=lambda options: (TAGS,) if _reads_prose(options) else ()),
+        mined_patterns(_reads_prose),
+        PARTS,
+    ),
     shortcuts=(RECORDING_SETUP,),
-    options=(MODEL,),
-    defaults={"repeats": 3, "representations": tuple(each.key for each in PRIOR if each not in (EMBEDDING, VOICE))},
+    options=(PRETRAINED, table.TABLE_NAME, encoder.MODEL),
+    defaults={
+        "repeats": 3,
+        "representations": tuple(each.key for each in (WORD_TFIDF, NGRAM_TFIDF, FRAGMENTS, *OF_PROSE)),
+        "classifiers": (JOINT.key,),
+    },
     blend={representation.key: weight for representation, weight in PRIOR.items()},
-    supported=_supported,
+    defaults_for=_defaults_for,
 )

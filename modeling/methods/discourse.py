@@ -40,8 +40,8 @@ OPTIONS = (
         "reference",
         "Reference corpus",
         "",
-        "For the LSA space and the n-gram model: UTF-8 text in the study's language, one passage a line, without the "
-        "study's own texts. If there is none, both are learned in each training fold.",
+        "For the LSA space and the n-gram model: UTF-8 text in the study's language, one passage a line. Passages that "
+        "repeat the study's own texts are dropped. If there is none, both are learned in each training fold.",
         parse_file=ReferenceCorpus,
     ),
     Option("dimensions", "LSA dimensions", 300, "Never more than half the number of passages.", bounds=(2, 1000)),
@@ -129,6 +129,8 @@ def _warnings(findings: Findings) -> list[str]:
     groups = {fold(group) for group in samples.group}
     if absent := [name for name in features.near_cases(options) if fold(name) not in groups]:
         cautions.append(f'"{absent[0]}" is no group of this contrast, so k-near could not count it as cases.')
+    if (reference := findings.plan.resources.get("reference")) and reference.dropped:
+        cautions.append(f"{reference.dropped:,} reference passages repeat the study's texts, and were dropped.")
     if options["sentences"] == "transcribed" and len(set(samples.transcriber) - {""}) > 1:
         cautions.append("Several people transcribed these texts. Repeat the analysis with re-segmented sentences.")
     measures = samples[features.measured_by(options)]

@@ -15,6 +15,7 @@ from modeling.records.estimate import Z, estimate
 from modeling.representations.base import Representation, Row
 from modeling.representations.columns import Counts
 from modeling.representations.counts import Proportions, RawCounts, merged
+from modeling.representations.table import SOUND
 
 
 def _tags(key: str, title: str, merge: Callable[[str], str] | None) -> Representation:
@@ -63,8 +64,12 @@ def _entries(counts: Counts, y: Integers, cv_group: Integers) -> list[dict[str, 
     return entries
 
 
-def _profile(findings: Findings) -> dict[str, Any]:
-    people, y = findings.cohort.samples.only([TAGS]).by_person(), findings.cohort.y
+def _profile(findings: Findings) -> dict[str, Any] | None:
+    samples = findings.cohort.samples
+    if TAGS.key not in samples.columns:
+        return None
+    people = samples.only([TAGS]).take(samples.kind != SOUND).by_person()
+    y = findings.cohort.y[people.person]
     narrow = _entries(people[TAGS], y, people.cv_group)
     meta = _entries(merged(people[TAGS], meta_tag), y, people.cv_group)
     top = {entry["name"]: entry["score"] for entry in [*narrow, *meta]}
@@ -75,6 +80,7 @@ def _profile(findings: Findings) -> dict[str, Any]:
 
 
 META_TAGS, NARROW_TAGS = _tags("meta", "Meta tags", meta_tag), _tags("narrow", "Narrow tags", None)
+TAG_PROFILE = Evidence("tags", _profile, figures=figures.profile, needs=(TAGS,))
 
 POS = Method(
     key="pos",
@@ -84,6 +90,6 @@ POS = Method(
     representations=(META_TAGS, NARROW_TAGS, WORD_TFIDF),
     for_numbers=(META_TAGS, NARROW_TAGS),
     classifiers=standard.ALL,
-    evidence=(Evidence("tags", _profile, figures=figures.profile, needs=(TAGS,)),),
+    evidence=(TAG_PROFILE,),
     defaults={"representations": ("meta", "narrow"), "classifiers": ("bayes", "logistic")},
 )

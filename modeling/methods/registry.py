@@ -6,7 +6,7 @@ from loquela.errors import UserError
 from modeling.classifiers.regressors import FOREST, RIDGE
 from modeling.evaluation.method import Method
 from modeling.evidence.weights import WEIGHTS
-from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, speech, tfidf
+from modeling.methods import combined, discourse, encoder, lexicon, patterns, personal, pos, speech, table, tfidf
 
 METHODS: dict[str, Method] = {
     method.key: method
@@ -20,6 +20,7 @@ METHODS: dict[str, Method] = {
         speech.SPEECH,
         lexicon.LEXICON,
         encoder.ENCODER,
+        table.TABLE,
     )
 }
 
@@ -34,12 +35,16 @@ def for_scores(method: Method) -> Method:
     if not method.for_numbers:
         raise UserError(f"{method.title} learns from the contrast between classes, so it cannot predict a score.")
     defaults = {name: value for name, value in method.defaults.items() if name != "representations"}
+    joint = tuple(each for each in method.classifiers if each.joint)
+    if joint:
+        defaults["representations"] = method.defaults["representations"]
+    classifiers = (*joint, RIDGE, FOREST)
     return replace(
         method,
         representations=method.for_numbers,
-        classifiers=(RIDGE, FOREST),
+        classifiers=classifiers,
         evidence=(WEIGHTS, *(panel for panel in method.evidence if panel.for_numbers)),
-        defaults=defaults | {"classifiers": ("ridge",)},
+        defaults=defaults | {"classifiers": (classifiers[0].key,)},
         design="participants",
         numeric=True,
     )

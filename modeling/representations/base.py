@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
+import numpy as np
+
 from features.extractor import Extractor
 from modeling.classifiers.base import Setup
 from modeling.representations.table import Table
@@ -42,7 +44,12 @@ class Representation:
     readable: bool = True  # whether single features mean anything to a reader
     quotes: bool = False  # whether its features, though dense, are named by participants' own words
     describe: Callable[[str], str] = str  # a feature's name for readers
+    kinds: tuple[str, ...] = ()  # of the samples that it reads; if empty, all
+    beyond_english: float = 1  # the share of its prior weight in a joint model that it keeps in other languages
+    wanted: Callable[[Mapping[str, Any]], object] = lambda _: True  # whether a run's other options allow it
 
     def rows(self, samples: Table, options: Mapping[str, Any]) -> Table:
         table = samples.only(needed(self.needs, options))
+        if self.kinds and not (readable := np.isin(table.kind, self.kinds)).all():
+            table = table.take(readable)
         return table.by_person() if self.row is Row.PARTICIPANT else table

@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -102,17 +103,28 @@ class Vectors(Measures):
 @dataclass(frozen=True)
 class Items:
     values: NDArray[np.object_]
+    # By the identities of a joined row's values: those values, which keeps the identities theirs, and what was derived.
+    _derived: dict[tuple[int, ...], tuple[list[Any], Any]] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, rows: Iterable[Any]) -> Self:
         return cls(objects(rows))
 
     def take(self, rows: Integers) -> Self:
-        return type(self)(self.values[rows])
+        return type(self)(self.values[rows], self._derived)
 
     def join(self, members: sparse.csr_array) -> Self:
         """A list of the members' values."""
-        return type(self)(objects(list(self.values[rows]) for rows in np.split(members.indices, members.indptr[1:-1])))
+        lists = (list(self.values[members.indices[start:end]]) for start, end in pairwise(members.indptr))
+        return type(self)(objects(lists), self._derived)
+
+    def derived(self, compute: Callable[[list[Any]], T]) -> list[T]:
+        """For each joined row. It sees no label, so folds share it. One column serves one function."""
+        keys = [tuple(map(id, values)) for values in self.values]
+        for key, values in zip(keys, self.values, strict=True):
+            if key not in self._derived:
+                self._derived[key] = (values, compute(values))
+        return [self._derived[key][1] for key in keys]
 
 
 Column = Counts | Measures | Items | Sequences

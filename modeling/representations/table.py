@@ -11,6 +11,7 @@ from features.extractor import Extractor
 from modeling.arrays import Floats, Integers, Names, membership
 from modeling.representations.columns import Column
 
+PROSE, WORD_LIST, SOUND = "", "word list", "sound"  # the last has no text
 STAFF = ("transcriber", "interviewer")
 FACTS = ("age", "gender", "site", "language", *STAFF)  # any of them could pass for a difference in language
 
@@ -27,6 +28,7 @@ class Table:
     age: Floats
     sample: Integers  # its id
     story: Names
+    kind: Names  # PROSE, WORD_LIST or SOUND
     language: Names
     transcriber: Names
     interviewer: Names
@@ -85,5 +87,5 @@ class Table:
         )
 
 
-_NAMES = ("group", "gender", "site", "story", "language", "transcriber", "interviewer")
+_NAMES = ("group", "gender", "site", "story", "kind", "language", "transcriber", "interviewer")
 _DESCRIPTIONS = [each.name for each in fields(Table) if each.name not in ("covariates", "columns")]

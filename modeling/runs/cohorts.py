@@ -12,7 +12,7 @@ from modeling.fitting import splitting
 from modeling.fitting.cohort import Cohort
 from modeling.models import RunParticipant
 from modeling.records.config import RunConfig
-from modeling.representations.table import STAFF, Table
+from modeling.representations.table import PROSE, SOUND, STAFF, WORD_LIST, Table
 
 
 class SampleRow(NamedTuple):
@@ -29,6 +29,13 @@ class SampleRow(NamedTuple):
     date: float | None
     words: int
     interviewer: str = ""  # snapshots of release 0.1.0 have none
+    word_list: bool | None = False  # of its story
+
+    @property
+    def kind(self) -> str:
+        if not self.text:
+            return SOUND
+        return WORD_LIST if self.word_list else PROSE
 
 
 class PackedRows:
@@ -70,7 +77,7 @@ def cohort_of(members: Sequence[RunParticipant], config: RunConfig) -> Cohort:
         cv_group=np.array([member.cv_group for member in members])[person],
         sample=[row.id for row in rows],
         # Interned, or each row's own copies would keep the memory of the whole snapshot from being returned.
-        **{key: [sys.intern(getattr(row, key) or "") for row in rows] for key in ("story", "language", *STAFF)},
+        **{key: [sys.intern(getattr(row, key) or "") for row in rows] for key in ("story", "kind", "language", *STAFF)},
         covariates={name: spread([each["covariates"][name] for each in details]) for name in details[0]["covariates"]},
         **{name: spread([each[name] for each in details]) for name in ("group", "gender", "site", "age")},
         **{key: [getattr(row, key) for row in rows] for key in ("order", "date", "words")},

@@ -8,6 +8,8 @@ from django.db.models import F, Q, QuerySet
 
 from features import cache
 from features.extractor import Extractor, Source
+from features.speech.measures import ACOUSTICS
+from features.tables import lookup
 from loquela.errors import UserError
 from modeling.evaluation.balance import matched
 from modeling.fitting.cohort import FEWEST_TO_TRAIN
@@ -20,11 +22,11 @@ from modeling.runs.shared_facts import Facts, shareable
 from modeling.runs.window import Window
 from studies import consent
 from studies.formats.values import fold
-from studies.models import Participant, Sample, Study, Visit
+from studies.models import Participant, Purpose, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
 from studies.participants import sealing, visits
 
-ANOTHER_GROUP = "In another group"
+ANOTHER_GROUP, NO_RECORDING = "In another group", "No usable recording"
 
 
 class Excluded(Exception):
@@ -37,8 +39,9 @@ def select(study: Study, config: RunConfig, bundle: Facts | None = None) -> list
     selector, members = Selector(study, config, people, bundle), []
     for person in selector.people:
         try:
-            label, details = selector.describe(person)
-            members.append(RunParticipant(participant_id=person.pk, label=label, details=details))
+            label, details = selector.describe(person, may_go_unheard=selector.plan.voice_is_optional)
+            heard = not selector.plan.voice_is_optional or any(row.recording for row in details["samples"])
+            members.append(RunParticipant(participant_id=person.pk, label=label, details=details, heard=heard))
         except Excluded as reason:
             members.append(RunParticipant(participant_id=person.pk, exclusion=str(reason)))
     _require_every_class(members, config)
@@ -65,7 +68,9 @@ class Selector:
     def __init__(
         self, study: Study, config: RunConfig, people: QuerySet[Participant], bundle: Facts | None = None
     ) -> None:
-        extractors = plan_of(config).extractors
+        self.plan = plan_of(config)
+        extractors = self.plan.extractors
+        lookup.require(study.pk, extractors)
         self.config = config
         self.people = people.select_related("site", "group").defer("local_id", "known_names", "family").order_by("pk")
         self.consenting = {p: _ids(consent.permitted(study, p)) for p in cache.purposes(extractors)}
@@ -76,6 +81,8 @@ class Selector:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
+        theirs = Sample.objects.published().filter(participant__in=people)
+        self.sampled_visits = set(theirs.order_by().values_list("visit", flat=True).distinct())
         self.bundle = None
         if config.options.get("cohort") == "bundle":
             self.bundle = bundle or Facts(study)
@@ -84,6 +91,9 @@ class Selector:
         self.families = Counter(kin.exclude(family_hash="").values_list("family_hash", flat=True))
         pool = shareable(study) if self.bundle else Sample.objects.published()
         self.samples = _samples(pool.filter(participant__in=people), config, extractors)
+        self.unusable = (
+            _without_speech(pool.filter(participant__in=people), extractors) if self.plan.only_listens else set()
+        )
         self.window = Window(study, config)
         self.places = {person.pk: place for place, person in enumerate(self.people)}  # the same in any installation
         if config.like_run:
@@ -92,16 +102,21 @@ class Selector:
             }
             self.samples = {visit: [row for row in rows if row.id in kept] for visit, rows in self.samples.items()}
 
-    def describe(self, person: Participant, *, labelled: bool = True) -> tuple[int | None, Details]:
+    def describe(
+        self, person: Participant, *, labelled: bool = True, may_go_unheard: bool = False
+    ) -> tuple[int | None, Details]:
         """Their class and what a snapshot keeps of them; or `Excluded`. Unless `labelled`, an outcome is optional."""
         config = self.config
-        for purpose, allowed in self.consenting.items():
-            _require(person.pk in allowed, f"No consent for {purpose}")
+        refused = [purpose for purpose, allowed in self.consenting.items() if person.pk not in allowed]
+        unheard = may_go_unheard and refused == [Purpose.VOICE]
+        if refused and not unheard:
+            raise Excluded(f"No consent for {refused[0]}")
         _require(person.pk not in self.sealed, "In the sealed holdout")
         if self.bundle:
             self.bundle.reduce(person, self.visits[person.pk])
         timeline = visits.in_order(self.visits[person.pk])
-        read = _named(timeline, config.visit) if config.visit else next(iter(timeline), None)
+        sampled = (visit for visit in timeline if visit.pk in self.sampled_visits)
+        read = _named(timeline, config.visit) if config.visit else next(sampled, None)
         _require(read, f'No visit "{config.visit}"' if config.visit else "No sample that this analysis can use")
         assert read
         group_then = read.group or person.group
@@ -122,7 +137,11 @@ class Selector:
         _require(split or config.design != "holdout" or not labelled, "In neither the training nor the test set")
         before = outcome.pop("before")
         rows = [row for row in self.samples.get(read.pk, ()) if not (before and row.date and row.date >= before)]
-        _require(rows, "No sample that this analysis can use")
+        if unheard:
+            rows = [row._replace(recording=None) for row in rows if row.text]
+        if self.plan.only_listens:
+            rows = [row for row in rows if row.id not in self.unusable]
+        _require(rows, NO_RECORDING if self.plan.only_listens else "No sample that this analysis can use")
         if self.bundle:
             rows = [self.bundle.reduced(person.pk, row) for row in rows]
         rows, why_none = self.window.keep(rows, self.places[person.pk], label, facts)
@@ -171,6 +190,8 @@ class Selector:
 def _require_in_bundle(bundle: Facts, config: RunConfig, extractors: list[Extractor]) -> None:
     if any(extractor.source is Source.RECORDING for extractor in extractors):
         raise UserError("A bundle holds no recordings, so a run on its cohort cannot use the voice.")
+    if any(extractor.source is Source.TABLE for extractor in extractors):
+        raise UserError("A bundle holds no uploaded tables, so a run on its cohort cannot use one.")
     if config.options.get("window"):
         raise UserError("A bundle holds no calendar dates, so a run on its cohort cannot have a window.")
     used = {config.target, *config.covariates, *(condition.name for condition in config.conditions)} - {"", "age"}
@@ -231,18 +252,33 @@ def _require_every_class(members: list[RunParticipant], config: RunConfig) -> No
         raise UserError(f"{who} can be analysed" + (f" ({counted})." if counted else "."))
 
 
+def _without_speech(samples: QuerySet[Sample], extractors: list[Extractor]) -> set[int]:
+    """Recordings that the import found faulty, and those measured so far in which no sentence was found."""
+    recorded = samples.filter(recording__isnull=False)
+    unusable, bases = (
+        set(recorded.exclude(recording__fault="").values_list("pk", flat=True)),
+        list(cache.bases(recorded)),
+    )
+    for extractor in set(extractors) & set(ACOUSTICS.values()):
+        measured = zip(bases, cache.values(bases, extractor), strict=True)
+        unusable |= {basis.sample for basis, value in measured if value is not None and not len(value["sentences"])}
+    return unusable
+
+
 def _samples(samples: QuerySet[Sample], config: RunConfig, extractors: list[Extractor]) -> dict[int, list[SampleRow]]:
     """By visit, in time order."""
     sources = {extractor.source for extractor in extractors}
     usable = Q(recording__isnull=False) if Source.RECORDING in sources else Q(pk__in=[])
-    if sources - {Source.RECORDING}:
+    if sources - {Source.RECORDING, Source.TABLE}:
         usable |= ~Q(digest="") | Q(redacted__isnull=True)
+    if sources == {Source.TABLE}:
+        usable = lookup.has_row(extractors)
     samples = samples.filter(usable)
     samples = samples.filter(story__in=config.stories) if config.stories else samples
     fields = ("pk", "language", "digest", "recording__digest", "story", "story__name", "transcriber", "order")
     by_person = defaultdict(list)
     in_time = samples.order_by(F("date").asc(nulls_last=True), F("order").asc(nulls_last=True), "pk")
-    rows = in_time.values_list("visit", "date", "words", "interviewer", *fields)
-    for visit, date, words, interviewer, *row in rows.iterator(5000):
-        by_person[visit].append(SampleRow._make([*row, date and date.timestamp(), words, interviewer]))
+    rows = in_time.values_list("visit", "date", "words", "interviewer", "story__word_list", *fields)
+    for visit, date, words, interviewer, word_list, *row in rows.iterator(5000):
+        by_person[visit].append(SampleRow._make([*row, date and date.timestamp(), words, interviewer, word_list]))
     return by_person

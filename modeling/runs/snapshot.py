@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from features import cache
+from features import cache, tasks
 from features.cache import Basis
 from features.extractor import Extractor, Source
+from features.tables import lookup
 from features.text.words import PASSAGES
-from jobs.attempt import Attempt
+from jobs.attempt import Attempt, Next
 from jobs.batches import batched
 from language.passages import sharing
 from modeling.evaluation.designs import make_folds
@@ -28,7 +29,7 @@ from modeling.representations.columns import COLUMN_OF
 from modeling.runs import cohorts, resources, selection
 from modeling.runs.config import plan_of
 from studies import consent
-from studies.models import Participant, Sample
+from studies.models import Participant, Purpose, Sample
 from studies.participants import sealing
 from studies.storage import page_cache, planner
 
@@ -62,6 +63,17 @@ def extractors_of(run: Run) -> list[Extractor]:
     return [*extractors, PASSAGES] if reads_text else extractors
 
 
+def prepare(run: Run) -> Next | None:
+    """What must be computed before its features can be read. A recording is measured only if it is to be heard."""
+    extractors = extractors_of(run)
+    if not plan_of(run.config).voice_is_optional:
+        return tasks.prepare(samples_of(run), extractors)
+    of_sound = [extractor for extractor in extractors if extractor.source is Source.RECORDING]
+    heard = samples_of(run).filter(participant__in=members_of(run).filter(heard=True).values("participant"))
+    of_text = [extractor for extractor in extractors if extractor not in of_sound]
+    return tasks.prepare(samples_of(run), of_text) or tasks.prepare(heard, of_sound)
+
+
 def departed(run: Run) -> int:
     """How many of the people in the snapshot may no longer be used."""
     staying = remaining(run)
@@ -75,8 +87,13 @@ def outdated(runs: Iterable[Run]) -> set[int]:
         if run.headline:
             needing[tuple(cache.purposes(extractors_of(run)))].append(run)
     stale = set()
-    for alike in needing.values():
-        staying = RunParticipant.objects.filter(run__in=alike, exclusion="", participant__in=consenting(alike[0]))
+    for purposes, alike in needing.items():
+        people = Participant.objects.published().filter(study=alike[0].study_id)
+        people = people.exclude(pk__in=sealing.sealed(alike[0].study_id))
+        agreeing = Q(participant__in=people.filter(consent.holding(*purposes)))
+        if Purpose.VOICE in purposes:
+            agreeing |= Q(heard=False, participant__in=people.filter(consent.holding(Purpose.ANALYSIS)))
+        staying = RunParticipant.objects.filter(agreeing, run__in=alike, exclusion="")
         counts = page_cache.tally(staying, "run")
         stale |= {run.pk for run in alike if counts.get((run.pk,), 0) < run.size}
     return stale
@@ -85,7 +102,11 @@ def outdated(runs: Iterable[Run]) -> set[int]:
 def is_current(run: Run) -> bool:
     if not run.snapshot or departed(run):
         return False
+    if run.headline and lookup.changed_since(run.study_id, extractors_of(run), run.job.finished):
+        return False
     today = {hash(basis[:4]) for basis in cache.bases(samples_of(run))}  # millions of tuples would take gigabytes
+    unheard = samples_of(run).filter(participant__in=members_of(run).filter(heard=False).values("participant"))
+    today.update(hash((*basis[:3], None)) for basis in cache.bases(unheard))
     return all(
         hash(row[:4]) in today for member in members_of(run).iterator(50) for row in cohorts.sample_rows([member])
     )
@@ -147,6 +168,9 @@ def _load(run_id: int, snapshot: str) -> Loaded:
     plan = plan_of(config)
     plan = replace(plan, resources=resources.load(run.study_id, plan.method.all_options(), dict(plan.options)))
     cohort = with_features(run, plan, members)
+    if reference := plan.resources.get("reference"):
+        own = [prints for prints in cache.values(_bases(run, members), PASSAGES) if prints is not None]
+        plan = replace(plan, resources={**plan.resources, "reference": reference.without(own)})
     return Loaded(plan.on(cohort), cohort, make_folds(plan, cohort), [member.pk for member in members])
 
 
@@ -218,8 +242,11 @@ def remaining(run: Run, visible: QuerySet[Participant] | None = None) -> QuerySe
 
 def still_consenting(run: Run, people: QuerySet[Participant]) -> QuerySet[Participant]:
     """And not set aside in a sealed holdout since."""
-    agreeing = people.filter(consent.holding(*cache.purposes(extractors_of(run))))
-    return agreeing.exclude(pk__in=sealing.sealed(run.study_id))
+    agreeing = consent.holding(*cache.purposes(extractors_of(run)))
+    if plan_of(run.config).voice_is_optional:
+        unheard = members_of(run).filter(heard=False).values("participant")
+        agreeing |= Q(pk__in=unheard) & consent.holding(Purpose.ANALYSIS)
+    return people.filter(agreeing).exclude(pk__in=sealing.sealed(run.study_id))
 
 
 def consenting(run: Run) -> QuerySet[Participant]:

@@ -56,6 +56,11 @@ def recorded(speaker, story):
 
 @cache
 def value(extractor, speaker, story):
+    if extractor.source is Source.TABLE:
+        own = np.random.default_rng(speaker).normal(size=20) + np.random.default_rng([speaker, story]).normal(
+            0, 0.3, 20
+        )
+        return {f"column {n}": number for n, number in enumerate(own)}
     return extractor.compute((recorded if extractor.source is Source.RECORDING else material)(speaker, story))
 
 

@@ -8,22 +8,16 @@ import pytest
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
+from features.models import CachedValue
 from jobs import runner
-from language import encoder
 from loquela.example import people, recordings
 from loquela.example.study import table
-from modeling.runs import lifecycle
+from modeling.runs import lifecycle, snapshot
 from studies import consent
 from studies.importing.options import Options
 from studies.importing.start import start
 from tests import factories
 from tests.factories import member
-
-
-@pytest.fixture(autouse=True)
-def no_encoder(monkeypatch):
-    """As in a plain installation. The encoder would also have to be downloaded."""
-    monkeypatch.setattr(encoder, "installed", lambda: False)
 
 
 @pytest.fixture
@@ -88,21 +82,25 @@ def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, st
 @pytest.mark.slow
 def test_methods_that_hear_fewer_people_are_set_apart(client, voiced):
     page = compared(client, voiced)[1]
-    assert sorted(page.context["apart"]) == ["Combined", "Voice and prosody"]
-    assert (page.context["paired"], page.context["left_out"]) == (6, ["Pretrained encoder"])
+    assert page.context["apart"] == ["Voice and prosody"]
+    assert (page.context["paired"], page.context["left_out"]) == (7, ["Pretrained encoder"])
 
 
-def test_combined_hears_the_voices_of_those_who_consent(client, voiced):
+def test_combined_keeps_everyone_and_hears_only_those_who_consent(client, voiced):
     client.force_login(member(voiced, "analyst"))
     submit(client, voiced)
     runner.work()
     run = voiced.runs.get()
-    assert (run.summary.exclusions, run.summary.samples) == ({"No consent for voice": 1}, 23 * 4)
+    assert (run.summary.exclusions, run.summary.samples) == ({}, 23 * 4 + 3)
     assert {part["name"]: part["score"] for part in run.summary.evidence["blend"]["parts"]}["Voice"] > 0
     assert run.summary.shortcuts["recording"].metrics["auc"]["value"] is not None
     report = client.get(reverse("report", args=["pilot", run.pk])).text
-    assert "Discourse measures and Voice" in report
-    assert "joined by non-negative weights" in report
-    code = run.members.filter(exclusion="").first().participant.code
+    assert "Voice and Voice quality" in report
+    code = run.members.filter(exclusion="", heard=True).first().participant.code
     person = client.get(reverse("run_person", args=["pilot", run.pk, code]))
     assert person.context["withheld"] == 3  # the recording has no text that awaits approval
+    unheard = run.members.get(heard=False).participant
+    assert not CachedValue.objects.filter(sample__participant=unheard, sample__recording__isnull=False).exists()
+    assert (snapshot.is_current(run), snapshot.outdated([run])) == (True, set())
+    consent.record(voiced.participants.get(code=code), "withdrawn", ["voice"], OPERATOR)
+    assert (snapshot.departed(run), snapshot.outdated([run])) == (1, {run.pk})

@@ -106,7 +106,7 @@ class Classification:
             classes=classes,
             shortcuts=shortcuts,
             gain=gain,
-            candidates=_candidates(plan, cohort, held, chosen) if len(plan.candidates) > 1 else [],
+            candidates=_candidates(plan, cohort, held, chosen) if plan.spec.has_rivals else [],
             subgroups=_subgroups(cohort, held),
             balance=balance(cohort.people, cohort.y, plan.covariates),
             replay=summarise_early(plan.options, held, design_effect),

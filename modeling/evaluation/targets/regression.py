@@ -80,7 +80,7 @@ class Regression:
             bins=binned(_predicted(held), target[held.scored]),
             shortcuts={key: Shortcut(title=titles[key], metrics=fit.metrics()) for key, fit in fits.items()},
             gain=fits[WITH_METHOD].gain_over(fits[COVARIATES], floor=0),
-            candidates=[_candidate(each, held) for each in plan.candidates if len(plan.candidates) > 1],
+            candidates=[_candidate(each, held) for each in plan.candidates if plan.spec.has_rivals],
             subgroups=_subgroups(cohort, held),
         )
         summary.sentence = sentences.on_a_score(plan, summary)

@@ -1,10 +1,13 @@
 """A study's own large corpus, from which the LSA space and the n-gram model are learned."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 from features.text.word_sequences import plain_words
+from language.passages import repeating
 from loquela.errors import UserError
 from modeling.representations.columns import Counts
 from modeling.representations.discourse.lsa import Space
@@ -28,6 +31,19 @@ class ReferenceCorpus:
         if "\0" in text or len(self._lines) < FEWEST_PASSAGES:
             raise UserError(f"A reference corpus is plain text with {FEWEST_PASSAGES} or more passages, one a line.")
         self._spaces: dict[int, Space] = {}
+        self.dropped = 0
+
+    def without(self, prints: Sequence[Any]) -> "ReferenceCorpus":
+        """Less the passages that repeat a text with these fingerprints, which would then seem unusually predictable."""
+        repeats = repeating(self._lines, prints)
+        if not repeats.any():
+            return self
+        kept = list(compress(self._lines, ~repeats))
+        if len(kept) < FEWEST_PASSAGES:
+            raise UserError("The reference corpus holds little but this study's own texts. Choose another, or none.")
+        rest = ReferenceCorpus("\n".join(kept).encode())
+        rest.dropped = int(repeats.sum())
+        return rest
 
     def passages(self) -> Iterator[list[str]]:
         return map(plain_words, self._lines)
