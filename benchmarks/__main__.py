@@ -21,6 +21,7 @@ OTHERS = {
     "gender_comparison": [""],
     "personal": ["worry repeats=2", "risk-timelines early=writings repeats=2"],
     "early": ["speed linearity scale"],
+    "startup": [""],
     "speech_accuracy": [""],
     "speech": ["--files 40"],
 }
