@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from django.db.models import QuerySet
+
 from studies import consent
 from studies.access import Access, Right
 from studies.exports import crosstab
 from studies.exports.crosstab import ALL
-from studies.models import Group, Purpose, Site
+from studies.exports.fields import OLDEST
+from studies.models import Group, Participant, Purpose, Site
 from studies.palette import colour
 from studies.storage import page_cache
 
@@ -56,9 +60,50 @@ def overview(access: Access) -> dict[str, Any]:
         "genders": genders,
         "by_site": [site_line(site) for site in sites],
         "all_sites": site_line(None) if len(sites) > 1 else None,
+        "ages": _ages_by_group(people, groups, masked=masked),
         "by_story": [
             Line(name, [coverage(story, group) for group in groups])
             for story, name in stories
             if story or any(key[0] is None for key in tellers)
         ],
     }
+
+
+@dataclass(frozen=True)
+class Ages:
+    """One group's. The ends of its bar are shares of the way from the study's youngest to its oldest."""
+
+    group: Group | None
+    people: int
+    mean: float
+    sd: float | None
+    span: tuple[float, float] | None  # the youngest and the oldest, for those who may see single people
+    bar: tuple[float, float]  # its start and its length
+    colour: str
+
+
+@page_cache.cached_until_write(64)
+def _ages_by_group(people: QuerySet[Participant], groups: list[Group | None], *, masked: bool) -> list[Ages]:
+    known = list(people.filter(age__isnull=False).values_list("group", "age"))
+    ages = {group: np.array([age for pk, age in known if pk == (group and group.pk)]) for group in groups}
+    shown = crosstab.with_totals({(group,): len(own) for group, own in ages.items()}, masked=masked)
+    ages = {group: np.minimum(own, OLDEST) for group, own in ages.items() if shown[group,]}
+    # Without the right to see single people, the bar spans a standard deviation on each side.
+    ends = {
+        group: (own.mean() - own.std(), own.mean() + own.std()) if masked else (own.min(), own.max())
+        for group, own in ages.items()
+    }
+    first = min((low for low, _ in ends.values()), default=0)
+    whole = max((high for _, high in ends.values()), default=0) - first or 1
+    return [
+        Ages(
+            group,
+            len(own),
+            float(own.mean()),
+            float(own.std(ddof=1)) if len(own) > 1 else None,
+            None if masked else ends[group],
+            ((ends[group][0] - first) / whole, (ends[group][1] - ends[group][0]) / whole),
+            colour(group.position if group else -1),
+        )
+        for group, own in ages.items()
+    ]

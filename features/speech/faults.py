@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from features.speech.families import FAMILIES, SENTENCE_FEATURES
-from studies.formats.records import Turn
+from studies.formats.records import Turn, hides_another_voice
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,7 @@ FAULTS = {
 
 def at_import(recording_fault: str, turns: Sequence[Turn]) -> dict[str, str]:
     """What rules a recording out before it is opened, with what to tell the user."""
-    others = [turn for turn in turns if not turn.own]
-    is_timed = any(turn.start is not None for turn in turns if turn.own)
-    if recording_fault == "shared" or (others and not is_timed):
+    if recording_fault == "shared" or hides_another_voice(turns):
         return {"shared": "It holds another voice, and nothing says when. Add a transcript with times."}
     if recording_fault:
         return {"refused": f"The import found the recording faulty ({recording_fault}). Upload another."}

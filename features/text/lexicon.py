@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from features.extractor import Extractor, Material, MeasureSet, Shape, Source
+from features.extractor import Definition, Extractor, Material, MeasureSet, Shape, Source, titles
 from features.text.dictionary import WORDS, Dictionary
 from features.text.sequence import SEQUENCE, written
 
@@ -64,8 +64,17 @@ def measures_of(dictionary: Dictionary) -> MeasureSet:
     )
 
 
+DEFINITIONS = (
+    Definition(WORDS, "Words looked up", "", "The words as a dictionary splits them, of which the rest are shares."),
+    *(Definition(name, title, "% of words", "From the built-in lists.") for name, title in CATEGORIES.items()),
+)
 LEXICON = Extractor("lexicon", Source.TOKENS, Shape.COUNTS, category_counts)
 # With SEQUENCE, the job that computes this set also serves a study's own dictionary.
 MEASURES = MeasureSet(
-    "lexicon", "Word categories, in percent of words", (LEXICON, SEQUENCE), lambda n, _: _percentages(n, CATEGORIES)
+    "lexicon",
+    "Word categories, in percent of words",
+    (LEXICON, SEQUENCE),
+    lambda counts, _: _percentages(counts, CATEGORIES),
+    titles(DEFINITIONS),
+    definitions=DEFINITIONS,
 )

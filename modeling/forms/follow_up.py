@@ -1,40 +1,51 @@
+"""The choices on the measures page's further tabs."""
+
 from typing import Any
 
 from django import forms
 
-from features.registry import MEASURE_SETS
+from modeling.forms.measures import SelectionForm
 from modeling.runs.config import person_level
 from studies.exports.fields import Allowed, suspects
-from studies.formats.values import names_controls
 from studies.models import Audience, Study
+from studies.participants import visits
 
 
-class FollowUpForm(forms.Form):
-    """Whatever is missing or wrong in the address takes its default."""
+class FollowUpForm(SelectionForm):
+    score = forms.ChoiceField(required=False)
+    against = forms.ChoiceField(required=False)
+    start = forms.ChoiceField(label="From", required=False)
+    end = forms.ChoiceField(label="To", required=False)
+    groups = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
 
-    def __init__(self, given: Any, study: Study, tab: str) -> None:
-        groups = sorted((group.name for group in study.groups.all()), key=lambda name: not names_controls(name))
-        patients = [name for name in groups if not names_controls(name)] or groups
+    def __init__(self, query: Any, study: Study, tab: str) -> None:
+        self._groups = sorted(study.groups.values_list("name", "is_control"), key=lambda group: not group[1])
+        super().__init__(query, study)
+        names = [name for name, _ in self._groups]
+        patients = [name for name, is_control in self._groups if not is_control] or names
+        ticked = [name for name in names if name in self.given.get("groups", ())]
+        self.groups = ticked or (names if tab == "change" else patients[:1])
+        self.data.setlist("groups", self.groups)  # type: ignore[attr-defined]
+        self.score_name = self._chosen("score") if tab == "scores" else ""
+        self.against_name = self._chosen("against") if tab == "sites" else ""
+        self.pair = (self.given.get("start", ""), self.given.get("end", ""))  # empty: the first two that have values
+
+    def offer(self) -> None:
         # The scatter plot shows each person's value, so what may be an identifier is offered only once it is allowed.
-        hidden = suspects(study).keys() - Allowed(study, Audience.TABLES).covariates.keys()
-        self.covariates = [each for each in person_level(study.covariates) if each.numeric and each.name not in hidden]
+        hidden = suspects(self.study).keys() - Allowed(self.study, Audience.TABLES).covariates.keys()
+        numeric = [each for each in person_level(self.study.covariates) if each.numeric]
+        self.covariates = [each for each in numeric if each.name not in hidden]
         by_level = sorted(self.covariates, key=lambda each: each.level != "visit")
-        choices = {
-            "set": sorted(((key, each.title) for key, each in MEASURE_SETS.items()), key=lambda c: c[0] != "discourse")
-        }
-        choices |= (
-            {"score": [(name, name) for name in (*(each.name for each in by_level), "age")]} if tab == "scores" else {}
-        )
-        choices |= {"against": [(name, name) for name in groups]} if tab == "sites" and groups else {}
-        self.chosen = {k: given[k] if given.get(k) in dict(c) else c[0][0] for k, c in choices.items()}
-        self.groups = [name for name in groups if name in given.getlist("groups")] or (
-            groups if tab == "change" else patients[:1]
-        )
-        super().__init__(initial=self.chosen | {"groups": self.groups})
-        self.fields = {
-            key: forms.ChoiceField(choices=each, label="Measures" if key == "set" else None)
-            for key, each in choices.items()
-        }
-        self.fields["groups"] = forms.MultipleChoiceField(
-            choices=[(g, g) for g in groups], widget=forms.CheckboxSelectMultiple
-        )
+        groups, labels = [name for name, _ in self._groups], visits.labels(self.study)
+        scores = [*(each.name for each in by_level), "age"]
+        for field, names in {
+            "score": scores,
+            "against": groups,
+            "groups": groups,
+            "start": labels,
+            "end": labels,
+        }.items():
+            self.offered[field].choices = [(name, name) for name in names]
+
+    def _chosen(self, field: str) -> str:
+        return self.given.get(field) or next((key for key, _ in self.offered[field].choices), "")

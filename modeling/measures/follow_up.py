@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from modeling.arrays import Floats, Names
+from modeling.evaluation.balance import differs
 from modeling.measures.sample_values import SampleValues
-from modeling.records.estimate import UNKNOWN, Z, estimate
+from modeling.records.estimate import UNKNOWN, Estimate, Z, estimate
 from modeling.representations.scaling import Descriptors
 from modeling.representations.table import Table
 from modeling.statistics import associations
-from modeling.statistics.differences import differences, false_discovery_rates
+from modeling.statistics.differences import Differences, differences, false_discovery_rates
 
 
 def _matrix(table: Table) -> Floats:
@@ -20,10 +22,13 @@ def _matrix(table: Table) -> Floats:
     return column.matrix
 
 
-def _ranked(table: Table, entries: list[dict[str, Any] | None]) -> list[dict[str, Any]]:
-    measures: Any = table.columns["values"]
+def _ranked(table: Table, entries: Sequence[dict[str, Any] | None]) -> list[dict[str, Any]]:
+    """`entries` go through the measures in their order, once or several times."""
+    names = table.columns["values"].names  # type: ignore[union-attr]
     known = [
-        e | {"measure": measures.names[n], "column": n} for n, e in enumerate(entries) if e and np.isfinite(e["p"])
+        entry | {"measure": names[place % len(names)], "column": place % len(names)}
+        for place, entry in enumerate(entries)
+        if entry and np.isfinite(entry["p"])
     ]
     rates = false_discovery_rates(np.array([entry["p"] for entry in known]))
     return sorted(
@@ -32,7 +37,7 @@ def _ranked(table: Table, entries: list[dict[str, Any] | None]) -> list[dict[str
 
 
 def first_visits(values: SampleValues, groups: Sequence[str]) -> Table:
-    return values.table.take(values.is_first_visit & np.isin(values.table.group, groups)).by_person()
+    return values.take(values.is_first_visit & np.isin(values.table.group, groups)).by_person()
 
 
 def with_score(people: Table, score: str) -> list[dict[str, Any]]:
@@ -43,11 +48,25 @@ def with_score(people: Table, score: str) -> list[dict[str, Any]]:
     return _ranked(people, [{"estimate": r, "p": p} for r, p in correlations])
 
 
-def by_site(people: Table, cases: Sequence[str]) -> list[dict[str, Any]]:
-    sites, per_site = np.unique(people.site), []
-    for site in (people.take(people.site == name) for name in sites):
-        design = Descriptors(["language"]).fit_transform(site)
-        per_site.append(differences(_matrix(site), np.isin(site.group, cases), design, site.cv_group))
+def differing(people: Table, cases: Sequence[str]) -> list[str]:
+    """The facts in which cases and the others differ within any site, and which are therefore held equal in all."""
+    sites = [people.take(people.site == name) for name in np.unique(people.site)]
+    return [
+        fact
+        for fact in ("age", "gender", "transcriber", "interviewer")
+        if any(differs(getattr(site, fact), np.isin(site.group, cases).astype(np.intp)) for site in sites)
+    ]
+
+
+def site_effects(site: Table, cases: Sequence[str], held_equal: Sequence[str]) -> Differences:
+    """Of the cases from the others in each measure, among one site's people."""
+    design = Descriptors([*held_equal, "language"]).fit_transform(site)
+    return differences(_matrix(site), np.isin(site.group, cases), design, site.cv_group)
+
+
+def by_site(people: Table, cases: Sequence[str], held_equal: Sequence[str] = ()) -> list[dict[str, Any]]:
+    sites = np.unique(people.site)
+    per_site = [site_effects(people.take(people.site == name), cases, held_equal) for name in sites]
     entries = []
     for column in range(_matrix(people).shape[1]):
         g, low, high = (np.array([getattr(each, part)[column] for each in per_site]) for part in ("g", "low", "high"))
@@ -68,35 +87,54 @@ class Course:
         repeated = list(set(story[later]) & set(story[~later]))
         values = values.take(np.isin(story, repeated) if repeated else ~later)
         visits, place = np.unique(values.visit, return_index=True)
-        rows = replace(values.table, person=values.visit).by_person()
+        rows = values.by_visit()
         self.person = values.table.person[place]
         self.rows = replace(rows, group=first.group[np.searchsorted(first.person, self.person)])
         self.label: Names = np.array([labels[visit] for visit in visits], dtype=object)
         self.visits = [label for label in order if label in self.label]
 
-    def changes(self) -> list[dict[str, Any]]:
-        """From the first visit to the second, among those seen at both."""
+    def pair(self, start: str = "", end: str = "") -> tuple[str, str]:
+        """The two visits that were asked for, as far as they have values. Otherwise the first, and the one after it."""
         if len(self.visits) < 2:
+            return "", ""
+        start = start if start in self.visits else self.visits[0]
+        if end not in self.visits or end == start:
+            place = self.visits.index(start)
+            end = self.visits[place + 1 if place + 1 < len(self.visits) else place - 1]
+        return start, end
+
+    def changes(self, start: str = "", end: str = "") -> list[dict[str, Any]]:
+        """For each group and measure, among those seen at both visits."""
+        start, end = self.pair(start, end)
+        if not start:
             return []
-        before, after = (np.flatnonzero(self.label == label) for label in self.visits[:2])
-        _, a, b = np.intersect1d(self.person[before], self.person[after], return_indices=True)
-        first, second = _matrix(self.rows)[before[a]], _matrix(self.rows)[after[b]]
-        both = np.where(np.tile(np.isfinite(first + second), (2, 1)), np.vstack((first, second)), np.nan)
-        later, cv_group = np.repeat([False, True], len(a)), np.tile(self.rows.cv_group[before[a]], 2)
-        changed = differences(both, later, np.empty((len(both), 0)), cv_group)
-        # Groups and languages that differ would make any measure look reliable.
-        cell = (self.rows.group + "/" + self.rows.language)[before[a]]
-        for here in (cell == name for name in set(cell)):
-            for matrix in (first, second):
-                matrix[here] -= np.nansum(matrix[here], axis=0) / np.isfinite(matrix[here]).sum(axis=0).clip(1)
-        return _ranked(
-            self.rows,
-            [
-                {"estimate": estimate(g, low, high) if np.isfinite(g) else UNKNOWN, "p": p}
-                | {"reliability": associations.reliability(first[:, n], second[:, n])}
-                for n, (g, low, high, p) in enumerate(zip(changed.g, changed.low, changed.high, changed.p, strict=True))
-            ],
-        )
+        before, after = np.flatnonzero(self.label == start), np.flatnonzero(self.label == end)
+        _, in_before, in_after = np.intersect1d(self.person[before], self.person[after], return_indices=True)
+        first, second = self.rows.take(before[in_before]), self.rows.take(after[in_after])
+        entries = []
+        for group in np.unique(first.group):
+            own = first.group == group
+            entries += [entry | {"group": group} for entry in _paired(first.take(own), second.take(own))]
+        return _ranked(self.rows, entries)
+
+    def means(self, column: int, group: str) -> list[tuple[str, Estimate, int]]:
+        """Each visit that has values, the group's mean there with its interval, and how many people it rests on."""
+        values, means = _matrix(self.rows)[:, column], []
+        for visit in self.visits:
+            own = values[(self.label == visit) & (self.rows.group == group) & np.isfinite(values)]
+            if len(own):
+                reach = stats.t.ppf(0.975, len(own) - 1) * stats.sem(own) if len(own) > 1 else 0
+                means.append((visit, estimate(own.mean(), own.mean() - reach, own.mean() + reach), len(own)))
+        return means
+
+    def paths(self, column: int, group: str) -> list[list[tuple[str, float]]]:
+        """Each person's visits with their values."""
+        values, by_person = _matrix(self.rows)[:, column], dict[int, list[tuple[str, float]]]()
+        for visit in self.visits:
+            own = (self.label == visit) & (self.rows.group == group) & np.isfinite(values)
+            for person, value in zip(self.person[own].tolist(), values[own].tolist(), strict=True):
+                by_person.setdefault(person, []).append((visit, value))
+        return list(by_person.values())
 
     def model(self, column: int, groups: Sequence[str]) -> dict[str, Any]:
         """Visit, group, their interaction and language, against the first of each."""
@@ -110,3 +148,25 @@ class Course:
         named = np.isin(self.label, self.visits)
         values = np.where(named, _matrix(self.rows)[:, column], np.nan)
         return associations.mixed_model(values, {name: here * 1.0 for name, here in terms.items()}, self.person)
+
+
+def _paired(before: Table, after: Table) -> list[dict[str, Any]]:
+    """An entry for each measure. The two tables hold the same people in the same order."""
+    known = np.isfinite(_matrix(before) + _matrix(after))
+    first, second = (np.where(known, _matrix(each), np.nan) for each in (before, after))
+    later, cv_group = np.repeat([False, True], len(before)), np.tile(before.cv_group, 2)
+    changed = differences(np.vstack((first, second)), later, np.empty((len(later), 0)), cv_group)
+    for language in set(before.language):  # languages that differ would make any measure look reliable
+        own = before.language == language
+        for matrix in (first, second):
+            matrix[own] -= np.nansum(matrix[own], axis=0) / known[own].sum(axis=0).clip(1)
+    return [
+        {
+            "estimate": estimate(g, changed.low[column], changed.high[column]) if np.isfinite(g) else UNKNOWN,
+            "difference": float(changed.difference[column]),
+            "people": int(known[:, column].sum()),
+            "p": changed.p[column],
+            "reliability": associations.reliability(first[:, column], second[:, column]),
+        }
+        for column, g in enumerate(changed.g)
+    ]

@@ -1,6 +1,7 @@
 """What the measures page finds, worked out once for each question."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ from features.extractor import MeasureSet
 from modeling.figures import measures as figures
 from modeling.figures.base import MOST_POINTS, Figure
 from modeling.measures import level_comparison, sample_values
-from modeling.measures.level_comparison import Level
+from modeling.measures.level_comparison import FACETS, FACTS, Comparison, Level
 from modeling.measures.sample_values import SampleValues
-from studies.models import Covariate, Sample
+from studies.models import Covariate, Sample, Study
 from studies.storage.page_cache import cached_until_write
 
 
 class DifferenceQuery(NamedTuple):
+    study: Study
     samples: QuerySet[Sample]
     measures: MeasureSet
     covariates: Sequence[Covariate]
@@ -28,7 +30,6 @@ class Cohort(NamedTuple):
     values: SampleValues  # at first visits
     levels: list[Level]
     people: int
-    has_later_visits: bool
 
     def is_drawn_as_dots(self, asked: DifferenceQuery) -> bool:
         return not asked.masked and self.people <= MOST_POINTS
@@ -37,20 +38,24 @@ class Cohort(NamedTuple):
 @cached_until_write(4)
 def cohort(asked: DifferenceQuery) -> Cohort:
     """Raises `Unmeasured`."""
-    values = sample_values.load(asked.samples, asked.measures, asked.covariates)
-    first = values.take(values.is_first_visit)
-    levels = level_comparison.levels(first.table, asked.facet, masked=asked.masked)
-    people = len({person for level in levels for person in level.people.tolist()})
-    return Cohort(first, levels, people, not values.is_first_visit.all())
+    values = sample_values.load(asked.study, asked.samples, asked.measures, asked.covariates, first_visits_only=True)
+    levels = level_comparison.levels(values, asked.facet, masked=asked.masked)
+    return Cohort(values, levels, len({person for level in levels for person in level.people.tolist()}))
 
 
 @cached_until_write(16)
-def differences(asked: DifferenceQuery, reference: str, adjusted_for: Sequence[str]) -> list[dict[str, Any]]:
-    values, levels, *_ = cohort(asked)
+def differences(asked: DifferenceQuery, reference: str, chosen: Sequence[str], like_with_like: bool) -> Comparison:
+    values, levels, _ = cohort(asked)
     base = next(level for level in levels if level.name == reference)
     others = [level for level in levels if level is not base]
-    entries = level_comparison.compare(values.table, others, base, adjusted_for, masked=asked.masked)
-    return [entry | {"label": asked.measures.label(entry["measure"])} for entry in entries]
+    candidates = [name for name in FACTS if name != asked.facet] if like_with_like else []
+    column: Any = values.table.columns["values"]
+    compared = level_comparison.compare(column.names, others, base, chosen, candidates, masked=asked.masked)
+    described = [
+        entry | {"label": asked.measures.label(entry["measure"]), "unit": asked.measures.unit(entry["measure"])}
+        for entry in compared.entries
+    ]
+    return replace(compared, entries=described)
 
 
 @cached_until_write(64)
@@ -58,8 +63,8 @@ def distribution(asked: DifferenceQuery, column: int, title: str, colours: Seque
     measured, spread = cohort(asked), []
     for level in measured.levels:
         if (known := np.isfinite(level.values[:, column])).any():
-            codes = (
-                [measured.values.codes[n] for n in level.people[known]] if measured.is_drawn_as_dots(asked) else None
-            )
+            codes = None
+            if measured.is_drawn_as_dots(asked):
+                codes = [measured.values.codes[person] for person in level.people[known]]
             spread.append((level.name, dict(colours)[level.name], level.values[known, column], codes))
-    return figures.distribution(title + (" (%)" if asked.measures.counts else ""), spread)
+    return figures.distribution(title, FACETS[asked.facet], spread)

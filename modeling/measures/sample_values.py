@@ -2,20 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models.fields import BooleanField
 
-from features import measures, tasks
-from features.extractor import MeasureSet
+from features import cache, pooling, tasks
+from features.extractor import MeasureSet, Row, averaged
 from modeling.arrays import Integers, objects
 from modeling.representations.columns import Counts, Measures
 from modeling.representations.table import Table
-from studies.models import Covariate, Participant, Sample, Visit
+from studies.models import Covariate, Participant, Sample, Study, Visit
+from studies.models.people import AGE_AT_VISIT
 from studies.participants import visits
 from studies.storage.page_cache import cached_until_write
+
+METHOD = "\0method"  # the covariate that says how a row's numbers were obtained, such as the morpheme scheme
+_OF_SAMPLES = ("participant", "visit", "story__name", "transcriber", "interviewer", "words", "is_unredacted")
+_OF_PEOPLE = ("pk", "code", "site__name", "group__name", "gender", "age", "family_hash")
 
 
 @dataclass(frozen=True)
@@ -27,11 +33,34 @@ class SampleValues:
     is_first_visit: np.ndarray
     codes: list[str]  # by person
     reasons: dict[str, Counter[str]]  # for each measure, why samples have no value
+    has_later_visits: bool = False
+    measures: MeasureSet | None = None
+    cached: dict[int, pooling.Values] = field(default_factory=dict)  # by sample, where the set pools in its own way
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(
             self, table=self.table.take(rows), visit=self.visit[rows], is_first_visit=self.is_first_visit[rows]
         )
+
+    def by_person(self) -> Table:
+        return self._pooled(self.table)
+
+    def by_visit(self) -> Table:
+        """In the order of the visits' ids, which stand in place of the people's numbers."""
+        return self._pooled(replace(self.table, person=self.visit))
+
+    def _pooled(self, table: Table) -> Table:
+        joined = table.by_person()
+        if not self.cached or self.measures is None or len(joined) == len(table):
+            return joined
+        told = defaultdict(list)
+        for owner, sample in zip(table.person.tolist(), table.sample.tolist(), strict=True):
+            told[owner].append(self.cached[sample])
+        rows = {owner: pooling.pooled(self.measures, told[owner]) for owner in joined.person.tolist()}
+        pooling.with_zeros(rows, zip(rows, joined.transcriber, strict=True))
+        column = _numbers(list(rows.values()), table.columns["values"].names)  # type: ignore[union-attr]
+        method = _methods(list(rows.values()), self.measures)
+        return replace(joined, columns={"values": column}, covariates=joined.covariates | method)
 
 
 class Unmeasured(Exception):
@@ -39,67 +68,115 @@ class Unmeasured(Exception):
 
 
 @cached_until_write(3)
-def load(samples: QuerySet[Sample], chosen: MeasureSet, covariates: Sequence[Covariate]) -> SampleValues:
-    """The group and the covariates are those at each sample's visit."""
-    if tasks.prepare(samples, chosen.extractors):
+def load(
+    study: Study,
+    samples: QuerySet[Sample],
+    chosen: MeasureSet,
+    covariates: Sequence[Covariate],
+    *,
+    first_visits_only: bool = False,
+) -> SampleValues:
+    """The group, the age and the covariates are those at each sample's visit."""
+    samples = tasks.applicable(study.pk, samples, chosen)
+    is_unredacted = ExpressionWrapper(Q(redacted__isnull=True), BooleanField())
+    first = _first_visits(study)
+    in_order = samples.annotate(is_unredacted=is_unredacted).order_by("participant", "date", "order", "pk")
+    # Plain rows, and one pass over the samples: models, and asking for consent again, would take most of the time.
+    every: list[Any] = list(in_order.values_list(*cache.BASIS_FIELDS, *_OF_SAMPLES, named=True))
+    listed = [each for each in every if each.visit in first] if first_visits_only else every
+    bases = [cache.Basis._make(each[: len(cache.BASIS_FIELDS)]) for each in listed]
+    cached, is_complete = pooling.read(study.pk, samples, bases, chosen)
+    if not is_complete or any(each.is_unredacted for each in listed):
         raise Unmeasured
-    rows = measures.rows(samples, chosen)
-    speakers = Participant.objects.filter(pk__in=samples.values("participant")).order_by("pk")
-    # Plain rows, and covariates only where wanted: models and decrypting would take most of the time.
-    further = ["covariates"] if covariates else []
-    facts = ("pk", "code", "site__name", "group__name", "gender", "age", "family_hash", *further)
-    people: dict[int, Any] = {person.pk: person for person in speakers.values_list(*facts, named=True)}
-    seen = Visit.objects.published().filter(participant__in=speakers)
-    timelines: dict[int, list[Any]] = defaultdict(list)
-    for visit in seen.values_list("pk", "participant", "label", "date", "group__name", *further, named=True):
-        timelines[visit.participant].append(visit)
-    visit_of = {visit.pk: visit for timeline in timelines.values() for visit in timeline}
-    first = {visits.in_order(timeline)[0].pk for timeline in timelines.values()}
-    fields = ("pk", "participant", "visit", "story__name", "language", "transcriber", "words")
-    listed: Any = samples.order_by("participant", "pk").values_list(*fields, named=True)
-    kept = [each for each in listed if each.pk in rows and each.participant in people and each.visit in visit_of]
-    pairs = [(people[each.participant], visit_of[each.visit]) for each in kept]
-    number, cv_groups = {pk: n for n, pk in enumerate(people)}, dict[str | int, int]()
-
-    def covariate(wanted: Covariate) -> np.ndarray:
-        found = [(person.covariates | visit.covariates).get(wanted.name) for person, visit in pairs]
-        return np.array(found, dtype=float) if wanted.numeric else objects(str(value or "") for value in found)
-
-    values = [rows[each.pk] for each in kept]
-    table = Table.of(
-        (number[person.pk] for person, _ in pairs),
-        cv_group=[cv_groups.setdefault(person.family_hash or person.pk, len(cv_groups)) for person, _ in pairs],
-        group=[visit.group__name or person.group__name or "" for person, visit in pairs],
-        gender=[person.gender for person, _ in pairs],
-        site=[person.site__name for person, _ in pairs],
-        age=[person.age for person, _ in pairs],
-        sample=[each.pk for each in kept],
-        story=[each.story__name or "" for each in kept],
-        **{name: [getattr(each, name) for each in kept] for name in ("language", "transcriber", "words")},
-        covariates={each.name: covariate(each) for each in covariates},
-    )
-    column = _percentages(values, chosen.total, table.words) if chosen.counts else Measures.of(values)
+    kept = [each for each in listed if each.pk in cached]
+    by_sample = {each.pk: chosen.row(*cached[each.pk]) for each in kept}
+    rows = list(pooling.with_zeros(by_sample, ((each.pk, each.transcriber) for each in kept)).values())
+    table, codes = _described(study, kept, covariates)
+    column, reasons = _column(rows, chosen, table.words)
     return SampleValues(
-        replace(table, columns={"values": column}),
+        replace(table, columns={"values": column}, covariates=table.covariates | _methods(rows, chosen)),
         np.array([each.visit for each in kept], dtype=np.intp),
         np.array([each.visit in first for each in kept], dtype=bool),
-        [person.code for person in people.values()],
-        _reasons(values),
+        codes,
+        reasons,
+        any(each.visit not in first for each in every),
+        chosen,
+        cached if chosen.pool not in (None, averaged) else {},
     )
 
 
-def _percentages(rows: list[dict[str, Any]], total: str, words: np.ndarray) -> Measures:
+def _first_visits(study: Study) -> set[int]:
+    """Each person's first visit with a sample. An earlier one may have been a screening."""
+    with_samples = Exists(Sample.objects.published().filter(visit=OuterRef("pk")))
+    seen = Visit.objects.published().filter(with_samples, participant__study=study)
+    timelines: dict[int, list[Any]] = defaultdict(list)
+    for visit in seen.values_list("pk", "participant", "label", "date", "position", named=True):
+        timelines[visit.participant].append(visit)
+    return {(own if len(own) == 1 else visits.in_order(own))[0].pk for own in timelines.values()}
+
+
+def _described(study: Study, samples: list[Any], covariates: Sequence[Covariate]) -> tuple[Table, list[str]]:
+    """A row for each sample, and each person's code."""
+    further = ["covariates"] if covariates else []
+    everyone = Participant.objects.filter(study=study).values_list(*_OF_PEOPLE, *further, named=True)
+    people: dict[int, Any] = {person.pk: person for person in everyone}
+    speakers = [people[each.participant] for each in samples]
+    number = {pk: place for place, pk in enumerate(dict.fromkeys(person.pk for person in speakers))}
+    of_visits = Visit.objects.filter(participant__study=study)
+    regrouped = dict(of_visits.filter(group__isnull=False).values_list("pk", "group__name"))
+    noted: dict[int, dict[str, Any]] = defaultdict(dict)
+    if covariates or study.covariates.filter(name=AGE_AT_VISIT).exists():
+        noted.update(of_visits.values_list("pk", "covariates"))
+    pairs, cv_groups = list(zip(samples, speakers, strict=True)), dict[str | int, int]()
+
+    def covariate(wanted: Covariate) -> np.ndarray:
+        values = [noted[each.visit].get(wanted.name, person.covariates.get(wanted.name)) for each, person in pairs]
+        return np.array(values, dtype=float) if wanted.numeric else objects(str(value or "") for value in values)
+
+    table = Table.of(
+        (number[person.pk] for person in speakers),
+        cv_group=[cv_groups.setdefault(person.family_hash or person.pk, len(cv_groups)) for person in speakers],
+        group=[regrouped.get(each.visit) or person.group__name or "" for each, person in pairs],
+        gender=[person.gender for person in speakers],
+        site=[person.site__name for person in speakers],
+        age=[noted[each.visit].get(AGE_AT_VISIT, person.age) for each, person in pairs],
+        sample=[each.pk for each in samples],
+        story=[each.story__name or "" for each in samples],
+        **{
+            name: [getattr(each, name) for each in samples]
+            for name in ("language", "transcriber", "interviewer", "words")
+        },
+        covariates={each.name: covariate(each) for each in covariates},
+    )
+    return table, [people[pk].code for pk in number]
+
+
+def _column(rows: list[Row], chosen: MeasureSet, words: np.ndarray) -> tuple[Measures, dict[str, Counter[str]]]:
+    """The numbers, and the reasons for those that are missing."""
+    if chosen.counts:
+        return _percentages(rows, chosen.total, words), {}
+    names = objects(name for name in dict.fromkeys(name for row in rows for name in row) if name not in chosen.texts)
+    column, reasons = _numbers(rows, names), {}
+    for name, lacking in zip(names, np.isnan(column.matrix).T, strict=True):
+        given = Counter(rows[place].get(name) for place in np.flatnonzero(lacking).tolist())
+        if stated := Counter({reason: count for reason, count in given.items() if isinstance(reason, str)}):
+            reasons[name] = stated
+    return column, reasons
+
+
+def _numbers(rows: list[Row], names: np.ndarray) -> Measures:
+    listed = names.tolist()
+    cells = [np.nan if value is None or type(value) is str else value for row in rows for value in map(row.get, listed)]
+    return Measures(np.array(cells, dtype=float).reshape(len(rows), len(names)), names)
+
+
+def _methods(rows: list[Row], chosen: MeasureSet) -> dict[str, np.ndarray]:
+    return {METHOD: objects(" ".join([row[name] for name in chosen.texts]) for row in rows)}
+
+
+def _percentages(rows: list[Row], total: str, words: np.ndarray) -> Measures:
     counts = Counts.of(rows)
     totals = np.array([row[total] for row in rows], dtype=float) if total else words
     others = np.flatnonzero(counts.names != total)
     shares = counts.matrix[:, others].toarray() * (100 / np.where(totals > 0, totals, np.nan))[:, None]
     return Measures(shares, counts.names[others])
-
-
-def _reasons(rows: list[dict[str, Any]]) -> dict[str, Counter[str]]:
-    reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in rows:
-        for name, value in row.items():
-            if isinstance(value, str):
-                reasons[name][value] += 1
-    return dict(reasons)

@@ -39,7 +39,11 @@ def reliability(first: Floats, second: Floats) -> Estimate:
 
 
 def mixed_model(values: Floats, terms: dict[str, Floats], person: Integers) -> dict[str, tuple[Estimate, float]]:
-    """Each term's estimate and p, with a random intercept for each person (REML). Empty if it cannot be fitted."""
+    """Each term's estimate and p, with a random intercept for each person (REML). Empty if it cannot be fitted.
+
+    Student's t has nlme's degrees of freedom: from the people for a term that is constant within each of them, and
+    from their further visits for any other.
+    """
     known, design, names = np.isfinite(values), np.ones((len(values), 1)), list[str]()
     for name, column in terms.items():  # a term that the earlier ones already explain is left out
         if known.any() and np.linalg.matrix_rank(wider := np.column_stack((design, column))[known]) == wider.shape[1]:
@@ -47,8 +51,15 @@ def mixed_model(values: Floats, terms: dict[str, Floats], person: Integers) -> d
     if known.sum() - len(np.unique(person[known])) < FEWEST or not np.ptp(values[known]):
         return {}
     coefficients, errors = _random_intercept(values[known], design[known], person[known])
-    rows = zip(names, coefficients[1:], errors[1:], strict=True)
-    return {n: (estimate(b, b - Z * se, b + Z * se), float(2 * stats.norm.sf(abs(b / se)))) for n, b, se in rows if se}
+    _, first, owner = np.unique(person[known], return_index=True, return_inverse=True)
+    varies = (design[known] != design[known][first][owner]).any(axis=0)
+    freedoms = np.where(varies, len(owner) - len(first) - varies.sum(), len(first) - (~varies).sum())
+    terms_fitted = {}
+    for name, slope, error, freedom in zip(names, coefficients[1:], errors[1:], freedoms[1:], strict=True):
+        if error and freedom > 0:
+            reach, p = stats.t.ppf(0.975, freedom) * error, 2 * stats.t.sf(abs(slope / error), freedom)
+            terms_fitted[name] = estimate(slope, slope - reach, slope + reach), float(p)
+    return terms_fitted
 
 
 def _random_intercept(y: Floats, design: Floats, person: Integers) -> tuple[Floats, Floats]:

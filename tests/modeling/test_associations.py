@@ -48,7 +48,16 @@ def test_change_equals_statsmodels_mixed_model_and_the_paired_test():
     direct = mixedlm("measure ~ later * group", data, groups=person).fit()
     ours = [term["value"] for term, _ in course.model(0, ["A", "B"]).values()]
     assert ours == pytest.approx(direct.params[["later", "group[T.B]", "later:group[T.B]"]].tolist())
-    assert course.changes()[0]["p"] == pytest.approx(stats.ttest_rel(measure[::2], measure[1::2]).pvalue)
+    paired = {name: stats.ttest_rel(*measure[group == name].reshape(-1, 2).T).pvalue for name in "AB"}
+    assert {entry["group"]: entry["p"] for entry in course.changes()} == pytest.approx(paired)
+
+
+def test_the_mixed_model_of_eight_people_gives_the_paired_tests_p():
+    person, later = np.repeat(np.arange(8), 2), np.tile([0.0, 1], 8)
+    measure = np.random.default_rng(0).normal(size=16) + 3 * person
+    (term, p), paired = associations.mixed_model(measure, {"later": later}, person)["later"], measure.reshape(-1, 2).T
+    direct = stats.ttest_rel(paired[1], paired[0])
+    assert [p, term["low"], term["high"]] == pytest.approx([direct.pvalue, *direct.confidence_interval()], rel=1e-4)
 
 
 @pytest.mark.parametrize("between", [0.3, 1, 4])
@@ -60,9 +69,11 @@ def test_the_mixed_model_equals_statsmodels_when_visits_are_missing(between):
     direct = mixedlm("measure ~ visit + group", pd.DataFrame(terms | {"measure": measure}), groups=person).fit()
     for name, (term, p) in associations.mixed_model(measure, terms, person).items():
         assert term["value"] == pytest.approx(direct.params[name], abs=1e-4)
-        assert [term["low"], term["high"], p] == pytest.approx(
-            [*direct.conf_int().loc[name], direct.pvalues[name]], abs=0.005
-        )
+        people = len(set(person))
+        freedom = {"visit": len(person) - people - 1, "group": people - 2}[name]
+        reach = stats.t.ppf(0.975, freedom) * direct.bse[name]
+        expected = [reach, 2 * stats.t.sf(abs(direct.tvalues[name]), freedom)]
+        assert [term["high"] - term["value"], p] == pytest.approx(expected, abs=0.005)
         del terms[name]
     assert not terms
 

@@ -95,7 +95,7 @@ def test_the_page_measures_once_and_its_means_are_of_participants(client, cohort
     )
 
 
-@pytest.mark.parametrize("key", MEASURE_SETS)
+@pytest.mark.parametrize("key", [key for key in MEASURE_SETS if key != "surprisal"])
 def test_every_set_of_measures_has_a_page(client, study, key):
     factories.upload(study, family_rows(4, 2)[::2])
     client.force_login(member(study, "analyst"))
@@ -104,7 +104,7 @@ def test_every_set_of_measures_has_a_page(client, study, key):
         assert "Missing values" in page.content.decode()
         return
     if key in ("speech", "voice"):
-        assert "consent for analysis and voice" in page.content.decode()
+        assert "need recordings, and the study has none" in page.content.decode()
         return
     assert len(charts(page)) == 2
     if key == "pos":

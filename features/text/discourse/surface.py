@@ -45,10 +45,21 @@ SURFACE = Family(
     "Surface",
     PAPER,
     (
-        Measure("words", "Words", "Tokens that hold a letter or a digit.", "It is the length.", words=1),
+        Measure(
+            "words",
+            "Word tokens",
+            "Tokens with a letter or a digit. Fillers count, and “don't” is two.",
+            "It is the length.",
+            words=1,
+        ),
         Measure("sentences", "Sentences", "Their number.", "Grows with it.", words=2, sentences=1),
-        Measure("sentence_words", "Words per sentence", "Words ÷ sentences: the mean utterance length.", sentences=1),
-        Measure("sentence_words_sd", "Words per sentence, spread", "Standard deviation (n − 1).", sentences=2),
+        Measure(
+            "sentence_words",
+            "Word tokens per sentence",
+            "Word tokens ÷ sentences. For MLU, see the language sample.",
+            sentences=1,
+        ),
+        Measure("sentence_words_sd", "Word tokens per sentence, spread", "Standard deviation (n − 1).", sentences=2),
         Measure(
             "sentence_syllables",
             "Syllables per sentence",
