@@ -1,6 +1,7 @@
 """A transcript leaves unredacted, so it is logged as an export."""
 
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.http import HttpResponse
 from django.utils import timezone
@@ -17,6 +18,8 @@ State = Transcription.State
 
 
 def response(transcription: Transcription, kind: str, by: User) -> HttpResponse:
+    if kind not in writers.FORMATS:
+        raise UserError(f"The formats are: {', '.join(writers.FORMATS)}.")
     if not transcription.lines:
         raise UserError("This recording has no finished transcript.")
     if applying.is_outdated(transcription):
@@ -34,12 +37,22 @@ def response(transcription: Transcription, kind: str, by: User) -> HttpResponse:
         origin=_origin(transcription),
         date=timezone.now().isoformat(timespec="seconds"),
     )
-    log.record(
-        person.study, Participant.objects.filter(pk=person.pk), by, f"Transcript ({chosen.title})", [Purpose.VOICE]
-    )
-    audit.record(by, "original.read", person.study_id, sample)
+    _log(transcription, chosen.title, by)
     headers = {"Content-Disposition": f'attachment; filename="{document.name}{chosen.suffix}"'}
     return HttpResponse(chosen.write(document), content_type="text/plain; charset=utf-8", headers=headers)
+
+
+def words(transcription: Transcription, by: User) -> list[dict[str, Any]]:
+    if transcription.lines:
+        _log(transcription, "JSON", by)
+    return lines.as_words(lines.load(transcription.lines))
+
+
+def _log(transcription: Transcription, title: str, by: User) -> None:
+    sample = transcription.recording.sample
+    person = Participant.objects.filter(pk=sample.participant_id)
+    log.record(sample.participant.study, person, by, f"Transcript ({title})", [Purpose.VOICE])
+    audit.record(by, "original.read", sample.participant.study_id, sample)
 
 
 def _origin(transcription: Transcription) -> str:

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.audit import Actor
 from jobs import queue
+from jobs.batches import batched
 from jobs.models import Job
 from loquela.errors import UserError
 from studies import consent
@@ -26,9 +27,9 @@ _ZOOM_TRACK = re.compile(r"audio\D.*\d{6,}\.m4a", re.IGNORECASE)
 
 
 def untranscribed(samples: QuerySet[Sample]) -> QuerySet[Sample]:
-    """The recordings that have no text, and that are part of no transcription."""
+    """The readable recordings that have no text, and that are part of no transcription."""
     alone = samples.filter(recording__isnull=False, recording__transcription=None, recording__track_of=None)
-    return alone.filter(digest="", redacted__isnull=False)
+    return alone.filter(digest="", redacted__isnull=False, recording__fault__in=["", applying.SHARED, "truncated"])
 
 
 @transaction.atomic
@@ -89,7 +90,7 @@ def _lane(study: int, pk: int) -> str:
 @transaction.atomic
 def start_all(samples: QuerySet[Sample], by: Actor) -> list[Transcription]:
     """Those of the samples that are untranscribed, and whose participant consents."""
-    waiting = untranscribed(samples).filter(recording__fault__in=["", applying.SHARED, "truncated"])
+    waiting = untranscribed(samples)
     recordings = Recording.objects.filter(sample__in=waiting).select_related("sample__participant").order_by("pk")
     started = []
     for first, *others in _interviews(recordings):
@@ -99,10 +100,12 @@ def start_all(samples: QuerySet[Sample], by: Actor) -> list[Transcription]:
     return started
 
 
-def for_import(batch: Import, sample_ids: Iterable[int] | None = None) -> list[Job]:
-    """Call once it is published. `sample_ids` are samples that it named and the study already had."""
-    own = Sample.objects.filter(batch=batch) | Sample.objects.filter(pk__in=list(sample_ids or []))
-    return [transcription.job for transcription in start_all(own, batch.user) if transcription.job]
+def for_import(batch: Import) -> list[Job]:
+    """Call once it is published. It covers the people whom the upload names, even if it brought nothing new."""
+    started = []
+    for people in batched(batch.changes["people"]):
+        started += start_all(Sample.objects.published().filter(participant__in=people), batch.user)
+    return [transcription.job for transcription in started if transcription.job]
 
 
 def _interviews(recordings: Iterable[Recording]) -> Iterable[list[Recording]]:

@@ -19,7 +19,7 @@ def audio(request: HttpRequest, study: str, pk: int) -> HttpResponseBase:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     sample = access.get(access.recordings(), pk=pk)
     recording, size = sample.recording, sample.recording.size
-    asked = _asked(request.headers.get("Range", ""), size)
+    asked = asked_range(request.headers.get("Range", ""), size)
     if asked is not None and not asked:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     part = asked or range(size)
@@ -37,7 +37,7 @@ def audio(request: HttpRequest, study: str, pk: int) -> HttpResponseBase:
     )
 
 
-def _asked(header: str, size: int) -> range | None:
+def asked_range(header: str, size: int) -> range | None:
     """Empty if it lies beyond the file. None if there is no single, well-formed range: that gets the whole."""
     match = _RANGE.fullmatch(header)
     first, last = match.groups() if match else ("", "")
