@@ -21,7 +21,7 @@ class SealForm(forms.Form):
         required=False,
         help_text="Of each group at each site. Only people who consent and have an outcome are drawn.",
     )
-    site: Any = forms.ModelChoiceField(None, label="Or a whole site", required=False)
+    site: Any = forms.ModelChoiceField(None, label="Or a whole site", empty_label="None", required=False)
     codes = forms.CharField(label="Or these codes", required=False, widget=forms.Textarea({"rows": 2}))
     # The seed, so that the people who are sealed are those who were counted. It is signed, so nobody can choose it.
     draw = forms.CharField(widget=forms.HiddenInput, required=False)

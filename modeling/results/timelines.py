@@ -17,7 +17,9 @@ from modeling.models import Run, Score
 from modeling.records.outputs import TimelineReplay
 from modeling.results import result_page
 from modeling.runs import cohorts, snapshot
-from studies.models import Participant
+from studies.access import Access, Right
+from studies.exports.fields import Allowed
+from studies.models import Audience, Participant
 from studies.storage.page_cache import cached_until_write
 
 OUTCOMES = {
@@ -36,15 +38,17 @@ class Writing:
     score: float | None  # after it; a replay in chunks has none inside a chunk
 
 
-def writings(run: Run, participant: Participant, note: TimelineReplay, *, calendar: bool) -> list[Writing]:
-    """A calendar date identifies, so without `calendar` the days are counted from the person's first writing."""
+def writings(run: Run, participant: Participant, note: TimelineReplay, access: Access) -> list[Writing]:
+    """A calendar date identifies. Beyond the person's site, days are counted from their first writing, if at all."""
+    calendar = access.may(Right.CONTRIBUTE, participant.site_id)
+    dated = calendar or "day" in Allowed(run.study, Audience.TABLES).standard
     samples = in_order(cohorts.cohort_of([run.members.get(participant=participant)], run.config).samples)
     scores = dict(zip(note["seen"].tolist(), expit(note["log_odds"]).tolist(), strict=True))
     days = [None if np.isnan(moment) else _day(moment) for moment in samples.date.tolist()]
     first = min(filter(None, days), default=None)
 
     def when(day: date | None) -> str:
-        if day is None or first is None:
+        if day is None or first is None or not dated:
             return ""
         return date_format(day) if calendar else f"Day {(day - first).days + 1:,}"
 

@@ -38,7 +38,7 @@ def holdout(request: HttpRequest, study: str) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
         else:
-            return render(request, "modeling/holdout_confirm.html", _proposal(access, form, counts, set(chosen)))
+            return render(request, "modeling/holdout_confirm.html", _proposal(access, form, counts, chosen))
     sealed = sealing.sealed(access.study)
     context = {
         "access": access,
@@ -57,7 +57,7 @@ def _analysed(access: Access) -> QuerySet:
     return members.values_list("participant", flat=True).distinct()
 
 
-def _proposal(access: Access, form: SealForm, counts: list[sealing.GroupCount], chosen: set[int]) -> dict[str, Any]:
+def _proposal(access: Access, form: SealForm, counts: list[sealing.GroupCount], chosen: list[int]) -> dict[str, Any]:
     adding = sealing.closed(access.study) is not None
     return {
         "access": access,
@@ -65,7 +65,7 @@ def _proposal(access: Access, form: SealForm, counts: list[sealing.GroupCount], 
         "counts": counts,
         "sealed": sum(count.sealed for count in counts),
         "left": sum(count.left for count in counts),
-        "seen": len(chosen.intersection(_analysed(access))),
+        "seen": len(sealing.with_relatives(access.study, chosen).intersection(_analysed(access))),
         "untested": [count.group for count in counts if count.group and not count.sealed and not adding],
     }
 

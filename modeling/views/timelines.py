@@ -1,5 +1,7 @@
 """Each person's replayed timeline, for those who may see a run in full."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,7 +12,7 @@ from modeling.figures import early as figures
 from modeling.models import Run
 from modeling.results import departures, error_review, result_page
 from modeling.results.error_review import directions
-from modeling.results.timelines import OUTCOMES, by_outcome, replays_of, writings
+from modeling.results.timelines import OUTCOMES, Writing, by_outcome, replays_of, writings
 from studies import access as rules
 from studies.access import Access, Right
 from studies.models import Sample
@@ -48,22 +50,8 @@ def detail(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
     classes = result_page.coloured_classes(run)
     note = deciding(replays, rule)
     alert, drivers = note["alerts"][rule], error_review.sized(note["drivers"])
-    read = writings(run, participant, note, calendar=access.may(Right.CONTRIBUTE, participant.site_id))
+    read = writings(run, participant, note, access)
     page = Paginator(read, WRITINGS_A_PAGE).get_page(request.GET.get("page", ((alert or 1) - 1) // WRITINGS_A_PAGE + 1))
-    ids = [writing.sample for writing in page]
-    present, readable = (
-        set(Sample.objects.filter(pk__in=ids).values_list("pk", flat=True)),
-        access.quotable_samples().exclude(digest="").in_bulk(ids),
-    )
-    rows = [
-        {"writing": writing, "sample": readable.get(writing.sample), "present": writing.sample in present}
-        for writing in page
-    ]
-    for row, writing in zip(rows, page, strict=True):
-        if writing.sample in readable:
-            # The table explains the score at the alert, in which later writings had no part.
-            counted = drivers if writing.number <= (alert or len(read)) else []
-            row["pieces"] = error_review.marked(readable[writing.sample], counted)
     context = {
         "access": access,
         "run": run,
@@ -75,10 +63,23 @@ def detail(request: HttpRequest, study: str, pk: int, code: str) -> HttpResponse
         "replays": len(replays),
         "writings": len(read),
         "page": page,
-        "rows": rows,
+        "rows": _opened(list(page), access, drivers, alert or len(read)),
         "threshold": float(expit(note["thresholds"][rule])),
         "figure": figures.course(replays, note, rule, classes[1]["colour"], [writing.when for writing in read]),
         "drivers": drivers,
         "directions": directions(classes, 1),
     }
     return render(request, "modeling/early/person.html", context)
+
+
+def _opened(listed: list[Writing], access: Access, drivers: list[dict[str, Any]], explained: int) -> list[dict]:
+    """With their marked texts. The drivers explain the score after writing `explained`, so later ones get no marks."""
+    ids = [writing.sample for writing in listed]
+    present = set(Sample.objects.filter(pk__in=ids).values_list("pk", flat=True))
+    readable = access.quotable_samples().exclude(digest="").in_bulk(ids)
+    rows = []
+    for writing in listed:
+        sample = readable.get(writing.sample)
+        pieces = error_review.marked(sample, drivers if writing.number <= explained else []) if sample else []
+        rows.append({"writing": writing, "sample": sample, "pieces": pieces, "present": writing.sample in present})
+    return rows

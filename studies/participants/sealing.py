@@ -59,15 +59,20 @@ def random_share(people: QuerySet[Participant], share: float, seed: int | None =
     return [row[2] for n, row in enumerate(ordered) if int(start + (n + 1) * share) > int(start + n * share)]
 
 
-def effect(study: Study, usable: QuerySet[Participant], chosen: Iterable[int]) -> list[GroupCount]:
-    """Of sealing `chosen` and their relatives, on the `usable` people. Raises `UserError` if too few would be left."""
-    chosen, already = set(chosen), set(sealed(study).values_list("pk", flat=True))
+def with_relatives(study: Study, chosen: Iterable[int]) -> set[int]:
+    chosen = set(chosen)
     family_of = dict(study.participants.exclude(family_hash="").values_list("pk", "family_hash"))
     families = {family_of[pk] for pk in chosen if pk in family_of}
+    return chosen | {pk for pk, family in family_of.items() if family in families}
+
+
+def effect(study: Study, usable: QuerySet[Participant], chosen: Iterable[int]) -> list[GroupCount]:
+    """Of sealing `chosen` and their relatives, on the `usable` people. Raises `UserError` if too few would be left."""
+    chosen, already = with_relatives(study, chosen), set(sealed(study).values_list("pk", flat=True))
     going, staying = Counter[str](), Counter[str]()
     for pk, group in usable.values_list("pk", "group__name"):
         if pk not in already:
-            side = going if pk in chosen or family_of.get(pk) in families else staying
+            side = going if pk in chosen else staying
             side[group or ""] += 1
     if not chosen - already:
         raise UserError("That would set nobody aside." + (" They are sealed already." if chosen else ""))

@@ -155,7 +155,7 @@ def found_a_study(page, look):
             page.get_by_label("Site", exact=True).select_option(SITE)
         press(page, "Add the member")
         expect(page.get_by_text(f"{role}@example.org").first).to_be_visible()
-        invitations[role] = page.locator(".copy input").input_value()
+        invitations[role] = page.get_by_label("Invitation link").last.input_value()
     look("new-members")
     return invitations
 

@@ -12,7 +12,8 @@ from modeling.evidence.top_patterns import consistent
 from modeling.records.outputs import Outputs
 from modeling.results import chances, error_review, glossary, patterns, result_page
 from studies import consent
-from studies.models import Sample
+from studies.exports import fields
+from studies.models import Audience, Sample
 from studies.participants import sealing
 from tests import factories
 
@@ -123,4 +124,6 @@ def test_a_timeline_dates_and_opens_every_writing_but_keeps_the_calendar_at_the_
     page = timeline("analyst")
     assert [row["writing"].when for row in page.context["rows"]] == ["Day 1", "Day 8", "Day 15"]
     assert (page.text.count('class="passage"'), "2021" in page.text, "Marked words" in page.text) == (3, False, True)
+    factories.allow(study, Audience.TABLES, day=fields.WITHHELD)
+    assert "Day 8" not in timeline("analyst").text
     assert "2021" in timeline("analyst", "contributor").context["rows"][0]["writing"].when
