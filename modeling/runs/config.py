@@ -7,15 +7,13 @@ from features.tables import lookup
 from loquela.errors import UserError
 from modeling.evaluation import targets
 from modeling.evaluation.designs import DESIGNS
-from modeling.evaluation.method import Method, Plan, StudyData
+from modeling.evaluation.method import Method, Plan
 from modeling.evaluation.targets import Target
 from modeling.methods import registry, table
 from modeling.records.config import ClassConfig, RunConfig
-from modeling.runs import encoders
-from studies import consent
-from studies.models import Covariate, Group, Purpose, Sample, Study
+from modeling.runs import encoders, study_data
+from studies.models import Covariate, Group, Study
 from studies.participants import visits
-from studies.storage.page_cache import cached_until_write
 
 
 def plan_of(config: RunConfig) -> Plan:
@@ -59,18 +57,9 @@ def method_for(study: Study, key: str, *, numeric: bool = False) -> Method:
     """With the defaults that suit the study's data, and only the encoders that the operator offers."""
     method = encoders.restricted(registry.get(key, numeric=numeric))
     method = table.offering(method, lookup.names_in(study.pk))
-    if method.supported is None:
-        return method
-    return replace(method, defaults={**method.defaults, "representations": method.supported(_data_of(study))})
-
-
-@cached_until_write(16)
-def _data_of(study: Study) -> StudyData:
-    people = consent.permitted(study)
-    samples = Sample.objects.published().filter(participant__in=people)
-    heard = consent.permitted(study, Purpose.ANALYSIS, Purpose.VOICE).filter(samples__recording__isnull=False)
-    languages = frozenset(samples.exclude(digest="").values_list("language", flat=True).distinct())
-    return StudyData(languages, heard.distinct().count() > 0.9 * people.count() or (heard.exists() and not languages))
+    data = study_data.of(study)
+    suited = method.defaults_for(data) if method.defaults_for else {}
+    return replace(method, defaults={**method.defaults, "interviewer": data.dialogues, **suited})
 
 
 def person_level(covariates: Any) -> list[Covariate]:

@@ -14,11 +14,10 @@ from loquela.errors import UserError
 from modeling.evaluation.designs import make_folds
 from modeling.evaluation.options import NARROWING
 from modeling.fitting.cohort import Cohort
-from modeling.methods.combined import COMBINED
-from modeling.methods.encoder import EMBEDDING, ENCODER
+from modeling.methods.encoder import ENCODER
 from modeling.models import Run, RunName
 from modeling.records.config import RunConfig
-from modeling.runs import cohorts, selection, snapshot
+from modeling.runs import cohorts, encoders, selection, snapshot
 from modeling.runs.config import method_for, methods_for, plan_of, target_of
 from modeling.runs.titles import title_of
 from studies.models import Sample, Study
@@ -91,8 +90,8 @@ def start_all(study: Study, config: RunConfig, by: Actor) -> tuple[str, list[str
     for method in methods_for(study):
         key = method.key
         try:
-            if key != config.method and key == ENCODER.key and not _encoder_suits(study):
-                raise UserError("It needs the optional encoder to be installed, and texts in English.")
+            if key != config.method and key == ENCODER.key and not encoders.suit(study):
+                raise UserError("It needs texts in English, and pretrained models to be switched on.")
             own = (
                 config.options
                 if key == config.method
@@ -102,10 +101,6 @@ def start_all(study: Study, config: RunConfig, by: Actor) -> tuple[str, list[str
         except UserError as error:
             left_out.append(f"{method.title} was left out. {error}")
     return series, left_out
-
-
-def _encoder_suits(study: Study) -> bool:
-    return EMBEDDING.key in method_for(study, COMBINED.key).defaults["representations"]
 
 
 def cancel(run: Run, by: Actor) -> None:
