@@ -32,6 +32,7 @@ SENTENCES = {
     "invitation.accept": "Accepted their invitation for {place}.",
     "study.create": "Created the study.",
     "study.change": "Changed the study's name, language or description.",
+    "norms.upload": "Uploaded a table of norms for {measures} measures.",
     "site.add": "Added site {number}.",
     "site.change": "Changed the name or language of site {number}.",
     "site.remove": "Removed site {number}.",
