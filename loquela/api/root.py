@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 
-from loquela.api import runs, studies
+from loquela.api import runs, studies, transcripts
 from loquela.api.tokens import Bearer
 from loquela.errors import UserError
 
@@ -18,6 +18,7 @@ api = NinjaAPI(
 )
 api.add_router("", studies.router)
 api.add_router("", runs.router)
+api.add_router("", transcripts.router)
 
 
 def _refused(request: HttpRequest, error: Any) -> HttpResponse:
