@@ -33,8 +33,11 @@ def run_import(attempt: Attempt) -> Next | None:
             return Next("Removing identifiers", children)
         importing.publish(attempt, batch)
     altered = (Sample.objects.filter(participant__in=part) for part in batched(batch.changes.get("altered", [])))
-    children = [child for samples in altered for child in redacting.children(samples)]
-    return Next("Removing identifiers from the changed texts", children) if children else None
+    if children := [child for samples in altered for child in redacting.children(samples)]:
+        return Next("Removing identifiers from the changed texts", children)
+    if batch.published and batch.options.get("transcribe"):
+        importing.transcribe(attempt, batch)
+    return None
 
 
 def discard_import(job: Job) -> None:

@@ -66,6 +66,7 @@ class UploadIn(Schema):
     replace: bool = Field(False, description="Apply the values and texts that differ from the study's")
     groups_from: Literal["", "files", "table"] = Field("", description="Whose groups count where they disagree")
     partial: bool = Field(False, description="Store the rest even if a whole group, or most rows, are rejected")
+    transcribe: bool = Field(False, description="Transcribe recordings that have no transcript")
 
 
 class ImportOut(Progress):
@@ -119,7 +120,7 @@ def upload(request: Any, study: Slug, files: File[list[UploadedFile]], details: 
         raise UserError("Only an administrator of all sites may add groups and sites.")
     mapping = checked(Mapping(**details.mapping.dict()) if details.mapping else Mapping())
     language = details.language and code_of(details.language)
-    decided = {name: getattr(details, name) for name in ("replace", "groups_from", "partial")}
+    decided = {name: getattr(details, name) for name in ("replace", "groups_from", "partial", "transcribe")}
     purposes = list(map(str, details.consent))
     options = within(access, Options(mapping, purposes, language, may_add_names=details.add_names, **decided))
     named: Any = [(file.name, file) for file in files]

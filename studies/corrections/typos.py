@@ -5,7 +5,7 @@ import re
 from studies.formats.values import fold
 
 SHORTEST_WORD = 4  # a shorter word is a code, and "SLI-A" is not a slip for "SLI-B"
-_WORD = re.compile(r"[^\W\d_]+|\d+|[+<>=]|-(?!\w)")
+_WORD = re.compile(r"[^\W\d_]+|\d+|[+<>=]|-(?!\w)|(?<!\w)-(?=\d)")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 

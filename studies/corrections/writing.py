@@ -134,8 +134,12 @@ def _swap_text(sample: Sample, mark: bytes | None) -> str:
         return sample.language
     content = spares[0].content if mark else {"original": "", "turns": []}
     SpareText.objects.filter(pk__in=[spare.pk for spare in spares]).delete()
+    recording = Recording.objects.filter(sample=sample)  # whether it can be measured may depend on the text's times
     if sample.original:
-        SpareText.objects.create(sample=sample, content={name: getattr(sample, name) for name in _OF_A_TEXT})
+        held = {name: getattr(sample, name) for name in _OF_A_TEXT}
+        SpareText.objects.create(sample=sample, content=held | (recording.values("fault").first() or {}))
+    if "fault" in content:
+        recording.filter(fault__in=["", "shared"]).update(fault="shared" if content.pop("fault") == "shared" else "")
     for name, value in content.items():
         setattr(sample, name, value)
     return sample.language if content.get("redacted") is not None else ""

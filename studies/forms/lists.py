@@ -5,12 +5,14 @@ from typing import Any
 import django_filters as filters
 import django_tables2 as tables
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django.utils.text import capfirst
 from django_tables2.rows import BoundRows
 
 from studies.access import Access, Right
+from studies.formats.files.recordings import FAULTS
 from studies.models import Group, Participant, Sample, Site, Story
 from studies.palette import colour
 from studies.participants import identity
@@ -45,10 +47,10 @@ class ParticipantFilter(ScopedFilter):
     )
 
     @staticmethod
-    def look_up(access: Access, who: str) -> Participant | None:
+    def look_up(access: Access, who: str) -> list[Participant]:
         """By code, or by the site's own id where the user may see identifiers."""
         match = identity.find(who, access.sites(Right.CONTRIBUTE), access.participants(Right.ROWS))
-        return next(iter(match.participants), None)
+        return match.participants
 
 
 class SampleFilter(ScopedFilter):
@@ -57,6 +59,21 @@ class SampleFilter(ScopedFilter):
     gender = filters.ChoiceFilter("participant__gender", label="Gender", empty_label="All")
     story = _choice(Story, "story", "Story")
     review = filters.ChoiceFilter(label="Review", choices=Sample.Review.choices, empty_label="All")
+    quality = filters.ChoiceFilter(
+        label="Recording",
+        choices=[
+            ("good", "In order"),
+            ("failed", "Any fault"),
+            *((code, capfirst(w)) for code, w in FAULTS.items()),
+            ("none", "None"),
+        ],
+        empty_label="All",
+        method="by_quality",
+    )
+
+    def by_quality(self, samples: QuerySet[Sample], _: str, quality: str) -> QuerySet[Sample]:
+        wanted = {"good": Q(recording__fault=""), "failed": Q(recording__fault__gt=""), "none": Q(recording=None)}
+        return samples.filter(wanted.get(quality, Q(recording__fault=quality)))
 
 
 class GroupColumn(tables.Column):
@@ -69,12 +86,17 @@ _FIGURE = {"cell": {"class": "figure"}}
 
 class ScopedTable(tables.Table):
     def __init__(self, rows: QuerySet, access: Access) -> None:
-        super().__init__(rows, default="–")
+        super().__init__(rows, default="–", exclude=() if access.may(Right.CONTRIBUTE) else ("local_id",))
         self.access = access
+
+    def render_local_id(self, record: Participant | Sample) -> str:
+        person = record if isinstance(record, Participant) else record.participant
+        return person.local_id if self.access.may(Right.CONTRIBUTE, person.site_id) else "–"
 
 
 class ParticipantTable(ScopedTable):
     code = tables.Column("Participant", linkify=True, attrs={"a": {"class": "code"}})
+    local_id = tables.Column("Site's id", orderable=False)
     site = tables.Column(order_by="site__name")
     group = GroupColumn(order_by="group__name")
     gender = tables.Column()
@@ -92,11 +114,18 @@ class ParticipantTable(ScopedTable):
 class SampleTable(ScopedTable):
     id = tables.Column("Sample", linkify=True)
     participant = tables.Column(linkify=True, order_by="participant__code", attrs={"a": {"class": "code"}})
+    local_id = tables.Column("Site's id", accessor="participant", orderable=False)
     site = tables.Column(accessor="participant__site", order_by="participant__site__name")
     group = GroupColumn(accessor="participant__group", order_by="participant__group__name")
     story = tables.Column(order_by="story__name")
     words = tables.Column(attrs=_FIGURE)
+    fault = tables.Column("Recording", empty_values=(None,))
     review = tables.Column()
+
+    def render_fault(self, value: str) -> str:
+        return (
+            format_html('<span class="tag warn">{}</span>', capfirst(FAULTS[value])) if value in FAULTS else "In order"
+        )
 
 
 def listing(

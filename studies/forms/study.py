@@ -6,10 +6,11 @@ from django.db import transaction
 from accounts.models import User
 from studies import founding
 from studies.access import Access, Right
-from studies.corrections import names
+from studies.corrections import covariates, names
 from studies.formats.values import fold
 from studies.members.memberships import RolesBySite
-from studies.models import Group, Role, Site, Story, Study
+from studies.models import Covariate, Group, Role, Site, Story, Study
+from studies.models.people import AGE_AT_VISIT
 
 
 class NamesField(forms.CharField):
@@ -61,7 +62,7 @@ class PartForm(forms.ModelForm):
         name = " ".join(self.cleaned_data["name"].split())
         others = self.Meta.model.objects.filter(study=self.instance.study).exclude(pk=self.instance.pk)
         if any(fold(other.name) == fold(name) for other in others):
-            raise forms.ValidationError("The study already has one of that name. To make them one, merge them below.")
+            raise forms.ValidationError("The study already has one of that name. To make them one, merge them.")
         return name
 
     def save(self, commit: bool = True) -> Any:
@@ -99,7 +100,32 @@ class StoryForm(PartForm):
         widgets = {"prompt": forms.Textarea({"rows": 3})}
 
 
-PART_FORMS: dict[str, type[PartForm]] = {"site": SiteForm, "group": GroupForm, "story": StoryForm}
+class CovariateForm(PartForm):
+    class Meta:
+        model = Covariate
+        fields = ["name"]
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        others = self.instance.study.covariates.exclude(pk=self.instance.pk).values_list("name", flat=True)
+        if name != self.instance.name and self.instance.name == AGE_AT_VISIT:
+            raise forms.ValidationError("Analyses read each visit's age under this name, so it must stay.")
+        if name != self.instance.name and fold(name) in {"age", AGE_AT_VISIT, *map(fold, others)}:
+            raise forms.ValidationError("The study already has a column of that name.")
+        return name
+
+    def save(self, commit: bool = True) -> Covariate:
+        if "name" in self.changed_data:
+            covariates.rename(self.instance.study, self.initial["name"], self.instance.name)
+        return super().save(commit)
+
+
+PART_FORMS: dict[str, type[PartForm]] = {
+    "site": SiteForm,
+    "group": GroupForm,
+    "story": StoryForm,
+    "covariate": CovariateForm,
+}
 
 
 def site_field(access: Access, right: Right, everywhere_label: str) -> forms.ModelChoiceField:

@@ -29,6 +29,11 @@ class UploadForm(forms.Form):
     paths = forms.CharField(widget=forms.HiddenInput, required=False)
     language = forms.ChoiceField(choices=[("", "The site's"), *LANGUAGES], required=False)
     consent = consent_field()
+    transcribe = forms.BooleanField(
+        label="Transcribe recordings that have no transcript",
+        required=False,
+        help_text="This happens on this server, and needs consent to the use of the voice.",
+    )
 
     def __init__(self, *args: Any, access: Access) -> None:
         super().__init__(*args)
@@ -45,9 +50,8 @@ class UploadForm(forms.Form):
         return sorted(zip(sources.rooted(paths), files, strict=True), key=lambda named: named[0])
 
     def options(self) -> Options:
-        return within(
-            self.access, Options(consent=self.cleaned_data["consent"], language=self.cleaned_data["language"])
-        )
+        chosen = {name: self.cleaned_data[name] for name in ("consent", "language", "transcribe")}
+        return within(self.access, Options(**chosen))
 
 
 def within(access: Access, options: Options) -> Options:

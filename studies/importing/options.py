@@ -24,6 +24,7 @@ class Options:
     accepted: list[str] | None = None  # otherwise, the keys of the changes that were chosen in a preview
     groups_from: str = ""  # "files" or "table", for where the samples' files and a participants table disagree
     partial: bool = False  # whether to store the rest even if a whole group, or most rows, are rejected
+    transcribe: bool = False  # whether recordings without a transcript are transcribed once they are in
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:

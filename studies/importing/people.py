@@ -76,8 +76,8 @@ class Person:
     has_moved: bool = False  # whether the study has them at another site
     stored_samples: int = 0
     pk: int = 0
-    _stored: list[Visit] = field(default_factory=list)
-    _opening: str | None = None
+    opening: str | None = None  # the label that these files give, or would give, their first visit
+    _stored: dict[str, Visit] = field(default_factory=dict)
 
     @property
     def has_withdrawn(self) -> bool:
@@ -100,7 +100,7 @@ class Person:
 
     def opens(self, occasion: Occasion) -> bool:
         """Whether it speaks of the person as they were at first, and not of a follow-up."""
-        return occasion.label in ("", self._opening)
+        return occasion.label in ("", self.opening)
 
     def ask(self, question: str) -> None:
         if not self.conflict:
@@ -131,20 +131,19 @@ class Person:
             self._add_covariate(occasion, record, header, value, covariates)
         return occasion
 
-    def recognise(self, participant: Participant, stored: list[Visit], samples: int) -> None:
+    def recognise(self, participant: Participant, stored: dict[str, Visit], samples: int) -> None:
         """As someone in the study. `stored` are their visits with a sample or a group, in order."""
         self.existing, self.pk, self._stored, self.stored_samples = participant, participant.pk, stored, samples
 
-    def settle(self, covariates: Covariates, referee: Referee, spelled: Callable[[str], str]) -> None:
-        """Once every record is in, and the person has been looked up. `spelled` gives a label as the study has it."""
+    def settle(self, covariates: Covariates, referee: Referee) -> None:
+        """Once every record is in, and the person has been looked up."""
         self._settle_groups(referee)
         timeline = self.timeline
         labelled = [occasion for occasion in timeline if occasion.label]
-        stored = {spelled(visit.label): visit for visit in self._stored}
-        if first := next(filter(None, stored), ""):
-            self._opening = first
-        elif labelled and (not stored or len(labelled) > 1 or visits.rank(labelled[0].label) <= _PLAINLY_FIRST):
-            self._opening = labelled[0].label
+        stored = self._stored
+        self.opening = self.opening or next(filter(None, stored), None)
+        if labelled and (not stored or len(labelled) > 1 or visits.rank(labelled[0].label) <= _PLAINLY_FIRST):
+            self.opening = self.opening or labelled[0].label
         for occasion in timeline:
             if occasion.age is None and self.birth and occasion.day:
                 occasion.age = dates.years_between(self.birth, datetime.combine(occasion.day, datetime.min.time()))

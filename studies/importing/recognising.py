@@ -30,7 +30,7 @@ def recognise(people: list[Person], names: Names, sites: list[Site], arrivals: A
         known = _by_id(people, names)
         known += _at_other_sites([person for person in people if person.site], known, sites, arrivals)
         for pairs in batched(known):
-            _load(pairs)
+            _load(pairs, names, arrivals)
     _reject_double_spellings(people)
 
 
@@ -99,7 +99,7 @@ def _at_other_sites(
     return moved
 
 
-def _load(pairs: list[tuple[Person, Participant]]) -> None:
+def _load(pairs: list[tuple[Person, Participant]], names: Names, arrivals: Arrivals) -> None:
     numbers = [participant.pk for _, participant in pairs]
     counted = Sample.objects.filter(participant__in=numbers).values_list("visit").annotate(Count("pk"))
     samples, stored = dict(counted), defaultdict(list)
@@ -107,10 +107,19 @@ def _load(pairs: list[tuple[Person, Participant]]) -> None:
         if visit.pk in samples or (visit.assessed and visit.label):
             stored[visit.participant_id].append(visit)
     ended = consent.ended(numbers)
+    unnamed = {}  # first visits whose label the files do not use
     for person, participant in pairs:
-        own = visits.in_order(stored[participant.pk])
-        person.recognise(participant, own, sum(samples.get(visit.pk, 0) for visit in own))
+        own = {names.spelled("visit", visit.label): visit for visit in visits.in_order(stored[participant.pk])}
+        person.recognise(participant, own, sum(samples.get(visit.pk, 0) for visit in own.values()))
         person.ended = ended[participant.pk]
+        if own and next(iter(own)) not in person.occasions and person.occasions.keys() - own.keys() - {""}:
+            unnamed[next(iter(own.values())).pk] = person
+    texts = defaultdict(set)
+    for visit, text in Sample.objects.filter(visit__in=unnamed).values_list("visit", "original").iterator():
+        texts[visit].add(hash(text))
+    for visit, person in unnamed.items():
+        again = (each for each in arrivals.of(person.number) if each.text and hash(each.text) in texts[visit])
+        person.opening = next((each.values.get("visit") for each in again), None)
 
 
 def _reject_double_spellings(people: list[Person]) -> None:

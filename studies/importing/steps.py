@@ -16,6 +16,7 @@ from studies.models import Import
 from studies.models.people import Statement
 from studies.models.samples import SpareRecording, SpareText
 from studies.participants import visits
+from studies.transcription import starting
 
 PEOPLE_AT_ONCE = 100
 
@@ -66,6 +67,16 @@ def publish(attempt: Attempt, batch: Import) -> None:
         visits.arrange(batch.study)
         counts = {"samples": batch.report["samples"], "changes": batch.report["applied"]}
         audit.record(batch.user, "import.publish", batch.study_id, batch, **counts)
+
+
+def transcribe(attempt: Attempt, batch: Import) -> None:
+    """Also the recordings that it sent again. Their jobs are noted, so that a command can wait for them."""
+    with attempt.writing():
+        said = Statement.objects.filter(batch=batch).values_list("content", flat=True)
+        named = [pk for each in said for pk, values in each["samples"].items() if "recording" in values]
+        batch.changes["jobs"] = [job.pk for job in starting.for_import(batch, named)]
+        batch.save(update_fields=["changes"])
+        attempt.finish()
 
 
 def _add_covariates(batch: Import) -> list[tuple[int, str]]:

@@ -104,7 +104,7 @@ class Store:
         own = [{"participant_id": p.person.pk, "batch_id": self.batch.pk, "content": p.statement()} for p in part]
         insert(Statement, own)
         SpareText.objects.bulk_create(
-            SpareText(sample_id=sample, batch=self.batch, content={"original": arrival.text, "turns": arrival.turns})
+            SpareText(sample_id=sample, batch=self.batch, content=_spare(arrival))
             for plan in part
             for arrival, sample in plan.other_texts
         )
@@ -118,3 +118,8 @@ class Store:
             row.write(audio)
         if not type(row).objects.filter(pk=row.pk).update(size=row.size):
             row.delete()  # the import was cancelled meanwhile, so the file has no row
+
+
+def _spare(arrival: Arrival) -> dict[str, Any]:
+    content: dict[str, Any] = {"original": arrival.text, "turns": arrival.turns}
+    return content | {"fault": arrival.audio_fault} if arrival.audio else content

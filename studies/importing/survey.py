@@ -224,7 +224,7 @@ class Survey:
         people, note = list(self.people.values()), self.outcome.note
         recognising.recognise(people, self.names, self._own_sites, self.arrivals)
         for person in people:
-            person.settle(self.covariates, self._referee, lambda label: self.names.spelled("visit", label))
+            person.settle(self.covariates, self._referee)
             if not person.site:
                 person.ask(self._why_no_site(person))
                 self.outcome.asks.add("site")

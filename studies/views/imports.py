@@ -10,6 +10,7 @@ from jobs.pages import flashing_errors, is_htmx, poll
 from loquela.errors import UserError
 from studies import access as rules
 from studies.access import Access, Right
+from studies.corrections.doubts import covers
 from studies.exports import spreadsheets
 from studies.formats import limits
 from studies.forms.mapping import MappingForm
@@ -115,14 +116,8 @@ def _load(request: HttpRequest, study: str, pk: int) -> tuple[Access, Import]:
 
 def _in_full(access: Access, batch: Import) -> bool:
     """An uploader for several sites may have sent other sites' rows, which its problems quote."""
-    return _covers(access, batch, Right.CONTRIBUTE)
+    return covers(access, batch, Right.CONTRIBUTE)
 
 
 def _may_undo(access: Access, batch: Import) -> bool:
-    return _covers(access, batch, Right.CONTRIBUTE if batch.user == access.user else Right.MANAGE)
-
-
-def _covers(access: Access, batch: Import, right: Right) -> bool:
-    """Whether the right holds wherever this import was allowed to write."""
-    sites = batch.options["sites"]
-    return access.everywhere(right) or (sites is not None and all(access.may(right, site) for site in sites))
+    return covers(access, batch, Right.CONTRIBUTE if batch.user == access.user else Right.MANAGE)

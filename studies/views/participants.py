@@ -26,10 +26,15 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
     )
     people = people.select_related("study", "site", "group").order_by("code")
     if request.method == "POST":  # a site's id is an identifier, so it is never part of a URL
-        if matching := ParticipantFilter.look_up(access, request.POST.get("who", "")):
-            return redirect(matching)
+        matching = ParticipantFilter.look_up(access, request.POST.get("who", ""))
+        if len(matching) == 1:
+            return redirect(matching[0])
+        if matching:
+            return redirect(f"{request.path}?codes={','.join(person.code for person in matching)}")
         messages.error(request, "No participant that you may see has that code or id.")
         return redirect("participants", study)
+    if codes := request.GET.get("codes"):
+        people = people.filter(code__in=codes.split(",")[:200])
     return render(
         request, "studies/participants.html", listing(request, access, people, ParticipantFilter, ParticipantTable)
     )
@@ -49,6 +54,7 @@ def detail(request: HttpRequest, study: str, code: str) -> HttpResponse:
         "access": access,
         "participant": participant,
         "identified": identified,
+        "aliases": participant.aliases.filter(site__in=access.sites(Right.CONTRIBUTE)).select_related("site"),
         "age": access.age(participant),
         "visits": visits,
         "covariates": listed(access.covariates(participant, participant.covariates)),

@@ -1,5 +1,6 @@
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -20,6 +21,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
         "story", "participant__study", "participant__site", "participant__group"
     )
     samples = samples.defer("original", "redacted", "turns", *redacting.SPAN_FIELDS).order_by("pk")
+    samples = samples.annotate(fault=F("recording__fault"))
     return render(request, "studies/samples.html", listing(request, access, samples, SampleFilter, SampleTable))
 
 

@@ -9,12 +9,14 @@ from django.core.management import CommandError, call_command
 from filelock import FileLock
 
 from accounts.audit import OPERATOR
+from jobs.models import Job
 from language.catalogue import code_of
 from loquela.errors import UserError
 from studies import founding
 from studies.corrections.names import Names
 from studies.formats.files.sources import Source
 from studies.formats.reading import Reading
+from studies.formats.records import Problem
 from studies.formats.values import columns, fold
 from studies.formats.values.mapping import Mapping
 from studies.importing import folders, outcome, preview, start
@@ -22,8 +24,9 @@ from studies.importing.changes import Change
 from studies.importing.options import Options, checked
 from studies.importing.survey import Survey
 from studies.management.commands import member
-from studies.models import Purpose, Site, Study
+from studies.models import Import, Purpose, Sample, Site, Study
 from studies.review import redacting
+from studies.transcription import starting
 
 
 class Command(member.Command):
@@ -61,6 +64,7 @@ class Command(member.Command):
         parser.add_argument(
             "--partial", action="store_true", help="store the rest even if a whole group or most rows are rejected"
         )
+        parser.add_argument("--transcribe", action="store_true", help="transcribe recordings that have no transcript")
         parser.add_argument("--features", type=Path, metavar="FILE", help="a table of numbers by participant")
         parser.add_argument("--name", default="", help="of that table")
         parser.add_argument("--admin", metavar="EMAIL", help="make this account an administrator and analyst")
@@ -89,7 +93,7 @@ class Command(member.Command):
         if not study and not language:
             raise UserError("A new study needs its language, as in --language en.")
         sources, mapping = folders.collect(options["paths"], options["participants"], _mapping(options))
-        decided = {name: options[name] for name in ("replace", "groups_from", "partial")}
+        decided = {name: options[name] for name in ("replace", "groups_from", "partial", "transcribe")}
         settings = Options(mapping, options["consent"], language, may_add_names=True, **decided)
         if options["dry_run"]:
             with Reading(sources, mapping) as reading:
@@ -111,6 +115,8 @@ class Command(member.Command):
             assert batch.job
             self.wait(batch.job, redacting.PRELOAD)
             batch.refresh_from_db()
+            if settings.transcribe:
+                self._await_transcripts(batch)
         finally:
             with _founding_lock():
                 if not known and not study.participants.exists() and not study.imports.exclude(pk=own).exists():
@@ -118,6 +124,24 @@ class Command(member.Command):
         if options["admin"] and Study.objects.filter(pk=study.pk).exists():
             self.add(study, options["admin"], founding.FOUNDER_ROLES, None)
         return batch.report
+
+    def _await_transcripts(self, batch: Import) -> None:
+        """And the redaction of what they wrote. One recording that fails does not stop the others."""
+        jobs = list(Job.objects.filter(pk__in=batch.changes.get("jobs", [])))
+        for job in jobs:
+            try:
+                self.wait(job, starting.PRELOAD)
+            except UserError as error:
+                batch.report["problems"].append(outcome.listed(Problem("", None, str(error))))
+        for job in Job.objects.filter(study_id=batch.study_id, kind="redact", parent=None, finished=None):
+            self.wait(job, redacting.PRELOAD)
+        own = Sample.objects.filter(participant__study=batch.study_id, batch=batch)
+        if left := own.filter(digest="", recording__isnull=False, recording__track_of=None).count():
+            message = (
+                f"{left:,} recordings still have no text. Transcribing needs consent to the use of the voice "
+                '(--consent analysis voice). The page "Needs attention" lists those that have a fault or a question.'
+            )
+            batch.report["problems"].append(outcome.listed(Problem("", None, message, notice=True)))
 
     def _report(self, report: dict[str, Any], options: dict[str, Any]) -> None:
         if options["json"]:
