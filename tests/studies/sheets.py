@@ -11,11 +11,14 @@ from studies.importing import start
 from studies.models import Participant, Sample
 from tests import factories
 
-WORDS = ["the", "a", "we", "they", "went", "saw", "took", "walked", "river", "hill", "garden", "house", "dog", "cat", "bread", "water", "morning", "evening", "slowly", "then", "and", "with", "under", "over", "old", "small", "green", "door", "window", "table", "road", "tree", "field", "rain", "sun", "sat", "stood", "looked", "carried", "found"]
+WORDS = (
+    "the a we they went saw took walked river hill garden house dog cat bread water morning evening slowly then and "
+    "with under over old small green door window table road tree field rain sun sat stood looked carried found"
+)
 
 
 def text(seed):
-    return " ".join(random.Random(seed).choices(WORDS, k=24)).capitalize() + "."
+    return " ".join(random.Random(seed).choices(WORDS.split(), k=24)).capitalize() + "."
 
 
 def master(size=6):
@@ -85,7 +88,8 @@ def state(study):
             for s in Sample.objects.filter(participant=each)
         )
         details = str(each.group), each.gender, each.age, each.known_names, each in permitted
-        assert (key := (each.site.name, each.local_id.lstrip("0"))) not in people
+        key = each.site.name, each.local_id.lstrip("0")
+        assert key not in people
         people[key] = details, visits, samples
     names = (study.sites, study.groups, study.stories, study.covariates)
     return people, [sorted(row.name.casefold() for row in rows.all()) for rows in names]
