@@ -1,4 +1,4 @@
-"""Upload a table, run an analysis and read its result, through the API.
+"""Upload a table, run an analysis, and read its result and the measures, through the API.
 
 python examples/notebook.py URL STUDY TABLE CASE CONTROL, with a token in LOQUELA_TOKEN.
 """
@@ -40,3 +40,8 @@ print(finished(f"imports/{started['id']}")["report"])
 run = call("POST", "runs", json={"method": "pos", "case": [case], "control": [control], "settings": {"repeats": 2}})
 finished(f"runs/{run['id']}")
 print(call("GET", f"runs/{run['id']}/result")["sentence"])
+
+# %%
+while "state" in (people := call("GET", "measures/language-sample", params={"by": "participant"})):
+    time.sleep(0.5)  # the samples are still being measured
+print(f"Run {run['id']} read {len(people)} people. The first has an MLU of {people[0]['mlu_words']:.1f} words.")

@@ -1,1 +1,1 @@
-"""A study as it may be shared: approved, redacted text with sharing consent, and the runs that were made on it."""
+"""What leaves the installation: bundles, tables of measures, model files, protocols and sites' summaries."""

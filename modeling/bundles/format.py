@@ -19,6 +19,7 @@ class SharedSample(BaseModel):
     order: Annotated[int, Field(gt=-(2**31), lt=2**31)] | None
     language: Name
     transcriber: Name  # a number in place of the name
+    interviewer: Name = ""  # likewise
     text: str
     turns: list[Turn]
 
@@ -61,5 +62,7 @@ class Bundle(BaseModel):
     stories: dict[Name, str]  # each one's prompt
     covariates: dict[Name, tuple[bool, Literal["participant", "visit"]]]  # whether numeric, and its level
     age_step: FiniteFloat = 0  # ages are rounded down to multiples of this many years
+    word_lists: list[Name] = []  # the stories that are lists of words
+    controls: list[Name] | None = None  # the groups that are controls
     people: list[SharedPerson]
     runs: list[SharedRun]

@@ -9,9 +9,13 @@ from django.db.models import F, QuerySet
 
 from accounts import audit
 from accounts.audit import Actor
+from features.text.discourse import measures as discourse
+from features.text.language_sample import measures as language_sample
+from features.timing import measures as timing
 from loquela.errors import UserError
 from modeling.bundles.format import Bundle, SharedPerson, SharedRun, SharedSample, SharedVisit
 from modeling.models import Run, RunParticipant, Score
+from modeling.representations.base import needed
 from modeling.runs import cohorts, encoders, selection, snapshot
 from modeling.runs.config import plan_of
 from modeling.runs.requests import RunRequest, config_for, request_of
@@ -21,6 +25,12 @@ from studies.formats.records import Turn
 from studies.formats.values import fold
 from studies.models import Sample, Study, Visit
 from studies.participants import visits
+
+READ_CODING = {
+    extractor
+    for measures in (discourse.MEASURES, discourse.UNIFORM, language_sample.MEASURES, timing.MEASURES)
+    for extractor in measures.extractors
+}
 
 
 def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
@@ -50,6 +60,8 @@ def pack(study: Study, by: Actor, *, coarsen: bool = True) -> bytes:
         },
         covariates={each.name: (each.numeric, each.level) for each in covariates},
         age_step=facts.age_step,
+        word_lists=[facts.stories[each.name] for each in study.stories.filter(word_list=True, name__in=facts.stories)],
+        controls=[facts.groups[each.name] for each in study.groups.filter(is_control=True, name__in=facts.groups)],
         people=people,
         runs=[
             SharedRun(
@@ -82,10 +94,11 @@ def folds_of(run: Run) -> list[list[str]]:
 
 
 def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
-    told, transcribers = defaultdict(list), {"": ""}
+    told, transcribers, interviewers = defaultdict(list), {"": ""}, {"": ""}
     described = {sample.number: sample for sample in facts.samples(samples)}
     in_time = samples.order_by(F("date").asc(nulls_last=True), F("order").asc(nulls_last=True), "pk")
-    for pk, transcriber, text, turns in in_time.values_list("pk", "transcriber", "redacted", "turns").iterator(500):
+    fields = ("pk", "transcriber", "interviewer", "redacted", "turns")
+    for pk, transcriber, interviewer, text, turns in in_time.values_list(*fields).iterator(500):
         sample = described[pk]
         told[sample.visit].append(
             SharedSample(
@@ -94,6 +107,7 @@ def _people(facts: Facts, samples: QuerySet[Sample]) -> list[SharedPerson]:
                 order=sample.order,
                 language=sample.language,
                 transcriber=transcribers.setdefault(transcriber, str(len(transcribers))),
+                interviewer=interviewers.setdefault(interviewer, str(len(interviewers))),
                 text=text or "",
                 turns=[replace(Turn(**turn), speaker="", coding=None) for turn in turns],
             )
@@ -163,6 +177,8 @@ def _obstacle(run: Run, facts: Facts, labels: set[str], reordered: set[int]) -> 
         return "It opened a sealed holdout."
     if any(option.parse_file and config.options[option.name] for option in plan_of(config).method.all_options()):
         return "It needs an uploaded file."
+    if _reads_coding(run, stored):
+        return "It reads what transcribers coded, such as morphemes. That is not redacted, so a bundle lacks it."
     renamed = any(label and fold(label) not in labels for label in (config.visit, config.outcome_visit))
     if renamed or any(member.participant_id in reordered for member in stored):
         return (
@@ -180,6 +196,16 @@ def _obstacle(run: Run, facts: Facts, labels: set[str], reordered: set[int]) -> 
     if config.options.get("cohort") == "bundle":
         return "Its people, their data or the fields that may leave have changed since."
     return "It was made on other texts or details than the bundle holds."
+
+
+def _reads_coding(run: Run, members: list[RunParticipant]) -> bool:
+    plan = plan_of(run.config)
+    read = {extractor for each in plan.candidates for extractor in needed(each.representation.needs, plan.options)}
+    if not read & READ_CODING:
+        return False
+    used = {row.id for row in cohorts.sample_rows(members)}
+    samples = snapshot.samples_of(run).values_list("pk", "turns").iterator(500)
+    return any(turn.get("coding") for pk, turns in samples if pk in used for turn in turns)
 
 
 def _given(member: RunParticipant) -> Any:

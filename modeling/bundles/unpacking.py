@@ -66,6 +66,10 @@ def _fill(study: Study, bundle: Bundle, by: Actor) -> None:
     groups: dict[str | None, Any] = {None: None} | {name: founding.add_group(study, name) for name in bundle.groups}
     stories: dict[str | None, Any] = {None: None}
     stories |= {name: study.stories.create(name=name, prompt=prompt) for name, prompt in bundle.stories.items()}
+    study.stories.filter(name__in=bundle.word_lists).update(word_list=True)
+    if bundle.controls is not None:
+        study.groups.update(is_control=False)
+        study.groups.filter(name__in=bundle.controls).update(is_control=True)
     for name, (numeric, level) in bundle.covariates.items():
         study.covariates.create(name=name, numeric=numeric, level=level)
     people, visits, samples = [], [], []
@@ -84,6 +88,7 @@ def _fill(study: Study, bundle: Bundle, by: Actor) -> None:
                 # The time of day stayed behind, so the place in the list keeps one day's samples in order.
                 sample.date = None if told.day is None else DAY_ZERO + timedelta(told.day, milliseconds=place)
                 sample.language, sample.transcriber = code_of(told.language), told.transcriber
+                sample.interviewer = told.interviewer
                 sample.original, sample.turns = told.text, [asdict(turn) for turn in told.turns]
                 sample.set_redacted(told.text)
                 sample.review = Sample.Review.APPROVED

@@ -1,15 +1,18 @@
 """Lock a run, and apply it to people without an outcome or to a site that it has not seen."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
 from accounts.audit import Actor
+from features import cache
 from jobs import queue
 from jobs.attempt import Attempt
 from jobs.models import Job
@@ -19,17 +22,25 @@ from modeling.fitting import explaining
 from modeling.fitting.cohort import Fold
 from modeling.fitting.held_out import HeldOut
 from modeling.fitting.model import Model
-from modeling.models import Prediction, Run, RunParticipant
+from modeling.models import PredictedScore, Prediction, Run, RunParticipant
 from modeling.records.config import RunConfig
 from modeling.records.outputs import MEAN, Driver, Outputs
 from modeling.records.summary import PredictionSummary
 from modeling.runs import cohorts, lifecycle, snapshot
 from modeling.runs.config import target_of
 from modeling.runs.selection import Excluded, Selector
-from studies.models import Participant, Site
+from studies.access import Access, Right
+from studies.exports import log
+from studies.exports.description import PERSON_COLUMNS, Description
+from studies.models import Audience, Participant, Site, Study
 
 MOST_MODELS = 10
 CHANGED = "The locked run's cohort changed meanwhile. Ask for the prediction again, which makes a new version."
+MEANINGS = {
+    "observed": "The true class, where it is known.",
+    "predicted": "The predicted score, or the class that is likeliest if all classes are equally common.",
+    "unlike": "The ways in which the participant is unlike the training cohort.",
+}
 
 
 @transaction.atomic
@@ -112,8 +123,8 @@ def score(attempt: Attempt, run: Run, newcomers: list[RunParticipant]) -> tuple[
             results.append(model.predict(samples))
             drivers.append(explaining.drivers(model, samples))
             strange.append(explaining.strangeness(model, samples))
-    margins, probabilities = (
-        np.mean([getattr(r, name) for r in results], axis=0) for name in ("margins", "probabilities")
+    margins, probabilities, priors = (
+        np.mean([getattr(r, name) for r in results], axis=0) for name in ("margins", "probabilities", "priors")
     )
     votes = sum(np.eye(margins.shape[1])[result.decisions] for result in results) + 1e-3 * probabilities
     families = {member.details["family"] for member in training} - {""}
@@ -125,6 +136,7 @@ def score(attempt: Attempt, run: Run, newcomers: list[RunParticipant]) -> tuple[
                 margins[row].tolist(),
                 probabilities[row].tolist(),
                 int(votes[row].argmax()),
+                priors=priors[row].tolist(),
                 shortcuts={MEAN: [float(loaded.cohort.outcomes.mean())]},
                 drivers=_mean_drivers([each.get(person, []) for each in drivers]),
                 unlike=[way for way, count in ways.items() if count > len(folds) / 2],
@@ -144,3 +156,51 @@ def _mean_drivers(each: list[list[Driver]]) -> list[Driver]:
         weights[driver["feature"], driver["name"]] += driver["weight"] / len(each)
     heaviest = sorted(weights.items(), key=lambda item: -abs(item[1]))[: explaining.DRIVERS]
     return [Driver(feature=feature, name=name, weight=weight, each_use=weight) for (feature, name), weight in heaviest]
+
+
+def visible_to(access: Access) -> QuerySet[Prediction]:
+    at_own_sites = Q(site=None) | Q(site__in=access.sites(Right.ANALYSE))
+    return Prediction.objects.filter(at_own_sites, run__in=Run.objects.visible_to(access, in_full=True))
+
+
+def visible_scores(prediction: Prediction, visible: QuerySet[Participant]) -> QuerySet[PredictedScore]:
+    return prediction.scores.filter(participant__in=snapshot.still_consenting(prediction.run, visible))
+
+
+def export(prediction: Prediction, visible: QuerySet[Participant], by: Actor) -> Iterator[list[Any]]:
+    run = prediction.run
+    classes = [] if run.config.target else run.config.outcome_names
+    purposes = cache.purposes(snapshot.extractors_of(run))
+    return table(run.study, visible_scores(prediction, visible), classes, by, "Predictions", purposes)
+
+
+def table(
+    study: Study,
+    scores: QuerySet[Any],
+    classes: Sequence[str],
+    by: Actor,
+    kind: str,
+    purposes: Sequence[str],
+    *,
+    ids: bool = False,
+) -> Iterator[list[Any]]:
+    """The header, then a row for each of `scores`, which have a participant and their outputs. It is logged."""
+    people = Participant.objects.filter(pk__in=scores.values("participant"))
+    log.record(study, people, by, f"{kind}, with the sites' own ids" if ids else kind, purposes)
+    described = Description(study, people, Audience.TABLES).people
+    site_ids = dict(people.values_list("pk", "local_id")) if ids else {}
+    by_class = [f"{figure} of {name}" for figure in ("score", "probability") for name in classes]
+    yield [*PERSON_COLUMNS, *(["site_id"] if ids else []), *MEANINGS, *by_class]
+    for person, outputs in scores.order_by("participant__code").values_list("participant", "outputs").iterator(2000):
+        row, unlike = [*described[person].cells, *([site_ids[person]] if ids else [])], ", ".join(outputs.unlike)
+        if classes:
+            observed = None if outputs.label is None else classes[outputs.label]
+            yield [*row, observed, classes[outputs.decision], unlike, *outputs.margins, *outputs.probabilities]
+        else:
+            yield [*row, None, outputs.predicted_score, unlike]
+
+
+def meaning(column: str) -> str:
+    figure, _, name = column.partition(" of ")
+    explained = {"score": "higher is more like it", "probability": "where it is as common as it was in training"}
+    return MEANINGS.get(column) or f'The {figure} for "{name}": {explained[figure]}.'

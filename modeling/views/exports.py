@@ -22,12 +22,18 @@ class BundleForm(forms.Form):
     bundle = forms.FileField(help_text="As another installation exported it. Its runs are repeated here.")
 
 
+def format_asked(request: HttpRequest) -> str:
+    """By a list named "format", or by a button named after the format."""
+    named = [request.POST.get("format", ""), *request.POST]
+    return next((name for name in named if name in spreadsheets.FORMATS), "zip")
+
+
 @require_POST
 def scores(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access, run = own_run(request, study, pk)
     access.require(run.headline is not None)
     table = score_table.table(run, access.participants(Right.ROWS), access.user)
-    return spreadsheets.download(f"{study}-run-{pk}", table, score_table.meaning, xlsx="xlsx" in request.POST)
+    return spreadsheets.attachment(f"{study}-run-{pk}", table, score_table.meaning, format_asked(request))
 
 
 def bundle(request: HttpRequest, study: str) -> HttpResponse:

@@ -1,19 +1,23 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from jobs.pages import flashing_errors, is_htmx, poll
 from modeling.figures import performance
-from modeling.models import Prediction, Run
 from modeling.records.outputs import Outputs
 from modeling.results import error_review, result_page
+from modeling.results.chances import even_chances
 from modeling.results.error_review import directions
-from modeling.runs import predictions, snapshot
+from modeling.runs import predictions
+from modeling.views.exports import format_asked
 from modeling.views.runs import own_run
 from studies import access as rules
 from studies.access import Right
-from studies.models.people import owned_by
-from studies.storage import page_cache
+from studies.exports import spreadsheets
 
 
 @require_POST
@@ -37,33 +41,46 @@ def start(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 
 def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.ANALYSE)
-    prediction = access.get(Prediction.objects.filter(run__in=Run.objects.visible_to(access, in_full=True)), pk=pk)
-    access.require(access.may(Right.ANALYSE, prediction.site_id))
+    prediction = access.get(predictions.visible_to(access), pk=pk)
     if is_htmx(request):
         return poll(request, prediction.job)
     run, summary = prediction.run, prediction.summary
     context = {"access": access, "prediction": prediction, "run": run, "summary": summary}
     if summary:
-        classes = result_page.coloured_classes(run)
-        people = snapshot.still_consenting(run, access.participants(Right.ROWS))
-        scores = prediction.scores.filter(owned_by(people, run.study_id)).select_related("participant")
-        page = page_cache.Pages(scores.order_by("participant__code"), 50).get_page(request.GET.get("page"))
-        context |= {
-            "page": page,
-            "rows": [_row(score.participant.code, score.outputs, classes) for score in page],
-            "metrics": result_page.metrics(summary.metrics),
+        scores = predictions.visible_scores(prediction, access.participants(Right.ROWS))
+        context |= people(request, scores, result_page.coloured_classes(run)) | {
+            "metrics": result_page.metrics(summary.metrics, len(run.config.classes)),
             "confusion": summary.confusion and performance.confusion(**summary.confusion),
         }
     return render(request, "modeling/prediction.html", context)
 
 
+@require_POST
+def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
+    access = rules.to(request.user, study, Right.ANALYSE)
+    prediction = access.get(predictions.visible_to(access), pk=pk)
+    table = predictions.export(prediction, access.participants(Right.ROWS), access.user)
+    return spreadsheets.attachment(f"{study}-predictions-{pk}", table, predictions.meaning, format_asked(request))
+
+
+def people(request: HttpRequest, scores: QuerySet[Any], classes: list[dict]) -> dict[str, Any]:
+    """For modeling/sharing/scored_people.html."""
+    listed = scores.select_related("participant").order_by("participant__code")
+    page = Paginator(listed, 50).get_page(request.GET.get("page"))
+    rows = [_row(score.participant.code, score.outputs, classes) for score in page]
+    return {"page": page, "rows": rows, "has_classes": bool(classes), "formats": spreadsheets.FORMATS}
+
+
 def _row(code: str, outputs: Outputs, classes: list[dict]) -> dict:
-    placed = outputs.decision
+    predicted, value = outputs.decision, outputs.predicted_score
+    if classes:
+        value = even_chances(outputs.probabilities, outputs.priors or [each["people"] for each in classes])[predicted]
     return {
         "code": code,
-        "placed": classes and classes[placed],
-        "value": outputs.probabilities[placed] if classes else outputs.predicted_score,
+        "predicted": classes and classes[predicted],
+        "observed": classes[outputs.label] if classes and outputs.label is not None else None,
+        "value": value,
         "unlike": outputs.unlike,
         "drivers": error_review.sized(outputs.drivers),
-        "directions": directions(classes, placed),
+        "directions": directions(classes, predicted),
     }

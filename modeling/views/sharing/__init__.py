@@ -1,0 +1,1 @@
+"""The pages for downloads, feature tables, model files, protocols and pooled summaries."""
