@@ -19,4 +19,6 @@ KINDS = {
     "check": Kind("Check of a run", Queue.LONG, "modeling.tasks.run_check"),
     "trials": Kind("Trials of a check", Queue.LONG, "modeling.tasks.run_trials"),
     "predict": Kind("Prediction", Queue.LONG, "modeling.tasks.predict"),
+    "model": Kind("Model file", Queue.LONG, "modeling.bundles.model_files.writing.write"),
+    "validate": Kind("Model or protocol from elsewhere", Queue.LONG, "modeling.bundles.sites.validations.run"),
 }

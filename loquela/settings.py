@@ -34,6 +34,7 @@ LANGUAGE_CODE = "en-gb"  # dates as "2 Jan 2027"
 INSTALLED_APPS = [
     "loquela",
     "modeling",
+    "modeling.bundles",
     "features",
     "studies",
     "accounts",
