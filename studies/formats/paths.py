@@ -37,7 +37,9 @@ class Paths:
         self._above = 0  # how many folders above a file's root a guessed layout takes in
         self.layout = Layout(known if self.given else self._guess(sources))
         if example := next(iter(sources or contents.timelines), None):
-            contents.understood.layout, contents.understood.example_path = self.layout.pattern, self._path(example)
+            fitting = next((path for path in example.below if self.given and self.layout.spans(path)), "")
+            contents.understood.layout = self.layout.pattern
+            contents.understood.example_path = fitting or self._path(example)
 
     def of_table(self, source: Source, table: Table) -> dict[str, str]:
         named = self._contents.groups_by_name.get(table.name)

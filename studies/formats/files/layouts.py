@@ -8,7 +8,20 @@ from studies.formats import values
 from studies.formats.records import Unreadable
 from studies.formats.values.ids import canonical
 
-FIELDS = ("participant", "group", "site", "gender", "age", "family", "visit", "story", "date", "order", "split")
+FIELDS = (
+    "participant",
+    "group",
+    "site",
+    "gender",
+    "age",
+    "family",
+    "visit",
+    "story",
+    "date",
+    "order",
+    "split",
+    "interviewer",
+)
 MOST_WILDCARDS = 4  # in one folder or file name, which bounds the time that matching can take
 _PIECE = re.compile(r"(\{[^{}]*\}|\*\*/|\*+)")
 _EXTENSION = re.compile(r"\.(?:txt|cha|docx|slt|textgrid|eaf|vtt|srt|json|xml|csv|wav|flac|mp3|\*)$", re.IGNORECASE)
@@ -44,13 +57,21 @@ class Layout:
     def match(self, paths: Sequence[str]) -> dict[str, str] | None:
         """From the first of these forms of a path that fits."""
         for path in paths:
-            if len(path) < 1000 and (match := self._expression.fullmatch(path)):
-                parts: dict[str, list[str]] = {}
-                for names, part in zip(self.fields, match.groups(), strict=True):
+            if spans := self.spans(path):
+                places: dict[str, list[tuple[int, int]]] = {}
+                for names, start, end in spans:
                     for name in names:
-                        parts.setdefault(name, []).append(part)
-                return {name: "-".join(dict.fromkeys(each)) for name, each in parts.items()}
+                        earlier = places.setdefault(name, [])
+                        adjoins = earlier and path[earlier[-1][1] : start] in ("_", "-", " ", ".")
+                        earlier.append((earlier.pop()[0] if adjoins else start, end))
+                return {name: "-".join(dict.fromkeys(path[a:b] for a, b in each)) for name, each in places.items()}
         return None
+
+    def spans(self, path: str) -> list[tuple[list[str], int, int]]:
+        """Where in the path each field lies, if the path fits."""
+        if len(path) >= 1000 or not (match := self._expression.fullmatch(path)):
+            return []
+        return [(names, *match.span(number)) for number, names in enumerate(self.fields, start=1)]
 
 
 def bare(stem: str) -> str:

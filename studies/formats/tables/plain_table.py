@@ -11,12 +11,12 @@ from studies.formats import values
 from studies.formats.files import layouts, recordings
 from studies.formats.limits import LONGEST_NAME
 from studies.formats.records import Problem, Record, Unreadable, quoted
-from studies.formats.tables import posts, redcap, scales, sniffing
+from studies.formats.tables import redcap, scales, sniffing
 from studies.formats.tables.grids import Grid
 from studies.formats.transcripts import documents
 from studies.formats.transcripts.transcript import Line, Transcript, in_turns
 from studies.formats.transcripts.typed import dialogue, stamps
-from studies.formats.values import columns, dates, fold
+from studies.formats.values import columns, dates, fold, posts
 from studies.formats.values.columns import COVARIATE, IDENTIFIER, IGNORE
 from studies.formats.values.fields import Fields
 from studies.formats.values.mapping import Mapping, Understanding

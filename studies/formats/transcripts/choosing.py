@@ -55,6 +55,10 @@ class Speakers:
             return sum(each.asks - each.answers for each in theirs) > 0
         return 3 * sum(each.words for each in theirs) < sum(each.words for each in conduct.values())
 
+    def mostly_asks(self, label: str) -> bool:
+        conduct = self.behaviour.conduct.get(label)
+        return conduct is not None and conduct.asks > max(2, conduct.sentences / 3)
+
     def by_id(self, known_ids: Sequence[str]) -> list[str]:
         """The file 1.txt says nothing about its speakers 1 and 2."""
         numbered = [label for label in self.speaking if speakers.is_numbered(label)]
@@ -97,6 +101,8 @@ def choose(cast: Speakers, mapping: Mapping, known_ids: Sequence[str] = (), *, o
         decision = Decision(
             [], question=f"{label} behaves like the interviewer in this file. Say who is the participant"
         )
+    if decision.reason == "only" and len(cast.speaking) == 1 and cast.mostly_asks(cast.speaking[0]):
+        decision = Decision([])
     if not decision.own and LIKELY in mapping.speakers and cast.behaviour.speaker not in (None, *ruled_out):
         return Decision([str(cast.behaviour.speaker)], "likely")
     return decision
@@ -192,7 +198,8 @@ class Casting:
             counts[1] += label in decision.own
         doubt = cast.transcript.doubt
         evident = bool(decision.own) and decision.reason in ("role", "id", "only")
-        if (len(cast.speaking) > 1 or not evident) and self.understood.has_room_for(evident=evident):
+        has_a_choice = len(cast.speaking) > 1 or not evident
+        if has_a_choice and self.understood.make_room(evident=evident, unanswered=not decision.own):
             own = answer or next((_storable(label) or UNLABELLED for label in decision.own), "")
             likely = "" if doubt else _storable(cast.behaviour.speaker or "") or UNLABELLED
             noted = Cast(where, cast.voices(), own, decision.reason if own else "", likely, doubt)

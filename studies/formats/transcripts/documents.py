@@ -1,6 +1,7 @@
 """Plain text, Word and a table's text cells: prose, or a dialogue in any layout."""
 
 import re
+from collections import Counter
 
 from studies.formats.files.sources import Source
 from studies.formats.transcripts import speakers, word
@@ -18,12 +19,12 @@ def read_text(source: Source) -> Transcript:
 
 def read_word(source: Source) -> Transcript:
     paragraphs = list(word.paragraphs(source))
-    texts = [text for text, _ in paragraphs]
+    counts = Counter(text for text, _ in paragraphs)
     # A heading may give the diagnosis away, unless it is a line of the header or names the speaker.
     kept = [
         text
         for text, is_heading in paragraphs
-        if not is_heading or ":" in text or speakers.is_role(text) or texts.count(text) > 1
+        if not is_heading or ":" in text or speakers.is_role(text) or counts[text] > 1
     ]
     transcript = _transcript("\n".join(kept))
     if len(kept) < len(paragraphs):

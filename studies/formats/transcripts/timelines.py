@@ -9,6 +9,7 @@ from studies.formats import values
 from studies.formats.files import markup
 from studies.formats.files.sources import Source
 from studies.formats.records import Problem, Record, Unreadable
+from studies.formats.values import posts as post_text
 from studies.formats.values.fields import Fields
 
 
@@ -47,7 +48,8 @@ def _erisk(root: Element, about: Record, fields: Fields) -> list[tuple[str, str]
     posts = []
     for writing in root.iter("WRITING"):
         title, text, date = (markup.text_of(writing.find(name)) for name in ("TITLE", "TEXT", "DATE"))
-        posts.append((f"{title}\n{text}".strip(), date))
+        kept = (post_text.plain(part) for part in (title, text) if not post_text.is_gone(part))
+        posts.append(("\n".join(kept).strip(), date))
     return posts
 
 
@@ -55,7 +57,8 @@ def _pan(root: Element, about: Record, fields: Fields) -> list[tuple[str, str]]:
     about.stated_languages = tuple(filter(None, [root.get("lang")]))
     if values.is_gender(gender := root.get("gender", "")):
         fields.assign(about, "gender", gender)
-    return [(markup.text_of(post), "") for post in root.iter() if post.tag in ("document", "conversation")]
+    documents = (post for post in root.iter() if post.tag in ("document", "conversation"))
+    return [(post_text.plain(markup.text_of(post)), "") for post in documents]
 
 
 def _lines_of(tag: str, text: str) -> Iterator[int]:

@@ -78,8 +78,13 @@ class Understanding:
     def forget_speakers(self) -> None:
         self.speakers, self.casts, self.evident_casts, self.open_casts = {}, [], [], 0
 
-    def has_room_for(self, *, evident: bool) -> bool:
-        return len(self.evident_casts) < MOST_EVIDENT_CASTS if evident else len(self.casts) < MOST_CASTS
+    def make_room(self, *, evident: bool, unanswered: bool) -> bool:
+        """Whether another cast can be listed. One that needs an answer takes the place of one that has it."""
+        if evident:
+            return len(self.evident_casts) < MOST_EVIDENT_CASTS
+        if len(self.casts) == MOST_CASTS and unanswered and self.open_casts < MOST_CASTS:
+            self.casts.remove(next(cast for cast in self.casts if cast.participant))
+        return len(self.casts) < MOST_CASTS
 
     def saw(self, name: str, raw: str, meaning: str | None) -> None:
         seen = self.values.setdefault(name, {})

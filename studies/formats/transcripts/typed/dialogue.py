@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from studies.formats.records import quoted
 from studies.formats.transcripts import speakers
@@ -44,7 +44,7 @@ def read(lines: list[Line]) -> Transcript:
         turns = lines
         transcript.lines = _by_cue(lines) if in_cues else lines
     transcript.lines = stamps.from_the_recording(transcript.lines)
-    transcript.doubt = residue.doubt(turns, cast)
+    transcript.doubt = residue.markup(lines) or residue.doubt(turns, cast)
     return transcript
 
 
@@ -53,12 +53,16 @@ def _parts(line: Line) -> list[Line]:
 
 
 def _by_cue(lines: list[Line]) -> list[Line]:
-    cues = []
-    for _, group in groupby(lines, lambda line: (line.speaker, line.start, line.end, line.start is None and id(line))):
-        parts = list(group)
-        text = " ".join(part.text.strip().removeprefix("- ").removeprefix(">> ") for part in parts)
-        cues.append(replace(parts[0], text=_spoken(text)))
-    return cues
+    cues: list[tuple[Line, list[str]]] = []
+    for line in lines:
+        if not cues or line.start is None or _place(line) != _place(cues[-1][0]):
+            cues.append((line, []))
+        cues[-1][1].append(line.text.strip().removeprefix("- ").removeprefix(">> "))
+    return [replace(line, text=_spoken(" ".join(texts))) for line, texts in cues]
+
+
+def _place(line: Line) -> tuple[str, float | None, float | None]:
+    return line.speaker, line.start, line.end
 
 
 def _rows(lines: list[Line]) -> list[_Row]:
@@ -215,7 +219,7 @@ def _below_heading(rows: list[_Row], transcript: Transcript) -> list[_Row]:
     # Teams ends on a speaker's name and "stopped transcription", in the language of its user.
     last = rows[-1]
     named = any(fold(last.text).startswith(f"{label} ") for label in counts if len(label) > 2)
-    closes = named and not last.opening and not rows[-2].opening and not _SETTLED.search(last.text)
+    closes = named and not last.opening and bool(rows[-2].text) and not _SETTLED.search(last.text)
     return rows[first : -1 if closes and len(last.text.split()) < 12 else None]
 
 

@@ -8,7 +8,7 @@ from studies.formats.records import quoted
 from studies.formats.transcripts.transcript import Line
 from studies.formats.transcripts.typed import openings, stamps
 
-_MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|\{\\rtf|\\par\b|\"\w+\": ?[\"\[{\d]|\[SPEAKER_TURN\]|\d ?--> ?\d|^%\w+:\t")
+_MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|\{\\rtf|\\par\b|\"\w+\": ?[\"\[{\d]|\[SPEAKER_TURN\]|^%\w+:\t")
 _CELL_BORDERS = ("\t", '","', '";"', "|")
 _SIGNATURE = re.compile(
     r"(?i).{1,80} (?:started|stopped) transcription|transcri\w+ (?:by|with|por|con|com) \S*\w\.\w\S*|.*amara\.org.*"
@@ -17,6 +17,8 @@ _SIGNATURE = re.compile(
 _OF_A_PROGRAM = re.compile(r"(?i)transcri(?:bed|pt|to|ta)|transkri|subt[ií]t[lu]|captions? by|generated (?:by|with)")
 _TRAILING_LABEL = re.compile(r"(?:[\[(<{]|\s[-–—|/]+\s?|\t)([^\W_][\w .’'|-]{0,40}?)[\])>}]?$")
 _NOISE = re.compile(r"(?i)laugh|cough|sigh|paus|music|audib|intellig|ris[ao]|silen")
+_ADDRESS = re.compile(r"(?i)\b(?:your?|usted|tú|te|le|su|você|senhora?|vous|du|Sie)\b")
+MOST_SPEAKERS = 40
 _TURN_MARKS = (">>", "- ")  # captions mark a change of speaker so, without saying who speaks
 
 
@@ -29,11 +31,15 @@ def doubt(lines: list[Line], cast: set[str]) -> str:
     texts = [line.text.strip() for line in lines if line.text.strip()]
     if not texts:
         return ""
-    for describe in (_times, _markup, _table_rows, _closing_line):
+    for describe in (_times, _table_rows, _closing_line):
         if finding := describe(texts):
             return finding
     if not cast and sum(text.startswith(_TURN_MARKS) for text in texts) > 1 and lines[0].start is not None:
         return "marks for a change of speaker, without names"
+    if len(cast) > MOST_SPEAKERS:
+        return f"more than {MOST_SPEAKERS} different labels"
+    if not cast and (question := _interview_questions(texts)):
+        return f"questions that may be an interviewer's, such as {quoted(question)}"
     if len(cast) < 2 and (label := _alternating(texts)):
         return f"a label that repeats, {quoted(label)}"
     firsts = {text.split()[0] for text in texts}
@@ -42,6 +48,17 @@ def doubt(lines: list[Line], cast: set[str]) -> str:
     if label := next((label for label in cast if len(label) > 2 and _within(label, texts)), ""):
         return f"a speaker's label within a turn, {quoted(label)}"
     return ""
+
+
+def _interview_questions(texts: list[str]) -> str:
+    """A recogniser that does not tell speakers apart writes both sides as one."""
+    answered = [
+        text
+        for text, following in pairwise(texts)
+        if text.endswith("?") and len(text) < 200 and text[0] not in '-–—"“' and not following.endswith("?")
+    ]
+    addressed = [text for text in answered if _ADDRESS.search(text)]
+    return addressed[0] if len(addressed) > 1 and len(answered) >= max(3, len(texts) / 6) else ""
 
 
 def _within(label: str, texts: list[str]) -> bool:
@@ -62,15 +79,15 @@ def _times(texts: list[str]) -> str:
     return ""
 
 
-def _markup(texts: list[str]) -> str:
-    marks = [mark for text in texts for mark in _MARKUP.findall(text)]
+def markup(lines: list[Line]) -> str:
+    marks = [mark for line in lines for mark in _MARKUP.findall(line.text)]
     return f"markup, such as {quoted(marks[0])}" if len(marks) > 1 else ""
 
 
 def _table_rows(texts: list[str]) -> str:
     for border in _CELL_BORDERS:
         ((borders, rows),) = Counter(text.count(border) for text in texts).most_common(1)
-        if borders and rows >= max(2 if borders > 1 else 4, 0.8 * len(texts)):
+        if borders and rows >= max(2 if borders > 1 or border == "\t" else 4, 0.8 * len(texts)):
             return "the rows of a table"
     return ""
 
