@@ -13,6 +13,7 @@ from modeling.evaluation.method import Method
 from modeling.evaluation.options import ENGINE_OPTIONS, NARROWING, Option
 from modeling.forms.filters import RangeField, ValuesField, common_values
 from modeling.forms.questions import GROUPS, SCORE, Question
+from modeling.methods.combined import PRETRAINED
 from modeling.records.config import RunConfig
 from modeling.results import glossary
 from modeling.runs import resources
@@ -24,6 +25,7 @@ from studies.storage import page_cache
 _Boxes = forms.CheckboxSelectMultiple
 _ENGINE = {f"set_{option.name}" for option in ENGINE_OPTIONS}
 _EARLY = ("set_early", "set_early_rule", "set_early_threshold")
+_PRETRAINED = f"set_{PRETRAINED.name}"
 CASES, CONTROLS = "0", "1"
 
 
@@ -219,7 +221,8 @@ class RunForm(forms.Form):
                 "match",
                 *narrowing,
             ],
-            "method": [name for name in options if name not in _ENGINE],
+            "pretrained": [_PRETRAINED],
+            "method": [name for name in options if name not in _ENGINE and name != _PRETRAINED],
             "evaluation": [
                 "design",
                 *(["covariates"] if self.known_covariates else []),

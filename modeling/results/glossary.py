@@ -23,6 +23,7 @@ TERMS = {
     "Ridge": "A linear model whose weights are shrunk, so that no single feature decides.",
     "Random forest": "A vote among many decision trees.",
     "ANOVA": "Analysis of variance, which here ranks each measure by how far apart it puts the groups.",
+    "Surprisal": "How unexpected a person's words are to a pretrained language model.",
     "LSA": "Latent semantic analysis, which judges how alike two passages are from the company that their words keep.",
 }
 _PATTERNS = {term: re.compile(rf"(?<![\w-]){re.escape(term)}(?![A-Za-z-])", re.IGNORECASE) for term in TERMS}

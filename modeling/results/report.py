@@ -13,19 +13,22 @@ from modeling.classifiers.base import Classifier
 from modeling.evaluation.method import Plan
 from modeling.evaluation.targets.sentences import facts_in_words, listing
 from modeling.fitting.model import FEWEST_FOR_OWN_MODEL
-from modeling.methods.combined import DISCOURSE, GRAMMAR, VOICE, WORD_CATEGORIES
+from modeling.measures import table_one
+from modeling.measures.table_one import TableOne
+from modeling.methods.combined import STATES, SURPRISAL
 from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.methods.table import TABLE_NAME, UPLOADED
 from modeling.models import Run
 from modeling.records.outputs import COVARIATES, MEAN, WITH_METHOD
-from modeling.runs import holdouts, lifecycle
+from modeling.representations.base import Representation
+from modeling.representations.norms import Normed
+from modeling.runs import holdouts, lifecycle, snapshot
 from modeling.runs.config import plan_of
 from studies.exports import crosstab
 from studies.exports.crosstab import ALL
 from studies.exports.masking import SMALLEST_SHOWN
 from studies.participants import visits
 
-_NORMED = (GRAMMAR, WORD_CATEGORIES, DISCOURSE, VOICE)
 _DESIGNS = {
     "participants": "{folds}-fold cross-validation{repeated}",
     "leave-one-out": "leave-one-out cross-validation{evened}",
@@ -46,10 +49,10 @@ def methods(run: Run) -> dict[str, str]:
         "participants": [_participants(run)],
         "outcome": [_outcome(run)],
         "preparation": _preparation(run, plan),
-        "predictors": _predictors(plan),
+        "predictors": _predictors(run, plan),
         "scaling": _scaling(run, plan),
-        "model": _model(plan),
-        "missing": _missing(plan),
+        "model": _model(run, plan),
+        "missing": _missing(run, plan),
         "imbalance": _imbalance(plan),
         "threshold": _threshold(run),
         "validation": _validation(run, plan),
@@ -125,46 +128,65 @@ def _preparation(run: Run, plan: Plan) -> list[str]:
     return said
 
 
-def _predictors(plan: Plan) -> list[str]:
-    read = list(dict.fromkeys(candidate.representation for candidate in plan.candidates))
-    titles = listing([each.title for each in read])
-    said = [f'The method was "{plan.method.title}" [{plan.method.citation}], and it read: {titles}.']
-    if EMBEDDING.key in (keys := {each.key for each in read}):
+def _read(run: Run, plan: Plan) -> list[Representation]:
+    """The combined method drops a part of which the cohort has nothing."""
+    dropped = {part["name"] for part in run.summary.evidence.get("blend", {}).get("dropped", [])}
+    return [each for each in dict.fromkeys(c.representation for c in plan.candidates) if each.title not in dropped]
+
+
+def _predictors(run: Run, plan: Plan) -> list[str]:
+    read = _read(run, plan)
+    keys, titles = {each.key for each in read}, listing([each.title for each in read])
+    said = [f'The method was "{plan.method.title}", and it read: {titles}.']
+    if plan.spec.joint or not plan.method.blend:  # the stacked form of the combined method is not what is cited
+        said.append(f"Source: {plan.method.citation}.")
+    if keys & {STATES.key, SURPRISAL.key}:
+        said.append("The language model was SmolLM2-135M (Allal et al., 2025), in 8-bit arithmetic.")
+    if EMBEDDING.key in keys:
         said.append(f"The encoder was {plan.options.get(MODEL.name)}.")
     if UPLOADED.key in keys:
         said.append(f'The features of the table "{plan.options.get(TABLE_NAME.name)}" were computed elsewhere.')
     return said
 
 
-def _standardised(plan: Plan) -> list[str]:
+def _standardised(run: Run, plan: Plan) -> list[str]:
     """The titles of what reaches a classifier as z-scores."""
-    scaled = (
-        c.representation for c in plan.candidates if c.representation.standardise and not c.classifier.takes_counts
-    )
-    return list(dict.fromkeys(each.title for each in scaled))
+    if all(candidate.classifier.takes_counts for candidate in plan.candidates):
+        return []
+    return [each.title for each in _read(run, plan) if each.standardise]
+
+
+def _known(run: Run, *facts: str) -> list[str]:
+    """Those that are recorded, and differ between people."""
+    return [entry["name"] for entry in run.summary.balance if entry["name"] in facts]
 
 
 def _scaling(run: Run, plan: Plan) -> list[str]:
     said = []
-    if scaled := _standardised(plan):
-        said.append(f"{listing(scaled)}: these features were standardised on the training fold.")
-    normed = [c.representation.title for c in plan.candidates if c.representation in _NORMED]
-    predictors = [entry["name"] for entry in run.summary.balance if entry["name"] in ("age", "gender")]
-    if normed and predictors:
-        said.append(
-            f"What follows from {listing(predictors)} within the training classes was removed from {listing(normed)}."
-        )
+    if scaled := _standardised(run, plan):
+        said.append(f"The features of {listing(scaled)} were standardised on the training fold.")
+    if plan.method.blend and (facts := listing(_known(run, "age", "gender"))):
+        normed = [each.title for each in _read(run, plan) if isinstance(each.build(plan.setup()), Normed)]
+        if normed:
+            said.append(f"What follows from {facts} within the training classes was removed from {listing(normed)}.")
     if plan.options.get("adjust"):
-        covariates = listing(["age", "gender", "site", *run.config.covariates])
+        covariates = facts_in_words(plan.confounders)
         said.append(f"Where they were recorded, {covariates} were regressed out of the features in the training fold.")
     return said
 
 
-def _model(plan: Plan) -> list[str]:
+def _model(run: Run, plan: Plan) -> list[str]:
     classifiers = listing(list(dict.fromkeys(candidate.classifier.title for candidate in plan.candidates)))
     said = [f"Models were fitted with {classifiers}."]
-    if len(plan.candidates) > 1 and plan.method.blend:
-        said.append("Each part had its own, and their scores were joined by non-negative weights.")
+    if plan.spec.joint:
+        said = [
+            "One ridge regression was fitted to all parts together, each weighted by a fixed prior and by its own "
+            "correlation with the outcome on the inner folds."
+        ]
+        if facts := listing(_known(run, "age", "site")):
+            said.append(f"What follows from {facts} within the training classes was then subtracted from the score.")
+    elif len(plan.candidates) > 1 and plan.method.blend:
+        said.append("The parts' scores were joined by non-negative weights (stacking; Wolpert, 1992).")
     elif len(plan.candidates) > 1:
         said.append(f"Each training fold chose among {len(plan.candidates)} candidates.")
     said.append(
@@ -178,12 +200,12 @@ def _model(plan: Plan) -> list[str]:
     return said
 
 
-def _missing(plan: Plan) -> list[str]:
-    return ["Any measure that was missing was set to the training fold's mean."] if _standardised(plan) else []
+def _missing(run: Run, plan: Plan) -> list[str]:
+    return ["Any measure that was missing was set to the training fold's mean."] if _standardised(run, plan) else []
 
 
 def _imbalance(plan: Plan) -> list[str]:
-    if plan.method.numeric:
+    if plan.method.numeric or plan.spec.joint:
         return []
     if plan.options["balance"] == "smote":
         return [
@@ -279,6 +301,22 @@ def _software(run: Run, plan: Plan) -> list[str]:
         if tried > 1
         else "This is the only run made on this question.",
     ]
+
+
+def table_of_participants(run: Run) -> TableOne | None:
+    """None once someone has left the run, since the gap to its stored figures would describe them."""
+    if snapshot.departed(run):
+        return None
+    members = snapshot.members_of(run)
+    classes = None
+    if not run.config.target:
+        classes = {
+            pk: run.config.outcome_names[label or 0] for pk, label in members.values_list("participant", "label")
+        }
+    named = (run.config.target, *run.config.covariates)
+    variables = [*table_one.STANDARD, *(each for each in table_one.offered(run.study) if each.name in named)]
+    people = run.study.participants.filter(pk__in=members.values("participant"))
+    return table_one.build(run.study, people, variables, classes=classes, masked=True)
 
 
 def characteristics(run: Run) -> list[dict[str, Any]]:

@@ -162,6 +162,8 @@ def settings(run: Run) -> dict[str, Any]:
         value = plan.options[option.name]
         if not _applies(option, plan):
             continue
+        if option.name == "representations":
+            value = [each.key for each in plan.representations]
         if option.parse_file:
             value = next((file.name for file in run.study.resources.filter(pk=value or 0)), "None")
         elif isinstance(value, bool):
@@ -199,6 +201,8 @@ def _applies(option: Option, plan: Plan) -> bool:
     value = plan.options[option.name]
     if option.name.startswith("early"):
         return plan.options["early"] != "none"
+    if option.name in ("tuning", "balance") and plan.spec.joint:
+        return False
     if option.name == MODEL.name:
         return EMBEDDING.key in plan.options["representations"]
     return value != option.default if option.name in NARROWING else value != "" or bool(option.parse_file)

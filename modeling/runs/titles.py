@@ -98,7 +98,7 @@ def _parts(option: Option, chosen: list[str]) -> str:
 
 
 def _setting(option: Option, value: Any) -> str:
-    label = option.label.lower()
+    label = option.label.lower().removeprefix("use the ")
     if option.parse_file:
         return f"own {label}"
     if isinstance(value, bool):

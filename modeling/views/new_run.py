@@ -12,7 +12,7 @@ from modeling.forms.questions import GROUPS, QUESTIONS, asked_by
 from modeling.forms.runs import RunForm
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.runs import lifecycle
+from modeling.runs import encoders, lifecycle
 from modeling.runs.config import method_for, methods_for
 from studies import access as rules
 from studies.access import Access, Right
@@ -59,6 +59,7 @@ def _page(request: HttpRequest, access: Access, form: RunForm, source: Run | Non
         "form": form,
         "method": form.method,
         "source": source,
+        "reading_time": encoders.reading_time(access.study),
         "questions": QUESTIONS.values(),
         "methods": [(method, form.question.obstacle(method)) for method in methods_for(access.study)],
     }

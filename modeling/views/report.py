@@ -29,6 +29,7 @@ def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "in_report": True,
         "checks": [entry for entry in result_page.checks(run) if entry["result"] and entry["result"].summary],
         "paragraph": " ".join(filter(None, report.methods(run).values())),
+        "table": report.table_of_participants(run),
         "characteristics": report.characteristics(run),
         "checklist": tripod.checklist(run),
         "style": _inline("loquela/site.css"),

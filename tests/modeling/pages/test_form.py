@@ -8,6 +8,7 @@ from jobs import runner
 from modeling.forms.filters import RangeField
 from modeling.records.config import Condition
 from modeling.runs import lifecycle, selection
+from studies.models import Sample
 from tests import factories
 
 NEW = reverse("new_run", args=["pilot"])
@@ -122,6 +123,7 @@ def test_in_a_large_study_the_job_selects_the_cohort_and_the_page_does_not(clien
     assert "can be analysed (filtered out by age" in client.get(address).text
 
 
+@pytest.mark.slow
 def test_runs_are_named_by_what_sets_them_apart_and_can_be_found_renamed_and_archived(client, cohort, analyst):
     def started(**choices):
         return lifecycle.start(cohort, factories.config(cohort, "tfidf", options={"repeats": 5}, **choices), analyst)
@@ -153,3 +155,11 @@ def test_runs_are_named_by_what_sets_them_apart_and_can_be_found_renamed_and_arc
     )
     client.post(reverse("dismiss_notices", args=["pilot"]))
     assert client.get(notices).text.strip() == ""
+
+
+def test_the_form_says_how_long_the_language_model_would_take_and_offers_to_go_without(client, cohort, analyst):
+    assert "processor core" not in client.get(NEW).text
+    Sample.objects.update(words=10_000)
+    page = client.get(NEW)
+    assert "about 30 minutes of one processor core" in page.text
+    assert [field.name for field in page.context["form"].sections()["pretrained"].fields] == ["set_pretrained"]

@@ -1,15 +1,20 @@
 """Each statement of the report about how a run was made, on runs for which it is true and false."""
 
 import random
+from copy import copy
+from dataclasses import replace
 
 import pytest
+from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
 from loquela.example import people, timelines
+from modeling.methods import registry
 from modeling.results import report, tripod
 from modeling.runs import lifecycle
 from modeling.runs.requests import RunRequest, config_for
+from studies import consent
 from studies.participants import sealing
 from tests import factories
 
@@ -91,7 +96,7 @@ def test_statements_about_the_design_and_the_model(study):
             "Each gender with 10 or more": "chosen",
             "were standardised on the training fold": "smote chosen neighbours",
             "missing was set to the training fold's mean": "smote chosen neighbours",
-            "age, gender, site and schooling were regressed out": "neighbours",
+            "and schooling were regressed out": "neighbours",
             "and it read: Meta tags.": "smote neighbours",
             "site alone": "plain repeated stories smote chosen neighbours score",
             "The outcome was schooling": "score",
@@ -125,7 +130,8 @@ def test_statements_about_who_and_what_was_read(study):
         "tuned": asked(study, settings=alone | {"early": "writings", "early_threshold": "erde50"}),
         "ward": asked(study, settings=alone, covariates=["ward"]),
         "clinic": asked(study, settings=alone, covariates=["clinic"]),
-        "blend": asked(study, "combined", alone | {"representations": "tfidf,narrow"}),
+        "blend": asked(study, "combined", alone | {"representations": "tfidf,narrow", "classifiers": "ridge"}),
+        "joint": asked(study, "combined", alone | {"representations": "tfidf,fragments"}),
     }
     assert_said_of_exactly(
         runs,
@@ -145,6 +151,9 @@ def test_statements_about_who_and_what_was_read(study):
             "overlapped too little in": "clinic",
             "joined by non-negative weights": "blend",
             "was removed from Grammar": "blend",
+            "One ridge regression was fitted to all parts": "joint",
+            "age and site within the training classes was then subtracted": "joint",
+            "same total weight": " ".join(set(runs) - {"joint"}),
         },
     )
     assert "covariate-adjusted AUC" in text_of(runs["ward"])
@@ -201,3 +210,48 @@ def test_the_checklist_has_the_statements_items_and_16_21_and_22_answer_their_ow
         "without the 8 whom it held out. 24 people were scored: 12 in Patient and 12 in Control."
     )
     assert (items["22"].answer.startswith("This report holds no model"), bool(items["22"].left)) == (True, True)
+
+
+def test_statements_about_what_was_read_follow_the_settings(cohort):
+    """The models that these need are large, so one finished run is described with other settings."""
+    run = asked(cohort)
+
+    def described(method, without_versions=(), **options):
+        other = copy(run)
+        settled = registry.get(method).settle(options)
+        other.config = replace(run.config, method=method, options=settled)
+        other.versions = {name: version for name, version in run.versions.items() if name not in without_versions}
+        return other
+
+    runs = {
+        "words": run,
+        "speech": described("speech", ["en"]),
+        "table": described("table", ["en"], table="LIWC"),
+        "encoder": described("encoder", ["en"]),
+        "pretrained": described("combined", representations="tfidf,states,voice"),
+        "without": described("combined", representations="tfidf,states", pretrained=False),
+        "narrowed": described("tfidf", cohort="bundle", window=30, index_date="onset"),
+    }
+    assert_said_of_exactly(
+        runs,
+        {
+            "replaced by surrogates": "words encoder pretrained without narrowed",
+            "No text entered the models": "speech table",
+            "Texts (English) were processed with spaCy": "words pretrained without narrowed",
+            "Recordings were measured acoustically": "speech pretrained",
+            'the table "LIWC" were computed elsewhere': "table",
+            "The encoder was": "encoder",
+            "SmolLM2": "pretrained",
+            "approved texts with consent to sharing": "narrowed",
+            "the 30 days before an index date": "narrowed",
+        },
+    )
+
+
+def test_the_report_has_table_1_until_someone_leaves(client, cohort, analyst):
+    run = asked(cohort)
+    address = reverse("report", args=["pilot", run.pk])
+    assert client.get(address).context["table"].lines[0].cells[:3] == ["12", "12", "24"]
+    consent.withdraw(cohort.participants.first(), OPERATOR)
+    page = client.get(address)
+    assert (page.context["table"], "some of its people have withdrawn" in page.text) == (None, True)
