@@ -27,7 +27,7 @@ class Names:
         self._known: dict[tuple[str, str], str] = {}
         self._labels: dict[str, str] = {}  # by `visits.key`
         self.visit_order = visits.labels(study) if study.pk else []
-        self.spelled = cache(self._spelled)
+        self.spelled, self.language_at = cache(self._spelled), cache(self._language_at)
         if not study.pk:
             return
         for kind, model in MODELS.items():
@@ -57,7 +57,7 @@ class Names:
         self._hold(kind, row)
         return row
 
-    def language_at(self, site: str) -> str:
+    def _language_at(self, site: str) -> str:
         row = self.find("site", site)
         return row.language if row else self._language
 

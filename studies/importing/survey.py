@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 
 from django.utils import timezone
 
-from language.catalogue import NAMES
 from studies import founding
 from studies.corrections import dossiers
 from studies.corrections.names import Names
@@ -57,9 +56,9 @@ class Survey:
         self._joined: dict[int, Person] = {}  # by the identity of such a row
         self._textless: list[tuple[Record, Person]] = []  # a REDCap export has such rows among its samples
         self._aliases = self._merged_ids() if study.pk else {}
-        self._unknown_groups: dict[str, set[str]] = defaultdict(set)  # the ids that were rejected for each
+        self._lost: dict[str, set[str]] = defaultdict(set)  # by group, the ids of rows that were rejected at once
         self._overruled: set[str] = set()
-        self._copies = Copies()
+        self._copies, self._languages = Copies(), languages.Check(reading.mapping, reading.understood)
         self._gather(tick)
         self._weigh()
 
@@ -82,7 +81,7 @@ class Survey:
     def _wanted(self) -> list[Person]:
         """A table may list a whole registry, so beside samples it adds only the people who gave one."""
         alone = not self.reading.contents.has_samples
-        return [p for p in self.people.values() if not p.conflict and (p.rows or p.existing or alone)]
+        return [p for p in self.people.values() if p.occasions and not p.conflict and (p.rows or p.existing or alone)]
 
     def _gather(self, tick: Callable[[], None]) -> None:
         for record in self._details:
@@ -116,9 +115,13 @@ class Survey:
                 self._add(person, item)
 
     def _add_sample(self, number: int, record: Record, person: Person, zone: tzinfo) -> None:
-        language = record.language or person.language or self.options.language
-        if record.text:
-            record.notices += _language_doubts(record, language or self.names.language_at(person.site))
+        usual = person.language or self.options.language
+        if doubt := self._languages.problem(record, usual or self.names.language_at(person.site)):
+            self.outcome.note(doubt, person if doubt.notice else None)
+            if not doubt.notice:
+                self._note_loss(record)
+                return
+        language = record.language or usual
         label = self._add(person, record, is_sample=True)
         story = record.story and self.names.spelled("story", record.story)
         date = record.date and (record.date if record.date.tzinfo else record.date.replace(tzinfo=zone)).timestamp()
@@ -198,9 +201,12 @@ class Survey:
     def _rejects(self, record: Record, site: str) -> bool:
         if question := self._misnamed(site, record.group):
             self.outcome.note(Problem(record.file, record.line, question, question=True))
-            if record.group:
-                self._unknown_groups[self._group(record.group)].add(record.participant)
+            self._note_loss(record)
         return bool(question)
+
+    def _note_loss(self, record: Record) -> None:
+        if record.group:
+            self._lost[self._group(record.group)].add(record.participant)
 
     def _misnaming(self, site: str, group: str) -> str:
         may_add = self.options.may_add_names
@@ -234,7 +240,7 @@ class Survey:
         meant = {meaning for kind in ("group", "site") for meaning in self.reading.mapping.meanings(kind).values()}
         questions.ask_about_typos(people, self.names, meant)
         lost = [person for person in people if person.conflict and not person.erased]
-        unknown = Counter({group: len(members) for group, members in self._unknown_groups.items()})
+        unknown = Counter({group: len(members) for group, members in self._lost.items()})
         reason = questions.reason_to_stop(self._wanted(), lost, self.outcome.total("rejected"), unknown)
         if reason:
             self.outcome.asks.add("partial")
@@ -302,7 +308,7 @@ class Survey:
         described = {person.number for person in self._joined.values()}
         wanted = {person.number for person in self._wanted()}
         for person in self.people.values():
-            if person.conflict or person.has_withdrawn:
+            if person.conflict or person.has_withdrawn or not person.occasions:
                 continue
             if person.number not in wanted:
                 message = (
@@ -333,14 +339,3 @@ class Survey:
     def _sound_hash(self, name: str) -> str:
         with self.reading.contents.recordings.named[name].open() as file:
             return dossiers.sound_hash(file)
-
-
-def _language_doubts(record: Record, expected: str) -> list[str]:
-    other = languages.other_than(expected, record.text)
-    if not other and not languages.contradicts(record.stated_languages, expected):
-        return []
-    seen = f"text looks like {NAMES[other]}" if other else f"header says {quoted(record.stated_languages[0])}"
-    return [
-        f"the {seen}, but it will be analysed as {NAMES[expected]}. "
-        "If that is wrong, give its language with the upload, or in a language column."
-    ]

@@ -25,7 +25,6 @@ class Sample(Imported):
     transcriber = EncryptedField(default="")
     interviewer = EncryptedField(default="")  # a code, never a name
     covariates = EncryptedField(default=dict)
-    fingerprint = models.CharField(max_length=64, db_index=True)
 
     original = EncryptedField(default="")  # the participant's own turns, one a line
     turns = EncryptedField(default=list)  # the fields of studies.formats.records.Turn
