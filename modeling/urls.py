@@ -18,6 +18,7 @@ from modeling.views import (
     sample_language,
     timelines,
 )
+from modeling.views.sharing import routes as sharing
 
 urlpatterns = [
     path("samples/<int:pk>/recording/", recording.panel, name="sample_recording"),
@@ -61,4 +62,5 @@ urlpatterns = [
     path("runs/<int:pk>/scores/", exports.scores, name="download_scores"),
     path("settings/bundle/", exports.bundle, name="bundle"),
     path("measures/by/<str:tab>/", follow_up.index, name="measures_further"),
+    *sharing.urlpatterns,
 ]
