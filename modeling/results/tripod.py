@@ -109,9 +109,7 @@ def checklist(run: Run) -> list[Item]:
         Item(
             "22",
             "The full model, so that others can predict and evaluate",
-            "This report holds no model. "
-            + ("The run is locked, so" if run.locked else "Once the run is locked,")
-            + " its settings, participants and seed fix a model that Loquela can apply to new people.",
+            _specification(run),
             "Where others can get the model, and on what terms.",
         ),
         Item("23a", "Performance with intervals, also in subgroups", _performance(run, facets)),
@@ -197,6 +195,15 @@ def _fold_sizes(run: Run) -> str:
     if summary.folds == 1:
         return f"{said}, less the {held_out} who were held out."
     return f"{said}, in {summary.folds} training folds, each without the {held_out} whom it held out."
+
+
+def _specification(run: Run) -> str:
+    if run.written_models.exclude(digest="").exists():
+        return "A model file was written from this run, with which any installation of Loquela can score new people."
+    state = "The run is locked, so" if run.locked else "Once the run is locked,"
+    return (
+        f"This report holds no model, and no model file has been written. {state} Loquela can apply it to new people."
+    )
 
 
 def _performance(run: Run, facets: str) -> str:
