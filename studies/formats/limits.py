@@ -1,4 +1,4 @@
-"""How much one import may hold. docs/importing.md states each of these."""
+"""How much one import may hold. docs/formats.md states each of these."""
 
 UPLOAD_BYTES = 20 * 10**9
 UNPACKED_BYTES = 50 * 10**9

@@ -29,7 +29,7 @@ FORMS = {
     }.items()
 }
 _ONLY_FOR_ROLES = ("dot", "space")
-_SENTENCE = re.compile(r"[?!…¿¡“”\"]|[a-zà-ÿ]{4}\. |[.,]$")
+_SENTENCE = re.compile(r"[?!…¿¡“”\"<>]|[a-zà-ÿ]{4}\. |[.,]$")
 # Words that lead into speech, or stand for a noise, and name nobody.
 _CONNECTIVES = re.compile(
     r"(?:first|second|third|fourth|fifth|last|next|then|final|one|two|three|step|example|also|and|but|so|well|now|"
