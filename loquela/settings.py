@@ -215,7 +215,11 @@ CHORES = [
     "studies.transcription.applying.apply_idle",
 ]
 # These fill the list "Needs attention".
-ATTENTION_SOURCES: list[str] = ["studies.corrections.doubts.of_study", "studies.transcription.doubts.of_transcripts"]
+ATTENTION_SOURCES: list[str] = [
+    "studies.corrections.doubts.of_study",
+    "studies.transcription.doubts.of_transcripts",
+    "studies.review.recording_faults.of_recordings",
+]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
 ENCODERS = [name.strip() for name in os.environ.get("LOQUELA_ENCODERS", "").split(",") if name.strip()]
