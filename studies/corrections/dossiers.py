@@ -84,7 +84,7 @@ def _add_samples(samples: QuerySet[Sample], dossiers: dict[int, Dossier], labels
     stories = names.by_number["story"]
     for row in samples.order_by("pk").values_list(*plain, *encrypted):
         pk, batch, person, visit, story, date, order, language, text = row[:9]
-        turns, transcriber, interviewer, covariates = [decrypted(bytes(each)) for each in row[9:]]
+        turns, transcriber, interviewer, covariates = map(decrypted, map(bytes, row[9:]))
         values = sample_values(
             labels[visit], stories[story], date and date.timestamp(), order, transcriber, interviewer
         )

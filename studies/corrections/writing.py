@@ -17,6 +17,7 @@ from studies.review import redacting
 
 # A text that comes back brings its redaction and its review along.
 _OF_A_TEXT = ("original", "turns", *redacting.SPAN_FIELDS, "redacted", "review", "risk", "language")
+_OF_EVERY_SAMPLE = {"visit", "story", "date", "order", "language", "text"}
 
 
 def fill_person(person: Participant, facts: Facts, names: Names) -> Participant:
@@ -46,7 +47,7 @@ def sample_columns(values: Values, names: Names) -> dict[str, Any]:
         "language": values["language"],
         "transcriber": values.get("transcriber", ""),
         "interviewer": values.get("interviewer", ""),
-        "covariates": unprefixed(COVARIATE, values),
+        "covariates": {} if values.keys() <= _OF_EVERY_SAMPLE else unprefixed(COVARIATE, values),
     }
 
 

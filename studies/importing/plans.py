@@ -161,7 +161,7 @@ class Plan:
         matches = matching.Matching(dossier.samples, arrivals, first)
         self.new = self._permitted(matches.new)
         for arrival, sample in matches.pairs:
-            if arrival.values == sample.values:
+            if arrival.values.items() <= sample.values.items():
                 self.facts.samples[sample.pk] = arrival.values
                 self._outcome.files[arrival.file]["repeats"] += 1
             else:

@@ -1,5 +1,6 @@
 """The steps of the import job before and after its rows are stored."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,9 +25,20 @@ PEOPLE_AT_ONCE = 100
 @contextmanager
 def surveyed(attempt: Attempt, batch: Import) -> Iterator[Survey]:
     attempt.progress(0, 0, "Reading")
-    with staging.reading(batch) as reading:
+    with staging.reading(batch) as reading, _seldom_collecting():
         site = batch.site.name if batch.site else ""
         yield Survey(batch.study, site, Options.load(batch.options), reading, tick=lambda: attempt.progress(0, 0))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Each post makes a few containers and no cycle, and Python would search all of them for cycles again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def write_preview(attempt: Attempt, batch: Import) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from functools import cache, lru_cache
 
 from django.utils import timezone
@@ -124,7 +124,12 @@ class Survey:
         language = record.language or usual
         label = self._add(person, record, is_sample=True)
         story = record.story and self.names.spelled("story", record.story)
-        date = record.date and (record.date if record.date.tzinfo else record.date.replace(tzinfo=zone)).timestamp()
+        date = (
+            record.date
+            and (
+                record.date if record.date.tzinfo else datetime.combine(record.date, record.date.time(), zone)
+            ).timestamp()
+        )
         own = dossiers.sample_values(label, story, date, record.order, record.transcriber, record.interviewer)
         if language:
             own["language"] = language
