@@ -52,6 +52,7 @@ DEFINITIONS = (
 LONGEST_ITEM = 3  # words, as in "great white shark"
 PROSE = 0.25  # the share of function words, apart from articles and "and", above which a text is no list
 _SEPARATOR = re.compile(r"[,;.?!…\n/|]+")
+_START_A_REMARK = {"i", "let", "oh", "yo", "no", "eu", "não"}
 _JOINERS = {
     "en": {"a", "an", "the", "and", "or"},
     "es": {"el", "la", "los", "las", "un", "una", "y", "e", "o"},
@@ -75,7 +76,7 @@ def items_of(text: str, language: str, function_words: set[str]) -> list[str] | 
     for words in chunks:
         if not is_punctuated or len(words) == 1:
             items += words
-        elif 2 * grammatical(words) <= len(words):
+        elif 2 * grammatical(words) <= len(words) and words[0].partition("'")[0] not in _START_A_REMARK:
             items += [" ".join(words)] if len(words) <= LONGEST_ITEM else words
     return items
 
