@@ -17,8 +17,8 @@ FEWEST = 10  # controls with a value
 MOST_FOLDS = 40
 POWERS = (1, 0.5, 0, 2)  # 0 stands for the logarithm
 POWER_GAIN = 3  # in log-likelihood, which another power than 1 must bring
-MEAN_DEGREES = (25, 100, 400)  # people needed for a second, third and fourth degree
-SPREAD_DEGREES = (40, 200)  # and for a first and second degree in the spread
+MEAN_DEGREES = (15, 100, 400)  # people needed for a second, third and fourth degree
+SPREAD_DEGREES = (15, 200)  # and for a first and second degree in the spread
 _STEPS = 4
 _LARGEST_Z = 8
 

@@ -128,7 +128,7 @@ def _part(postcodes: list[str], utterances: list[_Utterance], scheme: str, sampl
     counts: Counter[str] = Counter()
     errors: Counter[str] = Counter()
     vocabulary: list[str] = []
-    broken_off = False
+    broken_off = broken_off_in_mor = False  # the tier has no line for an utterance without a word
     for utterance in utterances:
         codes = utterance.codes
         words = codes.get("words", "").split()
@@ -158,7 +158,8 @@ def _part(postcodes: list[str], utterances: list[_Utterance], scheme: str, sampl
             counts["utterances"] += is_new
             counts["analysed_words"] += len(words)
             if structure := _grammar(utterance, len(words), scheme, sample):
-                counts["tagged_utterances"] += is_new
+                counts["tagged_utterances"] += not (broken_off_in_mor and "completes" in codes)
+                broken_off_in_mor = broken_off
                 counts["morphemes"] += structure.morphemes
                 counts["verbs"] += structure.verbs
                 counts["clauses"] += structure.clauses
