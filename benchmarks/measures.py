@@ -122,9 +122,8 @@ def fluency(_: argparse.Namespace) -> None:
         ]
         print(markdown([f"{story}, {len(y)} people", "Hedges' g", "q", "AUC, either way"], rows))
         for label, columns in (("List length alone", measured[:, :1]), ("All the measures", measured)):
-            print(
-                f"{label}: cross-validated AUC {cross_val_score(model, columns, y, cv=folds, scoring='roc_auc').mean():.2f}"
-            )
+            aucs = cross_val_score(model, columns, y, cv=folds, scoring="roc_auc")
+            print(f"{label}: cross-validated AUC {aucs.mean():.2f}")
 
 
 def norms(options: argparse.Namespace) -> None:
