@@ -218,7 +218,6 @@ CHORES = [
 ATTENTION_SOURCES: list[str] = [
     "studies.corrections.doubts.of_study",
     "studies.transcription.doubts.of_transcripts",
-    "studies.review.recording_faults.of_recordings",
 ]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
