@@ -33,8 +33,8 @@ def list_measure_sets(request: Any, study: Slug) -> Any:
     return [{"key": key, "title": each.title} for key, each in sets.of(rules.to(request.auth, study).study.pk).items()]
 
 
-@router.get("/studies/{study}/measures/{keys}", response={200: list[dict[str, Any]], 202: Progress})
-def export_measures(request: Any, study: Slug, keys: str, asked: Query[TableQuery]) -> Any:
+@router.get("/studies/{study}/measures/{names}", response={200: list[dict[str, Any]], 202: Progress})
+def export_measures(request: Any, study: Slug, names: str, asked: Query[TableQuery]) -> Any:
     """One or more sets, separated by commas. While samples are being measured, this answers 202: ask again.
 
     It is recorded as an export.
@@ -43,7 +43,7 @@ def export_measures(request: Any, study: Slug, keys: str, asked: Query[TableQuer
     access.require(access.may(Right.ANALYSE) or access.may(Right.MANAGE))
     sites = access.sites(Right.ANALYSE) | access.sites(Right.MANAGE)
     access.require(not asked.ids or all(access.may(Right.CONTRIBUTE, site.pk) for site in sites))
-    chosen = [sets.named(access.study.pk, key) for key in keys.split(",")]
+    chosen = [sets.named(access.study.pk, key) for key in names.split(",")]
     wanted = measure_tables.Wanted(
         access.study, sites, chosen, asked.by, asked.ids, asked.z, asked.without_story, asked.without_postcode
     )

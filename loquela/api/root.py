@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 
-from loquela.api import runs, studies, transcripts
+from loquela.api import measures, runs, sharing, studies, transcripts
 from loquela.api.tokens import Bearer
 from loquela.errors import UserError
 
@@ -19,6 +19,8 @@ api = NinjaAPI(
 api.add_router("", studies.router)
 api.add_router("", runs.router)
 api.add_router("", transcripts.router)
+api.add_router("", measures.router)
+api.add_router("", sharing.router)
 
 
 def _refused(request: HttpRequest, error: Any) -> HttpResponse:
