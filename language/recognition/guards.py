@@ -11,12 +11,18 @@ from language.recognition.words import UNSURE, Word, bare, is_filler
 Mask = NDArray[np.bool_]  # whether each frame is speech
 SHORTEST_WORD = 0.06  # seconds
 SHORTEST_FILLER = 0.1
+FEW_WORDS = 8  # noise gets a stock phrase, where speech that is hard to hear gets many different words
 LONGEST_LOOP = 20  # words
 
 
 def is_invented(words: list[Word], no_speech: float) -> bool:
     """Whether a whole window is better left empty."""
-    return not words or (no_speech > 0.6 and float(np.median([word.confidence for word in words])) < UNSURE)
+    if not words:
+        return True
+    confidence = float(np.median([word.confidence for word in words]))
+    if no_speech > 0.4:
+        return confidence < UNSURE
+    return len({bare(word.text) for word in words}) < FEW_WORDS and confidence < UNSURE / 2
 
 
 def without_loops(words: list[Word]) -> list[Word]:

@@ -11,6 +11,7 @@ from language.recognition.sound import Samples
 from language.recognition.words import Word
 
 MARGIN = 0.16  # seconds kept on each side of speech
+EARLY = 0.06  # seconds by which Whisper's attention runs ahead of the sound
 FULLEST = 29.6  # seconds in a window
 FULL_ENOUGH = 25.0  # a window with less takes the beginning of the next stretch too
 
@@ -27,11 +28,13 @@ class Window:
         return np.concatenate([whole[round(start * RATE) : round(end * RATE)] for start, end in self.spans])
 
     def placed(self, word: Word) -> Word:
-        """With its times in the recording. A word that straddles a seam lies on the side that has most of it."""
+        """With its times in the recording. Whisper lets a word begin where the last one ended, so its end is surer."""
         starts, ends = np.array(self.spans).T
         seams = np.concatenate([[0], np.cumsum(ends - starts)])
-        side = int(np.argmax(np.minimum(seams[1:], word.end) - np.maximum(seams[:-1], word.start)))
-        start, end = np.clip(np.array([word.start, word.end]) - seams[side] + starts[side], *self.spans[side])
+        times = np.array([word.start, word.end]) + EARLY
+        overlaps = np.minimum(seams[1:], times[1]) - np.maximum(seams[:-1], times[0])
+        side = np.flatnonzero(overlaps >= min(overlaps.max(), 2 * MARGIN))[-1]
+        start, end = np.clip(times - seams[side] + starts[side], *self.spans[side])
         return replace(word, start=float(start), end=float(end))
 
 

@@ -16,6 +16,7 @@ from modeling.figures import recording as figures
 from studies import access as rules
 from studies.access import Right
 from studies.models import Sample
+from studies.transcription import finding
 
 # Formants at the full frame rate could be turned back into words, so those who may not listen get every fifth frame.
 THINNED = 5
@@ -44,6 +45,8 @@ def panel(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access.require(channel in CHANNELS)
     audible = access.recordings().filter(pk=pk).exists()
     context: dict[str, Any] = {"access": access, "sample": sample, "audible": audible, "channel": channel}
+    if audible:
+        context["transcription"] = finding.of_sample(sample)
     bases = list(cache.bases(tasks.usable(access.study.pk, [ACOUSTICS[channel]]).filter(pk=pk)))
     if not bases:
         context["withheld"] = True
