@@ -20,6 +20,9 @@ from jobs import queue, runner
 from loquela.api import tokens
 from loquela.example import people
 from modeling.bundles import packing
+from modeling.bundles.model_files import writing
+from modeling.bundles.sites import assignment, pools, protocols, validations
+from modeling.bundles.sites.format import Protocol, SiteSummary
 from modeling.forms.runs import RunForm
 from modeling.runs import checks, lifecycle, predictions
 from modeling.runs.config import method_for
@@ -29,6 +32,7 @@ from studies.models import Recording, Sample
 from tests import factories
 from tests.factories import member
 from tests.modeling import test_early_pages
+from tests.modeling.test_shared_formats import STORED
 from tests.remains import stored_tables
 
 # The records in the routes' addresses are all the South site's, and the run is shared and spans every site.
@@ -170,6 +174,28 @@ RULES = {
     "download_table_one": ADMINS | ANALYST,
     "download_scores": ANALYST,
     "bundle": HEAD,
+    "downloads": ROWS,
+    "download_ids": CONTRIBUTORS,
+    "download_predictions": ANALYST,
+    "feature_tables": CONTRIBUTORS,
+    "remove_feature_table": HEAD,
+    "sharing": ANALYSTS | HEAD,
+    **dict.fromkeys(("new_model_file", "model_file", "api:write_model", "api:follow_model", "api:export_model"), HEAD),
+    **dict.fromkeys(("new_protocol", "receive_protocol", "received_protocol", "api:write_protocol"), ANALYSTS),
+    **dict.fromkeys(("validation", "download_summary", "download_validation_scores"), ANALYST),
+    **dict.fromkeys(("api:follow_validation", "api:export_summary", "api:export_validation_scores"), ANALYST),
+    **dict.fromkeys(("new_pool", "pool", "pool_report"), ANALYSTS),
+    **dict.fromkeys(("api:export_folds", "api:share_run", "api:start_check", "api:start_prediction"), ANALYST),
+    **dict.fromkeys(("api:follow_prediction", "api:export_predictions"), ANALYST),
+    "api:start_validation": Rule(ANALYSTS, body={"files": SimpleUploadedFile("model.json", b"")}),
+    "api:pool": Rule(USERS, body={"files": SimpleUploadedFile("summary.json", b"")}),
+    "api:export_report": MEMBERS,
+    "api:export_bundle": HEAD,
+    "api:list_measure_sets": MEMBERS,
+    "api:export_measures": ADMINS | ANALYST,
+    "api:export_ids": CONTRIBUTORS,
+    "api:upload_features": Rule(CONTRIBUTORS, body={"table": SimpleUploadedFile("table.csv", b"")}),
+    "api:remove_features": set(),  # it takes only DELETE, which tests/site/test_statisticians.py tries
     "from_bundle": USERS,
     "sample_recording": SOUTH_ROWS,
     "review": CONTRIBUTORS,
@@ -259,6 +285,7 @@ class World:
         prediction = predictions.start(run, None, OPERATOR)
         measuring = queue.enqueue("measure", study.pk, measures="discourse")
         runner.work()
+        shared = _shared_records(run)
         _record(sample)
         invitations.invite(study, "invited@example.org", ["reviewer"], south, OPERATOR, "")
         self.withdrawn = withdrawn
@@ -284,6 +311,7 @@ class World:
             "terms": 0,
             "words": 0,
             "key": "spent",
+            **shared,
         }
         codes = study.participants.filter(site=south).values_list("code", flat=True)
         self.secrets = {
@@ -311,6 +339,23 @@ class World:
             assert known is not None or before == "runs", f'{name}: give World.after a record for "{before}"'
             arguments[found[1]] = self.run(rule.method).pk if known is None else known
         return reverse(name, kwargs=arguments)
+
+
+def _shared_records(run):
+    """A model file, which another installation's has been tried beside, and what follows from it."""
+    study, written = run.study, writing.start(run, OPERATOR)
+    received = protocols.receive(study, Protocol.open(STORED / "protocol.json"), OPERATOR)
+    chosen = assignment.of(study, protocols.read(received), assignment.AssignmentRequest(), study.sites.all())
+    validation = validations.start(received, chosen, OPERATOR)
+    runner.work()
+    return {
+        "models": written.pk,
+        "protocols": received.pk,
+        "validations": validation.pk,
+        "pools": pools.add(study, [("", SiteSummary.open(STORED / "summary.json"))], OPERATOR).pk,
+        "features": study.feature_tables.create(name="liwc").pk,
+        "measures": "discourse",
+    }
 
 
 def _record(sample):
@@ -426,6 +471,11 @@ def forms(world):
             if f.initial is not None
         }
         | {f"group_{g.pk}": n for n, g in enumerate(groups)},
+        "remove_feature_table": {},
+        "new_model_file": {"intended_use": "For a test."},
+        "receive_protocol": {"file": ("model.json", (STORED / "model.json").read_bytes())},
+        "received_protocol": {f"group_{group.pk}": group.name for group in groups},
+        "new_pool": {"files": ("summary.json", (STORED / "summary.json").read_bytes())},
         "comment": {"text": "Well."},
         "share_run": {"shared": "no"},
         "run_check": {"cancel": ""},
