@@ -16,7 +16,7 @@ class Channel(filesystem.Channel):
         name.write_text(dumps(payload))
         name.rename(f"{name}.{queue}.msg")
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """kombu takes a message by moving it to the temporary folder, which on another disk is a copy that two
         processes can both make."""
         for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):

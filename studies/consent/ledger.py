@@ -70,7 +70,7 @@ def entries() -> dict[Study, list[Entry]]:
     """Those of the studies that the database has."""
     written = (_in_file() | _in_database()).values()
     studies = {_name_of(study): study for study in Study.objects.all()} if written else {}
-    by_study = defaultdict(list)
+    by_study: dict[Study, list[Entry]] = defaultdict(list)
     for entry in written:
         if entry.study in studies:
             by_study[studies[entry.study]] += [
