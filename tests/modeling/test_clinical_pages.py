@@ -11,10 +11,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from features import pooling, tasks
+from features import pooling, tasks, word_lists
 from features.models import CachedValue
 from features.registry import MEASURE_SETS
 from modeling.measures import norms, table_one
+from studies import access
 from studies.models import Sample
 from tests import factories
 from tests.factories import member
@@ -219,3 +220,12 @@ def test_a_declared_word_list_is_no_prose(client, study):
         assert [row[name] for row in pooling.by_sample(study.pk, Sample.objects.all(), MEASURE_SETS[key]).values()] == [
             value
         ]
+
+
+def test_a_story_that_looks_like_a_list_needs_attention_until_it_is_declared(study):
+    told = {"animals": "cat, dog, polar bear, lion " * 10, "picture": "The boy is on the stool. " * 10}
+    factories.upload(study, [{"participant": "1", "story": story, "text": text} for story, text in told.items()])
+    rights = access.to(member(study, "administrator"), study.slug)
+    assert [item.text for doubts in word_lists.undeclared(rights) for item in doubts.items] == ["animals"]
+    study.stories.filter(name="animals").update(word_list=True)
+    assert [doubts.count for doubts in word_lists.undeclared(rights)] == [0]
