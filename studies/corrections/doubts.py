@@ -41,7 +41,14 @@ def of_study(access: Access) -> Iterator[Doubts]:
     own = Sample.objects.published().filter(participant=OuterRef("pk"))
     advice = "Nothing of theirs can be analysed. If their samples came under another id, merge the two."
     yield _about_people(access, "Participants without a sample", advice, staying.exclude(Exists(own)), "no sample")
-    yield _failed_recordings(access, samples)
+    advice = "These cannot be measured as they are. Upload a good copy under the same name, and apply the change."
+    failed = samples.filter(recording__fault__gt="").exclude(recording__fault="shared")
+    yield _recordings(access, failed, "Recordings that failed", advice)
+    advice = (
+        "They get no acoustic measures, since the interviewer's voice would be measured too. Upload a transcript "
+        "with times, or align the transcript with its recording on the sample's page."
+    )
+    yield _recordings(access, samples.filter(recording__fault="shared"), "Recordings with another voice", advice)
     advice = "None is recorded, or it has expired, so they are not analysed. An administrator can record it."
     yield _about_people(access, "No consent to analysis", advice, staying.exclude(consent.holding(Purpose.ANALYSIS)))
     voiced = staying.filter(Exists(own.filter(recording__isnull=False)))
@@ -160,13 +167,11 @@ def _near_misses(access: Access) -> Doubts:
     return undismissed(access, "Names that are nearly the same", advice, keyed, lambda item: item)
 
 
-def _failed_recordings(access: Access, samples: QuerySet[Sample]) -> Doubts:
+def _recordings(access: Access, samples: QuerySet[Sample], title: str, advice: str) -> Doubts:
     def item(doubt: tuple[int, int, str]) -> Item:
         pk, person, fault = doubt
         text = f"Sample {pk} of {_who(person)[0]}: {FAULTS.get(fault, fault)}"
         return Item(text, reverse("sample", args=[access.study.slug, pk]))
 
-    failed = samples.filter(recording__fault__gt="").order_by("pk")
-    rows = failed.values_list("recording", "pk", "participant", "recording__fault")
-    advice = "These cannot be measured as they are. Upload a good copy under the same name, and apply the change."
-    return undismissed(access, "Recordings that failed", advice, [(f"recording {r[0]}", r[1:]) for r in rows], item)
+    rows = samples.order_by("pk").values_list("recording", "pk", "participant", "recording__fault")
+    return undismissed(access, title, advice, [(f"recording {r[0]}", r[1:]) for r in rows], item)
