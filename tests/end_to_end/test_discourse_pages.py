@@ -28,7 +28,7 @@ def test_from_measures_to_a_discourse_run_with_a_reference_corpus(loquela, page,
     with page.expect_download() as download:
         page.get_by_role("button", name="Download every sample's values").click()
     assert len(download.value.path().read_text().splitlines()) == 121
-    page.get_by_role("link", name="how the discourse measures are defined").click()
+    page.get_by_role("link", name="how each is defined").click()
     screenshot("measure-reference")
 
     open_tab(page, "Samples")
