@@ -8,6 +8,7 @@ from modeling.views import (
     holdout,
     measures,
     new_run,
+    norms,
     patterns,
     predictions,
     recording,
@@ -16,6 +17,7 @@ from modeling.views import (
     review,
     runs,
     sample_language,
+    table_one,
     timelines,
 )
 from modeling.views.sharing import routes as sharing
@@ -27,6 +29,11 @@ urlpatterns = [
     path("measures/retry/", measures.retry, name="retry_measures"),
     path("measures/differences.csv", measures.download_differences, name="download_differences"),
     path("measures/samples.csv", measures.download_samples, name="download_measures"),
+    path("measures/norms/", norms.index, name="measures_norms"),
+    path("measures/norms/upload/", norms.upload, name="upload_norms"),
+    path("measures/table-1/", table_one.index, name="table_one"),
+    path("measures/table-1/download/", table_one.download, name="download_table_one"),
+    path("participants/<str:code>/profile/", norms.profile, name="participant_profile"),
     path("measures/reference/", measures.reference, name="measure_reference"),
     path("samples/<int:pk>/language/", sample_language.panel, name="sample_language"),
     path("runs/", runs.index, name="runs"),

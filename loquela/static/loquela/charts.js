@@ -81,7 +81,12 @@
   }
 
   // One row a point. Columns are named after the axes, and those that hold nothing are left out.
-  function csv({ data, layout: { xaxis, yaxis } }) {
+  function csv({ data, layout: { xaxis, yaxis, meta } }) {
+    // A figure may bring its own table, and the filters that it was drawn with.
+    const filters = Object.entries(meta?.filters ?? {});
+    const lines = (rows) =>
+      rows.map((row, n) => [...row, ...filters.map(([name, value]) => (n ? value : `filter_${name}`))].map(cell).join(",")).join("\r\n");
+    if (meta?.table) return lines(meta.table);
     // Rows and categories are drawn by number, and named by the axis's ticks.
     const named = (axis, value) => axis?.ticktext?.[axis.tickvals.indexOf(Math.round(value))] ?? value;
     const points = [];
@@ -106,7 +111,7 @@
     };
     const axes = yaxis?.ticktext ? ["y", "x"] : ["x", "y"];
     const keys = ["series", ...axes, "value", "low", "high"].filter((key) => points.some((each) => cell(each[key]) !== "" && cell(each[key]) !== '""'));
-    return [names, ...points].map((row) => keys.map((key) => cell(row[key])).join(",")).join("\r\n");
+    return lines([names, ...points].map((row) => keys.map((key) => row[key])));
   }
 
   function cell(value) {
