@@ -15,7 +15,7 @@ from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.models import Run
 from modeling.records.outputs import WITH_METHOD
 from modeling.records.summary import Balance, ClassificationSummary, Metrics, Panel, Summary
-from modeling.results import departures, early_detection, error_review, glossary, sections, trust
+from modeling.results import data_changes, early_detection, error_review, glossary, sections, trust
 from modeling.results.printout import METRICS
 from modeling.runs import holdouts
 from modeling.runs.config import plan_of, target_of
@@ -76,7 +76,7 @@ def result(run: Run, *, masked: bool) -> dict[str, Any]:
         "metrics": metrics(summary.metrics, len(classes)),
         "trust": trust.answers(run),
         "holdout": holdouts.history(run),
-        "departures": departures.sentence(run, masked=masked),
+        "departures": data_changes.since(run).sentence(masked=masked),
         "threshold": classes[1]["people"] / summary.scored if len(classes) == 2 else None,
         "sections": sections.of(summary, panels),
         "candidate_terms": glossary.terms_in(f"{c.representation} | {c.classifier}" for c in summary.candidates),
