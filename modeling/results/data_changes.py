@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from accounts.models import AuditEvent
 from loquela.errors import UserError
 from modeling.models import Run, RunParticipant
-from modeling.runs import cohorts, selection, snapshot
+from modeling.runs import cohorts, lifecycle, selection, snapshot
 from studies.models import Participant
 from studies.participants import sealing
 from studies.storage.page_cache import cached_until_write
@@ -68,11 +68,14 @@ class DataChanges:
 
 
 def since(run: Run) -> DataChanges:
-    """Choosing the cohort again takes time, so it is done only if the trail shows that something has happened."""
+    """Choosing the cohort again takes time, so it is done only if the trail shows that something has happened.
+
+    In a large study it is not done at all, and only those who have left are counted.
+    """
     events = AuditEvent.objects.filter(study_id=run.study_id, time__gt=run.created).exclude(action=_READING)
     actions = [action for action, _ in events.values_list("action").annotate(Count("pk")).order_by()]
     causes = [words for start, words in _CAUSES.items() if any(action.startswith(start) for action in actions)]
-    counts, obstacle = _compared(run, bool(causes))
+    counts, obstacle = _compared(run, bool(causes) and not lifecycle.is_large(run.study))
     return DataChanges(counts, list(dict.fromkeys(causes)), obstacle)
 
 

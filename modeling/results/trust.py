@@ -63,8 +63,8 @@ def _alike(summary: Summary) -> tuple[Verdict, str]:
     if differing := [entry["name"] for entry in summary.balance if entry["differs"] and entry["name"] != "language"]:
         return Verdict.CAUTION, f"The groups differ in {listing(differing)}, and the figure does not allow for that."
     if summary.balance:
-        checked = " or ".join(facts_in_words([entry["name"]]) for entry in summary.balance if not entry["differs"])
-        return Verdict.GOOD, f"Yes. The groups do not clearly differ in {checked or 'anything else that is recorded'}."
+        checked = facts_in_words([entry["name"] for entry in summary.balance if not entry["differs"]])
+        return Verdict.GOOD, f"Yes. No clear difference was found in {checked or 'anything else that is recorded'}."
     if summary.classes:
         return Verdict.OPEN, "Age, gender and site are unknown or the same for everyone."
     if adjusted:

@@ -6,6 +6,7 @@ from language.catalogue import NAMES
 from modeling.evaluation.designs import DESIGNS
 from modeling.evaluation.options import Option
 from modeling.methods import registry
+from modeling.methods.combined import PRETRAINED
 from modeling.records.config import Condition, RunConfig
 from modeling.runs.config import method_for
 from studies.models import Study
@@ -98,7 +99,9 @@ def _parts(option: Option, chosen: list[str]) -> str:
 
 
 def _setting(option: Option, value: Any) -> str:
-    label = option.label.lower().removeprefix("use the ")
+    label = option.label.lower()
+    if option.name == PRETRAINED.name:
+        return "with the language model" if value else "without the language model"
     if option.parse_file:
         return f"own {label}"
     if isinstance(value, bool):

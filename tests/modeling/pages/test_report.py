@@ -254,4 +254,4 @@ def test_the_report_has_table_1_until_someone_leaves(client, cohort, analyst):
     assert client.get(address).context["table"].lines[0].cells[:3] == ["12", "12", "24"]
     consent.withdraw(cohort.participants.first(), OPERATOR)
     page = client.get(address)
-    assert (page.context["table"], "some of its people have withdrawn" in page.text) == (None, True)
+    assert (page.context["table"], "some of its people are no longer covered" in page.text) == (None, True)

@@ -48,7 +48,10 @@ def test_a_cell_whose_people_were_sealed_later_says_so_and_any_two_runs_can_be_c
     theirs = [row["participant"].pk for row in client.get(address("run_people", run), cell).context["rows"]]
     sealing.seal(cohort, theirs, OPERATOR)
     text = client.get(address("run_people", run), cell).text
-    assert (f"{len(theirs)} of its people have been sealed" in text, "Nobody is in this cell" in text) == (True, False)
+    assert (f"{len(theirs)} of its people are now in a sealed" in text, "Nobody is in this cell" in text) == (
+        True,
+        False,
+    )
 
 
 def test_a_confounded_run_leads_with_the_adjusted_figure_everywhere(client, study):
