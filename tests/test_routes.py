@@ -28,7 +28,8 @@ from modeling.runs import checks, lifecycle, predictions
 from modeling.runs.config import method_for
 from studies import access, consent, erasure
 from studies.members import invitations, memberships
-from studies.models import Recording, Sample
+from studies.models import Recording, Sample, Transcription
+from studies.transcription import applying
 from tests import factories
 from tests.factories import member
 from tests.modeling import test_early_pages
@@ -125,6 +126,22 @@ RULES = {
     "approve_sample": SOUTH,
     "sample_language": SOUTH,  # its text is not approved
     "recording_audio": SOUTH,
+    "transcripts": CONTRIBUTORS,
+    "transcribe_all": CONTRIBUTORS,
+    "transcript": SOUTH,
+    "transcribe": SOUTH,
+    "cancel_transcription": SOUTH,
+    "transcript_participant": SOUTH,
+    "finish_transcript": SOUTH,
+    "download_transcript": SOUTH,
+    "transcript_lines": SOUTH,
+    "save_transcript": SOUTH,
+    "transcript_sound": SOUTH,
+    "api:transcribe_all": CONTRIBUTORS,
+    "api:transcribe": Rule(SOUTH, body={}, only="POST"),
+    "api:transcript": Rule(SOUTH, only="GET"),
+    "api:choose_participant": Rule(SOUTH, body={"speaker": "Speaker 1"}),
+    "api:download_transcript": SOUTH,
     "imports": CONTRIBUTORS,
     "attention": CONTRIBUTORS,
     "import": SOUTH,
@@ -364,6 +381,9 @@ def _record(sample):
     recording = Recording(sample=sample, name="quarrington.wav", digest="0" * 64)
     recording.write(io.BytesIO(sound.getvalue()))
     recording.save()
+    lines = [{"id": "a", "speaker": 0, "words": [["Quarrington", 0.0, 1.0, 1.0, ""]]}]
+    state = {"state": "waiting", "language": "en", "seconds": 1, "text_hash": applying.text_hash(sample.original)}
+    Transcription.objects.create(recording=recording, lines=lines, **state)
 
 
 @contextmanager
