@@ -138,7 +138,7 @@ RULES = {
     "save_transcript": SOUTH,
     "transcript_sound": SOUTH,
     "api:transcribe_all": CONTRIBUTORS,
-    "api:transcribe": Rule(SOUTH, body={}, only="POST"),
+    "api:transcribe": Rule(SOUTH, body={"speakers": 2}, only="POST"),
     "api:transcript": Rule(SOUTH, only="GET"),
     "api:choose_participant": Rule(SOUTH, body={"speaker": "Speaker 1"}),
     "api:download_transcript": SOUTH,
