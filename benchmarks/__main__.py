@@ -23,6 +23,7 @@ OTHERS = {
     "early": ["speed linearity scale"],
     "startup": [""],
     "speech_accuracy": [""],
+    "measures": ["clan", "speed", "fluency", "norms"],
     "speech": ["--files 40"],
 }
 CALLS = {name: [""] for name in MAIN} | OTHERS
