@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import IO, Any
 
 from language.annotation import Parse, Tokens
@@ -45,7 +46,7 @@ class Material:
     open_recording: Callable[[], IO[bytes]] = field(init=False)
     recording_fault: str = ""  # what the import found wrong with it
 
-    @property
+    @cached_property
     def unchecked(self) -> bool:
         """Whether a machine wrote the transcript, and nobody has checked it."""
         return any(turn.coding and turn.coding.get("unchecked") for turn in self.turns)
@@ -104,7 +105,7 @@ class MeasureSet:
     title: str
     extractors: tuple[Extractor, ...]
     # From each extractor's value to the named numbers of one row.
-    row: Callable[..., dict[str, Any]] = lambda *values: {k: v for value in values for k, v in value.items()}
+    row: Callable[..., dict[str, Any]] = lambda *values: reduce(or_, values)
     label: Callable[[str], str] = str  # a name in the row, in words
     total: str = ""  # in a row of counts, the one of which the others are shares; without it, the sample's words
     reads: Reads = Reads.PROSE

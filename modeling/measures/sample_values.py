@@ -3,24 +3,29 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, When
 from django.db.models.fields import BooleanField
+from django.db.models.functions import Length
+from django.db.models.lookups import GreaterThan
 
+from accounts import cipher
 from features import cache, pooling, tasks
 from features.extractor import MeasureSet, Row, averaged
 from modeling.arrays import Integers, objects
 from modeling.representations.columns import Counts, Measures
-from modeling.representations.table import Table
+from modeling.representations.table import STAFF, Table
 from studies.models import Covariate, Participant, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
 from studies.participants import visits
 from studies.storage.page_cache import cached_until_write
 
 METHOD = "\0method"  # the covariate that says how a row's numbers were obtained, such as the morpheme scheme
-_OF_SAMPLES = ("participant", "visit", "story__name", "transcriber", "interviewer", "words", "is_unredacted")
+_OF_SAMPLES = ("participant", "visit", "story__name", "words", "is_unredacted")
 _OF_PEOPLE = ("pk", "code", "site__name", "group__name", "gender", "age", "family_hash")
 
 
@@ -58,7 +63,7 @@ class SampleValues:
             told[owner].append(self.cached[sample])
         rows = {owner: pooling.pooled(self.measures, told[owner]) for owner in joined.person.tolist()}
         pooling.with_zeros(rows, zip(rows, joined.transcriber, strict=True))
-        column = _numbers(list(rows.values()), table.columns["values"].names)  # type: ignore[union-attr]
+        column, _ = _numbers(list(rows.values()), table.columns["values"].names)  # type: ignore[union-attr]
         method = _methods(list(rows.values()), self.measures)
         return replace(joined, columns={"values": column}, covariates=joined.covariates | method)
 
@@ -80,9 +85,13 @@ def load(
     samples = tasks.applicable(study.pk, samples, chosen)
     is_unredacted = ExpressionWrapper(Q(redacted__isnull=True), BooleanField())
     first = _first_visits(study)
-    in_order = samples.annotate(is_unredacted=is_unredacted).order_by("participant", "date", "order", "pk")
+    in_order = samples.annotate(
+        is_unredacted=is_unredacted, **{f"named_{name}": _unless_blank(name) for name in STAFF}
+    ).order_by("participant", "date", "order", "pk")
     # Plain rows, and one pass over the samples: models, and asking for consent again, would take most of the time.
-    every: list[Any] = list(in_order.values_list(*cache.BASIS_FIELDS, *_OF_SAMPLES, named=True))
+    every: list[Any] = list(
+        in_order.values_list(*cache.BASIS_FIELDS, *_OF_SAMPLES, *(f"named_{name}" for name in STAFF), named=True)
+    )
     listed = [each for each in every if each.visit in first] if first_visits_only else every
     bases = [cache.Basis._make(each[: len(cache.BASIS_FIELDS)]) for each in listed]
     cached, is_complete = pooling.read(study.pk, samples, bases, chosen)
@@ -90,7 +99,7 @@ def load(
         raise Unmeasured
     kept = [each for each in listed if each.pk in cached]
     by_sample = {each.pk: chosen.row(*cached[each.pk]) for each in kept}
-    rows = list(pooling.with_zeros(by_sample, ((each.pk, each.transcriber) for each in kept)).values())
+    rows = list(pooling.with_zeros(by_sample, ((each.pk, each.named_transcriber) for each in kept)).values())
     table, codes = _described(study, kept, covariates)
     column, reasons = _column(rows, chosen, table.words)
     return SampleValues(
@@ -103,6 +112,11 @@ def load(
         chosen,
         cached if chosen.pool not in (None, averaged) else {},
     )
+
+
+def _unless_blank(field: str) -> Case:
+    """Most studies record no staff, and the length of an encrypted value shows that without decrypting it."""
+    return Case(When(GreaterThan(Length(field), cipher.OVERHEAD + 1), then=field))
 
 
 def _first_visits(study: Study) -> set[int]:
@@ -142,10 +156,10 @@ def _described(study: Study, samples: list[Any], covariates: Sequence[Covariate]
         age=[noted[each.visit].get(AGE_AT_VISIT, person.age) for each, person in pairs],
         sample=[each.pk for each in samples],
         story=[each.story__name or "" for each in samples],
-        **{
-            name: [getattr(each, name) for each in samples]
-            for name in ("language", "transcriber", "interviewer", "words")
-        },
+        language=[each.language for each in samples],
+        transcriber=[each.named_transcriber or "" for each in samples],
+        interviewer=[each.named_interviewer or "" for each in samples],
+        words=[each.words for each in samples],
         covariates={each.name: covariate(each) for each in covariates},
     )
     return table, [people[pk].code for pk in number]
@@ -155,19 +169,19 @@ def _column(rows: list[Row], chosen: MeasureSet, words: np.ndarray) -> tuple[Mea
     """The numbers, and the reasons for those that are missing."""
     if chosen.counts:
         return _percentages(rows, chosen.total, words), {}
-    names = objects(name for name in dict.fromkeys(name for row in rows for name in row) if name not in chosen.texts)
-    column, reasons = _numbers(rows, names), {}
-    for name, lacking in zip(names, np.isnan(column.matrix).T, strict=True):
-        given = Counter(rows[place].get(name) for place in np.flatnonzero(lacking).tolist())
-        if stated := Counter({reason: count for reason, count in given.items() if isinstance(reason, str)}):
-            reasons[name] = stated
-    return column, reasons
+    names = objects(name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in chosen.texts)
+    return _numbers(rows, names)
 
 
-def _numbers(rows: list[Row], names: np.ndarray) -> Measures:
-    listed = names.tolist()
-    cells = [np.nan if value is None or type(value) is str else value for row in rows for value in map(row.get, listed)]
-    return Measures(np.array(cells, dtype=float).reshape(len(rows), len(names)), names)
+def _numbers(rows: list[Row], names: np.ndarray) -> tuple[Measures, dict[str, Counter[str]]]:
+    matrix, reasons = np.empty((len(names), len(rows))), {}
+    for place, name in enumerate(names):
+        cells = list(map(methodcaller("get", name), rows))
+        if str in set(map(type, cells)):
+            reasons[name] = Counter([cell for cell in cells if type(cell) is str])
+            cells = [None if type(cell) is str else cell for cell in cells]
+        matrix[place] = cells  # None becomes NaN
+    return Measures(matrix.T, names), reasons
 
 
 def _methods(rows: list[Row], chosen: MeasureSet) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from features.extractor import UNCHECKED
 from features.text.discourse.transcript import Transcript
 from language.catalogue import NAMES
 
@@ -23,11 +24,14 @@ class Measure:
     words: int = 10  # the fewest that it needs
     sentences: int = 0
     languages: Collection[str] = ()  # none: all
+    verbatim: bool = False  # whether it needs every repetition and filler to have been written down
 
     def obstacle(self, text: Transcript) -> str:
         """Why this text cannot have a value, if that is so."""
         if self.languages and text.sample.language not in self.languages:
             return f"Not defined for {NAMES[text.sample.language]}"
+        if text.sample.unchecked and (self.verbatim or self.sentences):  # a machine's sentences are not a person's
+            return UNCHECKED
         if len(text.words) < self.words:
             return f"Needs {self.words} words" if text.words else "No words"
         if len(text.sentences) < self.sentences:

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from features.extractor import UNCHECKED, UNMARKED
+from features.extractor import UNMARKED
 from features.text.discourse.family import Family, Measure, Values
 from features.text.discourse.transcript import Transcript
 from studies.formats.records import Turn
@@ -22,8 +22,6 @@ FILLED_PAUSES = {
 
 
 def _fluency(text: Transcript) -> Values:
-    if text.sample.unchecked:
-        return dict.fromkeys((*MARKS, "filler_words", "repeated_words"), UNCHECKED)
     rate = 100 / len(text.words)
     measured = {mark: _marked(text.sample.turns, mark, rate) for mark in MARKS}
     if pattern := FILLED_PAUSES.get(text.sample.language):
@@ -48,7 +46,9 @@ FLUENCY = Family(
     "The disfluency codes of CHAT and SALT transcripts",
     (
         *(
-            Measure(mark, f"Marked {mark}", f"{mark.capitalize()} in the transcript's markup, per 100 words.")
+            Measure(
+                mark, f"Marked {mark}", f"{mark.capitalize()} in the transcript's markup, per 100 words.", verbatim=True
+            )
             for mark in MARKS
         ),
         Measure(
@@ -56,8 +56,9 @@ FLUENCY = Family(
             "Filler words",
             "Sounds such as “uh” and “hm” among the words, per 100 words.",
             languages=frozenset(FILLED_PAUSES),
+            verbatim=True,
         ),
-        Measure("repeated_words", "Repeated words", "Words that repeat the one before, per 100 words."),
+        Measure("repeated_words", "Repeated words", "Words that repeat the one before, per 100 words.", verbatim=True),
     ),
     _fluency,
 )

@@ -25,7 +25,7 @@ DISCOURSE_MEASURES = Extractor(
     Source.PARSE,
     Shape.MEASURES,
     lambda sample: measures(Transcript.as_transcribed(sample)),
-    version=2,
+    version=3,
     reads_prompt=True,
 )
 UNIFORM_MEASURES = Extractor(
@@ -33,7 +33,7 @@ UNIFORM_MEASURES = Extractor(
     Source.TOKENS,  # it parses the bare words itself, so it depends on the pipeline but not on the cached parse
     Shape.MEASURES,
     lambda sample: measures(Transcript.resegmented(sample)),
-    version=2,
+    version=3,
     reads_prompt=True,
 )
 SENTENCE_COHERENCE = Extractor("sentence-coherence", Source.PARSE, Shape.ITEMS, coherence.by_sentence)

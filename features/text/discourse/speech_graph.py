@@ -47,8 +47,10 @@ def _of_text(text: Transcript) -> Values:
     return window_means(text.types)
 
 
-def _measure(key: str, title: str, formula: str) -> Measure:
-    return Measure(key, title, f"{formula} Mean over all windows of {WINDOW} words.", _WINDOWED, words=WINDOW)
+def _measure(key: str, title: str, formula: str, *, verbatim: bool = False) -> Measure:
+    return Measure(
+        key, title, f"{formula} Mean over all windows of {WINDOW} words.", _WINDOWED, words=WINDOW, verbatim=verbatim
+    )
 
 
 GRAPH = Family(
@@ -63,7 +65,7 @@ GRAPH = Family(
         ),
         _measure("graph_lsc", "Largest strong component", "Nodes in the largest set that can all reach each other."),
         _measure("graph_repeated_edges", "Repeated edges", "Word pairs that have occurred earlier in the window."),
-        _measure("graph_loops_1", "Loops of one word", "Edges from a word to itself."),
+        _measure("graph_loops_1", "Loops of one word", "Edges from a word to itself.", verbatim=True),
         _measure("graph_loops_2", "Loops of two words", "Distinct cycles through two nodes."),
         _measure("graph_loops_3", "Loops of three words", "Distinct cycles through three nodes."),
     ),

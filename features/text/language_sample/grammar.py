@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from language.annotation import Parse
 
 # Tags that only one of the two kinds of tier uses.
-_UD_TAG = re.compile(r"(?<![^\s~$])(?:noun|verb|pron|propn|adp|intj|cconj|sconj)\|")
+_UD_TAGS = frozenset({"noun", "verb", "pron", "propn", "adp", "intj", "cconj", "sconj"})
+_MOR_TAGS = frozenset({"n", "v", "pro", "prep", "co", "coord", "cop"})
 _NOT_WORDS = frozenset({"cm", "beg", "end", "bq", "eq", "bq2", "eq2", "punct", "unk"})
 _COUNTED_SUFFIX = re.compile(r"-(?:PL|POSS|PAST|PASTP|PRESP)(?![A-Z])")
 _COUNTED_CLITIC = re.compile(r"(?:n|pro:\w+)\|.*~aux\||(?:mod|aux)\|.*~neg\|")
@@ -23,19 +23,19 @@ class Grammar(NamedTuple):
     clauses: int  # those with a finite verb
 
 
-class _Role(Enum):
-    OTHER = auto()
-    LINK = auto()  # a conjunction or a relative pronoun
-    TO = auto()
-    AUXILIARY = auto()
-    TENSED_AUXILIARY = auto()
-    VERB = auto()
-    PARTICIPLE = auto()
+class _Role(NamedTuple):
+    """What a word does in its clause."""
+
+    is_verb: bool = False  # a main verb, a participle or a copula
+    starts_a_clause: bool = False  # unless an auxiliary or "to" awaits it
+    is_tensed: bool = False  # it starts a clause in any case
+    awaits_a_verb: bool = False
 
 
 def is_ud(tiers: Iterable[str]) -> bool:
     """Whether a transcript was tagged with Universal Dependencies, as TalkBank has done since 2024, or with MOR."""
-    return any(map(_UD_TAG.search, tiers))
+    tags = (word.partition("|")[0].partition(":")[0] for tier in tiers for word in tier.split())
+    return next((tag in _UD_TAGS for tag in tags if tag in _UD_TAGS or tag in _MOR_TAGS), False)
 
 
 def of_mor(tier: str) -> Grammar:
@@ -44,11 +44,10 @@ def of_mor(tier: str) -> Grammar:
     for word in tier.split():
         count, roles = _mor_word(word)
         morphemes += count
-        for role in roles:
-            if role is _Role.TENSED_AUXILIARY or (role in (_Role.AUXILIARY, _Role.VERB) and not begun):
-                clauses += 1
-            verbs += role in (_Role.VERB, _Role.PARTICIPLE)
-            begun = role in (_Role.TO, _Role.AUXILIARY, _Role.TENSED_AUXILIARY)
+        for is_verb, starts_a_clause, is_tensed, awaits_a_verb in roles:
+            clauses += is_tensed or (starts_a_clause and not begun)
+            verbs += is_verb
+            begun = awaits_a_verb
     return Grammar(morphemes, verbs, clauses)
 
 
@@ -60,7 +59,7 @@ def _mor_word(word: str) -> tuple[int, tuple[_Role, ...]]:
     morphemes = 0
     if parts:
         morphemes = 1 + bool(_COUNTED_CLITIC.match(word)) + len(_COUNTED_SUFFIX.findall(parts[0][1]))
-    return morphemes, tuple(role for role in roles if role is not _Role.OTHER)
+    return morphemes, tuple(role for role in roles if role is not None)
 
 
 def _parts(word: str) -> list[tuple[str, str]]:
@@ -69,15 +68,15 @@ def _parts(word: str) -> list[tuple[str, str]]:
     return [(tag, rest) for tag, _, rest in parts if rest and tag not in _NOT_WORDS and not tag.startswith("0")]
 
 
-def _mor_role(tag: str, rest: str) -> _Role:
+def _mor_role(tag: str, rest: str) -> _Role | None:
     tag = tag.rpartition("#")[2]
     if tag in ("aux", "mod", "mod:aux", "v:aux"):
-        return _Role.TENSED_AUXILIARY if _FUSED_TENSE.search(rest) else _Role.AUXILIARY
+        return _Role(starts_a_clause=True, is_tensed=bool(_FUSED_TENSE.search(rest)), awaits_a_verb=True)
     if tag in ("v", "cop", "v:cop"):
-        return _Role.VERB
+        return _Role(is_verb=True, starts_a_clause=True)
     if tag in ("conj", "coord", "rel", "pro:rel", "comp"):
-        return _Role.LINK
-    return {"part": _Role.PARTICIPLE, "inf": _Role.TO}.get(tag, _Role.OTHER)
+        return _Role()
+    return {"part": _Role(is_verb=True), "inf": _Role(awaits_a_verb=True)}.get(tag)
 
 
 def of_ud(tier: str) -> Grammar:

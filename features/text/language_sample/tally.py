@@ -6,9 +6,8 @@ from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby, pairwise
 from typing import Any, TypedDict
 
 from features.extractor import Material
@@ -44,11 +43,14 @@ class Tally(TypedDict):
     parts: list[Part]
 
 
-@dataclass(slots=True)
 class _Utterance:
-    codes: dict[str, Any]  # the fields of studies.formats.transcripts.chat_and_salt.Codes
-    seconds: float = 0
-    tokens: list[int] = field(default_factory=list)  # of the parse
+    __slots__ = ("codes", "seconds", "tokens", "words")
+
+    def __init__(self, codes: dict[str, Any], tokens: range = range(0)) -> None:
+        self.codes = codes  # the fields of studies.formats.transcripts.chat_and_salt.Codes
+        self.words: list[str] = codes.get("words", "").split()
+        self.tokens = tokens  # of the parse
+        self.seconds = 0.0
 
 
 @lru_cache(maxsize=200_000)
@@ -70,7 +72,7 @@ def tally(sample: Material) -> Tally:
         tagged = is_tagged(sample)
         utterances, segmented = list(_coded_utterances(sample, parsed=not tagged)), True
         if tagged:
-            scheme = UD if grammar.is_ud([" ".join(each.codes.get("mor", "") for each in utterances)]) else MOR
+            scheme = UD if grammar.is_ud(each.codes.get("mor", "") for each in utterances) else MOR
         elif about["convention"] == SALT:
             scheme = SALT
     runs = groupby(utterances, key=lambda utterance: utterance.codes.get("postcodes", []))
@@ -101,7 +103,7 @@ def _coded_utterances(sample: Material, *, parsed: bool) -> Iterator[_Utterance]
             utterance.seconds = turn.end - turn.start
         if parsed:
             first, last = (bisect_left(sample.parse.starts, start) for start in starts[number : number + 2])
-            utterance.tokens = list(range(first, last))
+            utterance.tokens = range(first, last)
         yield utterance
         yield from map(_Utterance, codes.get("wordless", ()))
 
@@ -114,7 +116,7 @@ def _plain_utterances(sample: Material) -> tuple[list[_Utterance], bool]:
         first, last = text.tokens[sentence[0]], text.tokens[sentence[-1]]
         start, end = text.parse.starts[first], text.parse.starts[last] + len(text.parse.words[last])
         words = spoken_words(sample.text[start:end], sample.language)
-        utterances.append(_Utterance({"words": " ".join(words)}, tokens=list(range(first, last + 1))))
+        utterances.append(_Utterance({"words": " ".join(words)}, range(first, last + 1)))
     return utterances, bool(text.sentences)
 
 
@@ -125,57 +127,54 @@ def spoken_words(text: str, language: str) -> list[str]:
 
 
 def _part(postcodes: list[str], utterances: list[_Utterance], scheme: str, sample: Material) -> Part:
-    counts: Counter[str] = Counter()
-    errors: Counter[str] = Counter()
-    vocabulary: list[str] = []
-    broken_off = broken_off_in_mor = False  # the tier has no line for an utterance without a word
-    for utterance in utterances:
-        codes = utterance.codes
-        words = codes.get("words", "").split()
-        is_new = not (broken_off and "completes" in codes)
-        broken_off = False
-        for name in ("maze_words", "omitted_words", "omitted_morphemes"):
-            if name in codes:
-                counts[name] += codes[name]
-        if "errors" in codes or postcodes:
-            errors.update(_error_codes(codes))
-        if not words and "unintelligible" not in codes:
-            continue
-        counts["verbal_utterances"] += 1
-        counts["spoken_words"] += len(words)
-        counts["intelligible_utterances"] += "unintelligible" not in codes
-        if utterance.seconds > 0:
-            counts["seconds"] += utterance.seconds  # type: ignore[assignment]
-            counts["timed_words"] += len(words)
-        # SALT takes all its counts from complete and intelligible utterances. CLAN does so for MLU alone.
-        is_analysed = "unintelligible" not in codes and "mlue" not in postcodes
-        if scheme == SALT and "incomplete" in codes:
-            is_analysed = False
-        if is_analysed or scheme != SALT:
-            vocabulary += words
-        if is_analysed:
-            broken_off = "incomplete" in codes
-            counts["utterances"] += is_new
-            counts["analysed_words"] += len(words)
-            if structure := _grammar(utterance, len(words), scheme, sample):
-                counts["tagged_utterances"] += not (broken_off_in_mor and "completes" in codes)
-                broken_off_in_mor = broken_off
-                counts["morphemes"] += structure.morphemes
-                counts["verbs"] += structure.verbs
-                counts["clauses"] += structure.clauses
+    verbal = [each for each in utterances if each.words or "unintelligible" in each.codes]
+    intelligible = [each for each in verbal if "unintelligible" not in each.codes]
+    analysed = [] if "mlue" in postcodes else intelligible
+    if scheme == SALT:
+        analysed = [each for each in analysed if "incomplete" not in each.codes]
+    structures = [_grammar(each, scheme, sample) for each in analysed]
+    tagged = [each for each, structure in zip(analysed, structures, strict=True) if structure.morphemes]
+    timed = [each for each in verbal if each.seconds > 0]
+    counts = {
+        "verbal_utterances": len(verbal),
+        "intelligible_utterances": len(intelligible),
+        "utterances": len(analysed) - _completions(utterances) if analysed else 0,
+        "tagged_utterances": len(tagged) - _completions(tagged),
+        "spoken_words": sum(len(each.words) for each in verbal),
+        "analysed_words": sum(len(each.words) for each in analysed),
+        "timed_words": sum(len(each.words) for each in timed),
+        "seconds": sum(each.seconds for each in timed),
+    }
+    counts |= dict(zip(grammar.Grammar._fields, map(sum, zip(*structures, strict=True)), strict=False))
+    for name in ("maze_words", "omitted_words", "omitted_morphemes"):
+        counts[name] = sum(each.codes[name] for each in utterances if name in each.codes)
+    coded = (each.codes for each in utterances if postcodes or "errors" in each.codes)
+    # SALT takes its counts of words from the utterances that it analyses. CLAN does so for MLU alone.
+    vocabulary = chain.from_iterable(each.words for each in (analysed if scheme == SALT else verbal))
     return Part(
         postcodes=[number_of(code) for code in postcodes],
-        counts=dict(counts),
-        errors=dict(errors),
+        counts=counts,
+        errors=dict(Counter(chain.from_iterable(map(_error_codes, coded)))),
         words=array("I", map(number_of, vocabulary)).tobytes(),
     )
 
 
-def _grammar(utterance: _Utterance, words: int, scheme: str, sample: Material) -> grammar.Grammar | None:
-    codes = utterance.codes
-    if scheme in (MOR, UD):
-        structure = (grammar.of_mor if scheme == MOR else grammar.of_ud)(codes.get("mor", ""))
-        return structure if structure.morphemes else None
+def _completions(utterances: list[_Utterance]) -> int:
+    """How many finish the broken-off one before them, and so are one utterance with it."""
+    return sum(
+        "incomplete" in first.codes and "unintelligible" not in first.codes | second.codes
+        for first, second in pairwise(utterances)
+        if "completes" in second.codes
+    )
+
+
+def _grammar(utterance: _Utterance, scheme: str, sample: Material) -> grammar.Grammar:
+    """Without morphemes, if the utterance lacks the %mor tier that the others have."""
+    codes, words = utterance.codes, len(utterance.words)
+    if scheme == MOR:
+        return grammar.of_mor(codes.get("mor", ""))
+    if scheme == UD:
+        return grammar.of_ud(codes.get("mor", ""))
     bound, verbs, clauses = grammar.of_parse(sample.parse, utterance.tokens)
     if scheme == SALT:
         return grammar.Grammar(words + codes.get("bound_morphemes", 0), verbs, codes.get("clauses", clauses))

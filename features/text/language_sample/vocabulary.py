@@ -28,7 +28,7 @@ def vocd(ratios: NDArray[np.float64]) -> float | str:
     if ratios[-1] > 1 - 1e-9:
         return "No word is repeated"
     # Each size has a D that fits it exactly. One step of least squares from their mean leaves next to no error.
-    d = float((VOCD_SIZES * ratios**2 / (2 * (1 - ratios))).mean())
+    d = float((VOCD_SIZES * ratios**2 / (2 * (1 - ratios))).sum()) / len(VOCD_SIZES)
     root = np.sqrt(1 + 2 * VOCD_SIZES / d)
     slope = (root - 1) / VOCD_SIZES - 1 / (d * root)
     return d + float(slope @ (ratios - d / VOCD_SIZES * (root - 1)) / (slope @ slope))
