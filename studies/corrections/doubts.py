@@ -16,7 +16,7 @@ from studies.corrections import merging
 from studies.corrections.typos import is_typo
 from studies.formats.files.recordings import FAULTS
 from studies.formats.values import ids
-from studies.models import ConsentEvent, Import, Participant, Purpose, Sample
+from studies.models import ConsentEvent, Import, Participant, Purpose, Sample, Visit
 from studies.participants import visits
 from studies.storage import page_cache
 from studies.storage.page_cache import cached_until_write
@@ -38,6 +38,7 @@ def of_study(access: Access) -> Iterator[Doubts]:
     if access.study.groups.exists():
         advice = "They are left out of every comparison. Give their group on their page, or upload a table of groups."
         yield _about_people(access, "Participants without a group", advice, staying.filter(group=None), "no group")
+    yield _regrouped(access, people)
     own = Sample.objects.published().filter(participant=OuterRef("pk"))
     advice = "Nothing of theirs can be analysed. If their samples came under another id, merge the two."
     yield _about_people(access, "Participants without a sample", advice, staying.exclude(Exists(own)), "no sample")
@@ -83,6 +84,24 @@ def _about_people(access: Access, title: str, advice: str, people: QuerySet[Part
 
     keyed = [(key and f"{key} {pk}", pk) for pk in page_cache.ids(people.order_by("pk"))]
     return undismissed(access, title, advice, keyed, item)
+
+
+def _regrouped(access: Access, people: QuerySet[Participant]) -> Doubts:
+    """Release 0.1.0 let a first visit have another group than its participant."""
+
+    def item(visit: Visit) -> Item:
+        name, code = _who(visit.participant_id)
+        return Item(f"{name} at {visit.label}", reverse("edit_visit", args=[access.study.slug, code, visit.pk]))
+
+    everyone, timelines = Visit.objects.published().defer("covariates"), defaultdict(list)
+    changed = everyone.filter(participant__in=people, group__isnull=False).exclude(group=F("participant__group"))
+    for visit in everyone.filter(participant__in=changed.values("participant")):
+        if visit.assessed or visit.group_id or not visit.label:
+            timelines[visit.participant_id].append(visit)
+    differing = set(changed.values_list("pk", flat=True))
+    keyed = [("", first) for own in timelines.values() if (first := visits.in_order(own)[0]).pk in differing]
+    advice = "The overview counts them in one group and analyses in another. Save the visit with the right group."
+    return undismissed(access, "Participants in another group at their first visit", advice, keyed, item)
 
 
 def _left_out_changes(access: Access) -> Doubts:

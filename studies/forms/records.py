@@ -4,6 +4,7 @@ import unicodedata
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from studies import consent, founding
 from studies.access import Access, Right
@@ -97,6 +98,11 @@ class ParticipantForm(forms.ModelForm):
         participant.covariates = {name: value for name, value in typed.items() if value not in (None, "")}
         participant.known_names = [name.strip() for name in given["names_text"].splitlines() if name.strip()]
         super().save(commit)
+        if "group" in self.changed_data:  # it is the group of their first visit
+            first = visits.in_order(participant.visits.published())[:1]
+            participant.visits.filter(
+                Q(pk__in=[each.pk for each in first]) | Q(group=participant.group_id or 0)
+            ).update(group=None)
         ledger.repeat_withdrawals(participant.study, [participant])
         redacting.refresh([participant.pk])
         return participant

@@ -27,7 +27,7 @@ def recognise(people: list[Person], names: Names, sites: list[Site], arrivals: A
     """`sites` are those where the uploader may write."""
     if sites:
         _place_by_id([person for person in people if not person.site], sites)
-        known = _by_id(people, names)
+        known = _by_id(people, names, sites)
         known += _at_other_sites([person for person in people if person.site], known, sites, arrivals)
         for pairs in batched(known):
             _load(pairs, names, arrivals)
@@ -47,7 +47,7 @@ def _place_by_id(people: list[Person], sites: list[Site]) -> None:
             person.site = site.name
 
 
-def _by_id(people: list[Person], names: Names) -> list[tuple[Person, Participant]]:
+def _by_id(people: list[Person], names: Names, sites: list[Site]) -> list[tuple[Person, Participant]]:
     asked = [((site.pk, p.local_id), p) for p in people if p.site and (site := names.find("site", p.site))]
     matches, lost, known = _match(site_id for site_id, _ in asked), ledger.LostWithdrawals.of(names.study), []
     for site_id, person in asked:
@@ -56,6 +56,8 @@ def _by_id(people: list[Person], names: Names) -> list[tuple[Person, Participant
             person.conflict, person.erased = ERASED, True
         elif len(match) > 1:
             person.conflict = "the study has several spellings of this id. Write it exactly as there, or merge them."
+        elif match and match.participants[0].site_id not in [site.pk for site in sites]:
+            person.conflict = "this participant was merged with one at a site that you cannot upload for."
         elif match:
             known.append((person, match.participants[0]))
         else:

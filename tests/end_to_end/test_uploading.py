@@ -43,9 +43,9 @@ def test_a_folder_is_previewed_corrected_imported_and_undone(loquela, page, scre
     expect(page.get_by_text("3 samples from 3 participants are ready")).to_be_visible()
     page.get_by_role("button", name="Import the rest").click()
     expect(page.get_by_text("3 samples from 3 participants were imported")).to_be_visible()
-    page.get_by_text("Undo this import").click()
+    page.get_by_role("link", name="Undo this import").click()
     screenshot("upload-imported")
-    page.get_by_role("button", name="Delete what it added").click()
+    page.get_by_role("button", name="Undo this upload").click()
     expect(page.get_by_text("This import was undone")).to_be_visible()
 
 
