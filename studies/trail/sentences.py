@@ -51,6 +51,7 @@ SENTENCES = {
     "covariate.remove": "Removed covariate {number} and its values.",
     "doubt.dismiss": "Marked doubts ({doubts}) as being in order.",
     "participant.read": "Saw the id and names of {person}.",
+    "participant.list": "Saw a list with the ids of their sites' participants.",
     "participant.erase": "Erased {person}, with certificate {certificate}.",
     "visit.add": "Added a visit of {person}.",
     "visit.change": "Changed a visit of {person}.",
