@@ -10,6 +10,7 @@ from studies.formats.values import columns
 from studies.formats.values.columns import COVARIATE, IDENTIFIER
 
 ROWS = 200  # that are looked at
+_MAY_SPEAK = {"who", "name", "role", "person", "from", "voice", "talker", "nombre", "nome", "rol", "quien", "quem"}
 _DESCRIBED = ("participant", "group", "gender", "age", "birth", "site", "text", IDENTIFIER)
 
 
@@ -31,7 +32,8 @@ def implied_roles(headers: list[str], descriptions: list[str], rows: list[list[s
     for header, role, column in zip(headers, own, cells, strict=True):
         if "speaker" not in (*own, *implied.values()) and role in (COVARIATE, "participant", IDENTIFIER):
             others = [other for other in id_columns if other is not column]
-            if _take_turns(column, others, timed=bool(clocks) or "start" in own):
+            named = columns.key(header) in _MAY_SPEAK and _changes_within_a_person(column, others)
+            if named or _take_turns(column, others, timed=bool(clocks) or "start" in own):
                 implied[header] = "speaker"
     if "start" not in own and ("speaker" in (*own, *implied.values()) or not id_columns):
         implied |= dict(zip((headers[column] for column in clocks), ("start", "end"), strict=False))
@@ -65,13 +67,15 @@ def _take_turns(cells: list[str], id_columns: list[list[str]], *, timed: bool) -
         return any(map(speakers.is_participant, labels)) or len(changes) >= len(labels)
     if labels == {"I", "P"}:
         return True
-    if len(changes) < len(labels) or not all(map(speakers.is_role, labels)) or max(map(len, labels)) < 2:
+    if len(changes) < len(labels) or not all(map(speakers.is_numbered, labels)) or max(map(len, labels)) < 2:
         return False
-    if not all(map(speakers.is_numbered, labels)):
-        return False
-    one_person = [
-        sum(ids[row] == ids[row + 1] for row in changes) > len(changes) / 2
-        for ids in id_columns
-        if len(ids) == len(cells)
-    ]
-    return any(one_person) or timed
+    return timed or (bool(id_columns) and _changes_within_a_person(cells, id_columns))
+
+
+def _changes_within_a_person(cells: list[str], id_columns: list[list[str]]) -> bool:
+    """Whether labels go back and forth while the id stays, or there is no id."""
+    returns = [row for row in range(len(cells) - 2) if cells[row] == cells[row + 2] != cells[row + 1]]
+    whole = [ids for ids in id_columns if len(ids) == len(cells)]
+    if id_columns:
+        returns = [row for row in returns if any(ids[row] == ids[row + 1] == ids[row + 2] for ids in whole)]
+    return len(returns) >= max(2, len(cells) / 20)

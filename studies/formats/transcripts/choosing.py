@@ -146,7 +146,9 @@ class Casting:
 
     def fits(self, name: str, cast: Speakers, record: Record) -> bool:
         """Whether one of the user's answers is about this transcript."""
-        return file_answer(name)[0] in _names_of(record) if "=" in name else bool(cast.called([name]))
+        if "=" in name:
+            return file_answer(name)[0] in _names_of(record)
+        return bool(cast.called([name]) or cast.transcript.doubt)  # an unknown layout may hide them, and is asked about
 
     def participant(self, transcript: Transcript, record: Record, known_ids: Sequence[str]) -> list[str]:
         """The participant's labels. If the user says that all is theirs, the transcript's lines lose their labels."""

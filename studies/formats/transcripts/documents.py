@@ -6,7 +6,7 @@ from collections import Counter
 from studies.formats.files.sources import Source
 from studies.formats.transcripts import speakers, word
 from studies.formats.transcripts.transcript import Line, Transcript
-from studies.formats.transcripts.typed import dialogue, header
+from studies.formats.transcripts.typed import dialogue, header, residue
 
 _LABEL_FIRST = re.compile(r"[\[(<{]|[^\n?!]{1,70}[:：]")
 _MARKED_FIRST_LINE = re.compile(r"""\d|.{0,80}?(?:[^\w\s.,?!…'’"“”$%&-]|\d[.m]\d|\t| - |  )|.{1,40}\n|\w{1,3}\. """)
@@ -50,7 +50,7 @@ def read_cell(text: str) -> Transcript | None:
         opens_with_a_question = len(named) == 2 and transcript.lines[0].text.endswith("?") and labels[0] != "Me"
         if takes_turns or plain or opens_with_a_question:
             return transcript
-    return transcript if transcript.doubt.startswith(("times", "a label")) else None
+    return transcript if residue.tells_of_turns(transcript.doubt) else None
 
 
 def _may_hold_turns(text: str) -> bool:

@@ -16,7 +16,7 @@ from studies.formats.transcripts.typed import dialogue, stamps
 
 # Keys, without case and underscores, by preference.
 _TEXT = ("text", "transcript", "display", "punctuatedword", "word", "content", "value", "sentence", "utterance")
-_SPEAKER = ("speakername", "speaker", "speakerlabel", "speakerid", "speakertag", "spk")
+_SPEAKER = ("speakername", "speaker", "speakerlabel", "speakerid", "speakertag", "spk", "role", "who")
 _START = ("start", "starttime", "startms", "startoffset", "ts", "from", "begin", "offsetinticks", "offsetmilliseconds")
 _END = ("end", "endtime", "endms", "endoffset", "endts", "to", "stop")
 _LENGTH = ("durationinticks", "durationmilliseconds", "duration")

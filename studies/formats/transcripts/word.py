@@ -10,6 +10,7 @@ from studies.formats import limits
 from studies.formats.files import markup
 from studies.formats.files.sources import DAMAGED_ZIP, Source
 from studies.formats.records import Unreadable
+from studies.formats.transcripts.typed import stamps
 from studies.formats.values import columns
 
 _BODY = re.compile(r"word/document\d*\.xml")  # Word for the web numbers it
@@ -64,13 +65,15 @@ def _table(table: Element) -> Iterator[str]:
         if not roles and "speaker" in cell_roles and (len(cells) == 2 or "text" in cell_roles):
             roles = cell_roles if "text" in cell_roles else ["speaker", "text"]
             continue
+        stamp = " --> ".join([cell for cell in cells[:-1] if stamps.ANY.fullmatch(cell) and ":" in cell][:2])
         if roles:
             said = dict(zip(roles, cells, strict=False))
             cells = [said.get("speaker", ""), said.get("text", "")]
         elif len(cells) > 2 and all(cell.endswith(":") or not cell for cell in cells[::2]):  # a form: ID: 12, Sex: F
             yield from (f"{key} {value}" for key, value in zip(cells[::2], cells[1::2], strict=False))
             continue
-        while len(cells) > 1 and (not cells[0] or _COUNTER.fullmatch(cells[0])):
+        while len(cells) > 1 and (not cells[0] or (_COUNTER.fullmatch(cells[0]) and not roles)):
             del cells[0]
         words = [cell for cell in cells[1:] if cell and not (len(cells) > 2 and _COUNTER.fullmatch(cell))]
-        yield f"{cells[0].rstrip(':')}: {' '.join(words)}" if words else "".join(cells[:1])
+        line = f"{cells[0].rstrip(':')}: {' '.join(words)}" if words else "".join(cells[:1])
+        yield f"[{stamp.strip('[]()')}] {line}" if stamp else line

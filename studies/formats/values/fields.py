@@ -50,7 +50,7 @@ class Fields:
             self.assign(record, role, f"{raw} {unit}")
         elif (value := self.read(role, raw)) is not None:
             setattr(record, role, value)
-            if role == "interviewer" and not any(map(str.isdigit, raw)):
+            if role == "interviewer" and len(raw) > 2 and not any(map(str.isdigit, raw)):
                 record.names.append(values.name(raw))
         elif role == "age" and self._meaning(role, raw):
             record.notices.append(f"the age {quoted(raw)} is no number of years from 0 to 125, and was left empty.")

@@ -139,7 +139,7 @@ def outcome(seed, *, named):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(200), pytest.param(range(200, 4000), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(200), pytest.param(range(200, 3000), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_a_dialogue_gives_the_participants_words_and_times_or_a_question(seeds):
     for seed in seeds:

@@ -78,3 +78,4 @@ def test_a_word_table_is_read_by_its_header_and_a_form_by_its_keys():
     assert read({"1.docx": table(*rows)})[0][0].text == "71"
     (record,), _ = read({"1.docx": table(["ID:", "P12", "Sex:", "F"], ["0:01", "INV", ASKED], ["0:02", "PAR", FIRST])})
     assert (record.participant, record.gender, record.text) == ("P12", "female", FIRST)
+    assert [turn.start for turn in record.turns] == [1, 2]

@@ -72,6 +72,11 @@ def test_a_column_of_speakers_is_not_the_id_but_subjects_called_s1_and_s2_are():
     assert rows(stories, "participant") == [("S1",), ("S2",)] * 2
 
 
+def test_names_that_take_turns_under_one_id_are_speakers():
+    table = "id,name,text\n" + "p1,Ines,Well?\np1,Tom,We left.\n" * 2
+    assert rows(table, "text", speakers=["Tom"]) == [("We left.\nWe left.",)]
+
+
 def test_a_table_saved_as_text_without_an_id_is_not_somebodys_speech():
     records, (problem,) = read({"t.txt": '"key"\t"sex"\t"response"\n"x1"\t"F"\t"We left."\n'})
     assert (records, '"participant" column' in problem.message) == ([], True)

@@ -121,6 +121,7 @@ def test_a_post_that_quotes_or_lists_is_prose(post):
         ("<p>We left.</p>\n<p>It rained.</p>", "markup"),
         ("a1\t71\tWe left.\na2\t64\tIt rained.", "table"),
         ("We left.\nIt rained.\nTranskript erstellt mit Diktat Pro", "closing line"),
+        ("[2-9] Ines: Go on\n[9-12] Tom: We left\n[12-14] Ines: Right\n[14-20] Tom: It rained", "label"),
         (interview("x", "x").replace("x: ", "") + "Did you sleep?\nI did.", "interviewer's"),
         ("Where to? (Ines)\nUp the hill (Tom)\nWhy? (Ines)\nFor the view (Tom)", "label"),
         ("Ines Where to?\nTom Up the hill.\nInes Why?\nTom For the view.", "label"),
@@ -132,8 +133,16 @@ def test_what_speech_does_not_contain_is_a_question_that_the_user_can_overrule(t
     assert read({"a.txt": typed}, speakers=["a.txt=all"])[0][0].text.split() == typed.split()
 
 
-def test_a_programs_closing_line_in_any_language_is_no_speech():
-    typed = f"{interview('Ines Quill', 'Tom Vane')}Ines Quill hat die Aufzeichnung beendet"
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Ines Quill hat die Aufzeichnung beendet",
+        "Meeting ended after 00:12:02 👋",
+        "(Transcribed by Acme. Go further.)",
+    ],
+)
+def test_a_programs_closing_line_is_no_speech(closing):
+    typed = interview("Ines Quill", "Tom Vane") + closing
     assert texts({"a.txt": typed}, speakers=["Tom Vane"]) == ({"a": SAID}, [])
 
 

@@ -33,18 +33,21 @@ def read(lines: list[Line]) -> Transcript:
     lines = [part for line in lines for part in _parts(line) if part.text and not residue.is_signature(part.text)]
     if not (rows := _rows(lines)):
         return Transcript(lines, as_typed=lines)
+    texts = [row.text for row in rows]
     cast = _open(rows)
     _lift_stamps_after_labels(rows)
     transcript = Transcript(as_typed=lines)
     in_cues = any(line.start is not None for line in lines)
     if cast or (_keeps_time(rows) and not in_cues):
-        turns = _turns(_below_heading(rows, transcript), cast, transcript)
+        rows = _above_closing_lines(_below_heading(rows, transcript), cast, transcript)
+        turns = _turns(rows, cast, transcript)
         transcript.lines = [replace(turn, text=_spoken(turn.text)) for turn in turns]
     else:
         turns = lines
         transcript.lines = _by_cue(lines) if in_cues else lines
     transcript.lines = stamps.from_the_recording(transcript.lines)
-    transcript.doubt = residue.markup(lines) or residue.doubt(turns, cast)
+    hidden = residue.labels(texts) if sum(bool(row.opening) for row in rows) < len(rows) / 3 else ""
+    transcript.doubt = hidden or residue.doubt(turns, cast) or residue.markup(lines)
     return transcript
 
 
@@ -125,6 +128,8 @@ def _open(rows: list[_Row]) -> set[str]:
     for form in openings.FORMS:
         candidates = [openings.of(row.text, form) for row in rows]
         timed = False
+        if form == "colon":
+            candidates = _without_words(candidates)
         if form == "stamp":
             believed = stamps.believed([opening.stamp if opening else None for opening in candidates], share=0)
             candidates = [opening if is_time else None for opening, is_time in zip(candidates, believed, strict=True)]
@@ -143,6 +148,17 @@ def _open(rows: list[_Row]) -> set[str]:
             if stamp := row.opening.stamp:
                 row.start, row.end, row.stamped = stamp.start, stamp.end, True
     return cast
+
+
+def _without_words(candidates: list[Opening | None]) -> list[Opening | None]:
+    """Where labels stand above their words, a colon among those words opens no turn."""
+    present = [opening for opening in candidates if opening]
+    if 2 * sum(not opening.words for opening in present) <= len(present):
+        return candidates
+    return [
+        None if above and not above.words and opening and opening.words else opening
+        for above, opening in zip([None, *candidates], candidates, strict=False)
+    ]
 
 
 def _above_words(candidates: list[Opening | None], rows: list[_Row]) -> tuple[list[Opening | None], bool]:
@@ -216,11 +232,22 @@ def _below_heading(rows: list[_Row], transcript: Transcript) -> list[_Row]:
         first = spoken.index(True)
     if any(row.text != "WEBVTT" for row in rows[:first]):
         transcript.notices.append("what stands above the first turn was taken for a heading, and left out.")
-    # Teams ends on a speaker's name and "stopped transcription", in the language of its user.
-    last = rows[-1]
-    named = any(fold(last.text).startswith(f"{label} ") for label in counts if len(label) > 2)
-    closes = named and not last.opening and bool(rows[-2].text) and not _SETTLED.search(last.text)
-    return rows[first : -1 if closes and len(last.text.split()) < 12 else None]
+    return rows[first:]
+
+
+def _above_closing_lines(rows: list[_Row], cast: set[str], transcript: Transcript) -> list[_Row]:
+    """Without what a program adds below the last turn. Teams starts it with a name, in the language of its user."""
+    for number in range(max(len(rows) - 3, 1), len(rows)):
+        row = rows[number]
+        if not rows[number - 1].text or any(later.opening or later.stamped for later in rows[number:]):
+            continue
+        named = any(fold(row.text).startswith(f"{label} ") for label in cast if len(label) > 2)
+        if named and len(row.text.split()) < 12 and not _SETTLED.search(row.text):
+            return rows[:number]
+        if cast and residue.is_a_programs(row.text) and _SETTLED.search(rows[number - 1].text):
+            transcript.notices.append(f"the closing line {quoted(row.text)} was taken for a program's, and left out.")
+            return rows[:number]
+    return rows
 
 
 def _turns(rows: list[_Row], cast: set[str], transcript: Transcript) -> list[Line]:

@@ -18,6 +18,7 @@ FORMS = {
     for name, pattern in {
         "colon": rf"{_LABEL}(?:{_STAMP}[*_]{{0,2}})?\s{{0,3}}(?:：|(?<!\d):(?!//)|:(?!//|\d\d))[*_:]{{0,2}}",
         "brackets": rf"{_OPEN}{{1,3}}{_LABEL}(?:{_STAMP})?{_CLOSE}{{1,3}}(?=\s|$)",
+        "stamp in brackets": rf"[\[(](?P<stamp>{stamps.PATTERN})[{stamps.GAP}]{{1,3}}{_LABEL}[\])]:?",
         "stamp": rf"{_LABEL}(?=[{stamps.GAP}\[(]){_STAMP}(?:$|(?:[{stamps.GAP};]|{stamps.SYMBOL})+)",
         "tab": rf"{_LABEL}(?: *\t|;| {{2}})",
         "dash": rf"{_LABEL}(?: ?[–—]| --?(?= )|- )",
@@ -29,6 +30,7 @@ FORMS = {
     }.items()
 }
 _ONLY_FOR_ROLES = ("dot", "space")
+_AROUND_A_LABEL = re.compile(r"^(?:[*_#>•]|- |\s|From )+|(?:[*_~/=|;\s]| at$)+$")
 _SENTENCE = re.compile(r"[?!…¿¡“”\"<>]|[a-zà-ÿ]{4}\. |[.,]$")
 # Words that lead into speech, or stand for a noise, and name nobody.
 _CONNECTIVES = re.compile(
@@ -60,18 +62,11 @@ def of(text: str, form: str) -> Opening | None:
     match = FORMS[form].match(text[:LONGEST])
     if not match or (match.end() == LONGEST < len(text)):
         return None
-    label = " ".join(
-        match["label"]
-        .strip("*_ ")
-        .rstrip("~/=|;" if match["label"][0] == "<" else "~/=|;>")
-        .strip()
-        .removeprefix(">>")
-        .removeprefix("- ")
-        .split()
-    )
+    label = " ".join(_AROUND_A_LABEL.sub("", match["label"]).split())
     typed, within = match.groupdict().get("stamp"), None
     if label[:1] in "[(<{" and label[-1:] in "])>}":
         within, label = stamps.trailing(label[1:-1].strip())
+    label = label.rstrip(">")
     if not _may_name(label.rstrip(".") if form in ("colon", "stamp") else label):
         return None
     return Opening(label, stamps.read(typed) if typed else within, text[match.end() :].strip())
@@ -80,6 +75,8 @@ def of(text: str, form: str) -> Opening | None:
 def _may_name(label: str) -> bool:
     words = re.sub(r"\([^()]*\)", "", label).split()
     if not any(map(str.isalnum, label)) or len(words) > 8 or _SENTENCE.search(label):
+        return False
+    if label.count("(") != label.count(")"):
         return False
     if len(words) > 1 and any(word in NARRATION for word in [*words[1:], words[0].lower()] if words[-1].islower()):
         return False
@@ -124,7 +121,9 @@ def cast(openings: list[Opening | None], form: str, *, timed: bool) -> set[str]:
         if 2 * sum(counts[label] for label in roles | repeated) > len(openings):
             return set()
         if not timed:
-            repeated &= named
+            # A name in small letters takes turns with another, unlike an answer that recurs.
+            turns_each = max((counts[label] for label in (repeated & named) | roles), default=len(openings))
+            repeated = {label for label in repeated if label in named or counts[label] >= turns_each - 1}
     labels = roles | repeated
     turns = sum(counts[label] for label in labels)
     if form == "stamp" or (form != "alone" and len(present) == len(openings)) or (timed and form == "alone"):

@@ -14,12 +14,21 @@ _SIGNATURE = re.compile(
     r"(?i).{1,80} (?:started|stopped) transcription|transcri\w+ (?:by|with|por|con|com) \S*\w\.\w\S*|.*amara\.org.*"
     r"|\W*(?:end|fin|fim) (?:of|de|do|da)(?: the| la)? (?:record|interv|audio|transcri|file|tape|entrev|gra[bv])\w*\W*"
 )
-_OF_A_PROGRAM = re.compile(r"(?i)transcri(?:bed|pt|to|ta)|transkri|subt[ií]t[lu]|captions? by|generated (?:by|with)")
+_OF_A_PROGRAM = re.compile(
+    r"(?i)transcri(?:bed|pt|to|ta|ç|pci)|transkri|subt[ií]t[lu]|captions? by|generated (?:by|with)|^page \d+ of \d|"
+    r"^\W?(?:the )?(?:meeting|recording|call) (?:has )?(?:ended|stopped)"
+)
 _TRAILING_LABEL = re.compile(r"(?:[\[(<{]|\s[-–—|/]+\s?|\t)([^\W_][\w .’'|-]{0,40}?)[\])>}]?$")
+_BEFORE_A_COLON = re.compile(r"(\w*[A-ZÀ-Þ\d]\w*): ")
 _NOISE = re.compile(r"(?i)laugh|cough|sigh|paus|music|audib|intellig|ris[ao]|silen")
 _ADDRESS = re.compile(r"(?i)\b(?:your?|usted|tú|te|le|su|você|senhora?|vous|du|Sie)\b")
 MOST_SPEAKERS = 40
 _TURN_MARKS = (">>", "- ")  # captions mark a change of speaker so, without saying who speaks
+
+
+def tells_of_turns(doubt: str) -> bool:
+    """Posts often hold markup or a table, and may end on anything."""
+    return doubt.startswith(("times", "a label", "questions"))
 
 
 def is_signature(text: str) -> bool:
@@ -40,8 +49,6 @@ def doubt(lines: list[Line], cast: set[str]) -> str:
         return f"more than {MOST_SPEAKERS} different labels"
     if not cast and (question := _interview_questions(texts)):
         return f"questions that may be an interviewer's, such as {quoted(question)}"
-    if len(cast) < 2 and (label := _alternating(texts)):
-        return f"a label that repeats, {quoted(label)}"
     firsts = {text.split()[0] for text in texts}
     if len(cast) > 1 and len(texts) > 4 and len(firsts) == 1:
         return f"the same word at the start of each turn, {quoted(firsts.pop())}"
@@ -92,15 +99,26 @@ def _table_rows(texts: list[str]) -> str:
     return ""
 
 
+def is_a_programs(text: str) -> bool:
+    return len(text) < 200 and bool(_OF_A_PROGRAM.search(text))
+
+
 def _closing_line(texts: list[str]) -> str:
     last = texts[-1]
-    signed = len(texts) > 1 and len(last.split()) < 12 and not last.endswith((".", "?", "!"))
-    return f"a program's closing line, {quoted(last)}" if signed and _OF_A_PROGRAM.search(last) else ""
+    signed = (len(last.split()) < 12 and not last.endswith((".", "?", "!"))) or _OF_A_PROGRAM.match(last.lstrip("(["))
+    return f"a program's closing line, {quoted(last)}" if len(texts) > 1 and signed and is_a_programs(last) else ""
+
+
+def labels(texts: list[str]) -> str:
+    """For lines in which no label was found."""
+    label = _alternating(texts) if texts else ""
+    return label and f"a label that repeats, {quoted(label)}"
 
 
 def _alternating(texts: list[str]) -> str:
     """One of a few tokens that take turns at the start or the end of nearly every line."""
     starts, ends = [], []
+    before_colons = [match[1] if (match := _BEFORE_A_COLON.search(text[:70])) else "" for text in texts]
     for text in texts:
         first, _, rest = text.partition(" ")
         head = re.split(r"(?<=\w)[^\w\s’'.,-]", first)[0]
@@ -118,7 +136,7 @@ def _alternating(texts: list[str]) -> str:
         unusual = max(map(len, names)) == 1 or not any(map(openings.is_ordinary, names))
         if unusual and by_turns >= max(2, 0.7 * (len(heads) - 2)) and (len(heads) > 4 or len("".join(texts)) < 600):
             return " ".join(heads[0])
-    for tokens in (starts, ends):
+    for tokens in (starts, ends, before_colons):
         commonest = Counter(filter(None, tokens)).most_common(3)
         changes = sum(bool(token) and token != following for token, following in pairwise(tokens))
         covered = sum(count for _, count in commonest if count > 1)

@@ -10,7 +10,7 @@ from statistics import median
 from language.audio import LONGEST
 from studies.formats.transcripts.transcript import Line
 
-_FULL = r"\d{1,2}:\d\d?:\d\d?(?:[.,]\d{1,7}|[:;-]\d{1,3}(?!:?\d))?|\d{1,3}:\d\d[.,]\d{1,7}"
+_FULL = r"\d\d?(?::\d\d?:|;\d\d;)\d\d?(?:[.,]\d{1,7}|[:;-]\d{1,3}(?!:?\d))?|\d{1,3}:\d\d[.,]\d{1,7}"
 _CLOCK = rf"(?:{_FULL}|\d{{1,3}}:\d\d(?:-\d(?!:?\d))?|\d\d\.\d\d\.\d\d(?:[.,]\d{{1,3}})?)"
 _UNITS = (
     r"(?:(?:\d\d?h ?)?\d{1,3}(?:min|m|['′]) ?\d\d?(?:\.\d{1,3})?(?:sec|s|[\"″])?|\d{1,8}(?:\.\d{1,7})? ?(?:ms|sec|s))"
@@ -49,7 +49,7 @@ def read(typed: str) -> Stamp:
     if _DAYTIME.match(typed):
         return Stamp(None, None, typed[0] in "[(" or len(typed) > 12, spelling)
     start, end = [*map(seconds, _TIMES.findall(typed)), None][:2]
-    exact = re.search(r"\d:\d+[:.,]\d|\b00:|->|→", typed)
+    exact = re.search(r"\d[:;]\d+[:;.,]\d|\b00:|->|→", typed)
     enclosed = typed[0] in "[<{#" or (typed[0] == "(" and (":" in typed or end is not None))  # (1.5) is a pause
     return Stamp(start, end, bool(exact) or enclosed, spelling)
 
@@ -58,7 +58,7 @@ def seconds(typed: str) -> float:
     if typed[-1].isalpha() or re.search("[m'′]", typed):
         parts = re.findall(r"([\d.]+) ?(ms|min|[hm'′])?", typed)
         return round(sum(float(amount) * _SECONDS_IN.get(unit, 1) for amount, unit in parts), 3)
-    if ":" not in typed and typed.count(".") > 1:
+    if not {":", ";"} & set(typed) and typed.count(".") > 1:
         typed = typed.replace(".", ":", 2)
     parts = re.sub(r"(?<=\d)[,-]", ".", typed).replace(";", ":").split(":")
     total = 0.0
