@@ -50,6 +50,7 @@ def read_cell(text: str) -> Transcript | None:
         opens_with_a_question = len(named) == 2 and transcript.lines[0].text.endswith("?") and labels[0] != "Me"
         if takes_turns or plain or opens_with_a_question:
             return transcript
+    transcript.doubt = transcript.doubt or residue.labels([line.text for line in transcript.as_typed])
     return transcript if residue.tells_of_turns(transcript.doubt) else None
 
 

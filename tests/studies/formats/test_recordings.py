@@ -10,9 +10,8 @@ from django.apps import apps
 
 from language import audio
 from loquela.example.voices import RATE, wav
-from studies import access
+from studies import access, attention
 from studies.models import Recording
-from studies.review.recording_faults import of_recordings
 from tests import factories
 from tests.features.speech.sounds import encoded, vowel
 from tests.studies.formats.files import read, zipped
@@ -89,10 +88,11 @@ def test_faulty_recordings_need_attention_as_do_those_stored_before(study):
     files = {"1.txt": UNTIMED, "1.wav": SOUND, "2.wav": wav(np.zeros(2 * RATE)), "3.wav": SOUND}
     factories.upload(study, zipped(files), name="all.zip", consent=("analysis", "voice"))
     rights = access.to(factories.member(study, "contributor"), study.slug, access.Right.CONTRIBUTE)
-    assert [[item.text.partition(": ")[2] for item in each.items] for each in of_recordings(rights)] == [
-        ["another voice, without times"],
-        ["silent"],
-    ]
+    listed = {
+        each.title: [item.text.partition(": ")[2] for item in each.items] for each in attention.open_doubts(rights)
+    }
+    assert listed["Recordings that failed"] == ["Silent"]
+    assert listed["Recordings with another voice"] == ["Another voice, without times"]
     Recording.objects.update(fault="")
     import_module("studies.migrations.0009_recordings_with_another_voice").mark_shared_recordings(apps, None)
     assert sorted(Recording.objects.values_list("fault", flat=True)) == ["", "", "shared"]

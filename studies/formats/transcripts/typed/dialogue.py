@@ -169,8 +169,9 @@ def _above_words(candidates: list[Opening | None], rows: list[_Row]) -> tuple[li
         return stamped, True
     counts = Counter(opening.label for opening in candidates if opening)
     kept: list[Opening | None] = []
-    for opening in candidates:
-        likely = opening and (counts[opening.label] > 1 or speakers.is_role(opening.label))
+    for opening, row, below in pairs:
+        fills_its_cue = row.end is not None and below.stamped
+        likely = opening and not fills_its_cue and (counts[opening.label] > 1 or speakers.is_role(opening.label))
         kept.append(opening if likely and not (kept and kept[-1]) else None)
     return kept, False
 

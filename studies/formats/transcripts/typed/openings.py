@@ -10,6 +10,7 @@ from studies.formats.values import fold
 
 LONGEST = 140  # characters of a label with its stamp
 _LABEL = r"(?P<label>[^\s:：][^:：\t]{0,69}?)"
+_ENCLOSED = r"(?P<label>(?:\([^()]{1,30}\)|[^:：\t()]){1,70}?)"
 _STAMP = rf"[{stamps.GAP}]{{0,9}}(?P<stamp>{stamps.PATTERN})"
 _OPEN, _CLOSE = rf"(?:[\[(<{{«#*]|{stamps.SYMBOL})", rf"(?:[\])#*]|(?<! )(?!:){stamps.SYMBOL})"
 # The form that finds the most turns is the text's own, and the earlier one wins a tie.
@@ -17,7 +18,7 @@ FORMS = {
     name: re.compile(pattern)
     for name, pattern in {
         "colon": rf"{_LABEL}(?:{_STAMP}[*_]{{0,2}})?\s{{0,3}}(?:：|(?<!\d):(?!//)|:(?!//|\d\d))[*_:]{{0,2}}",
-        "brackets": rf"{_OPEN}{{1,3}}{_LABEL}(?:{_STAMP})?{_CLOSE}{{1,3}}(?=\s|$)",
+        "brackets": rf"{_OPEN}{{1,3}}{_ENCLOSED}(?:{_STAMP})?{_CLOSE}{{1,3}}(?=\s|$)",
         "stamp in brackets": rf"[\[(](?P<stamp>{stamps.PATTERN})[{stamps.GAP}]{{1,3}}{_LABEL}[\])]:?",
         "stamp": rf"{_LABEL}(?=[{stamps.GAP}\[(]){_STAMP}(?:$|(?:[{stamps.GAP};]|{stamps.SYMBOL})+)",
         "tab": rf"{_LABEL}(?: *\t|;| {{2}})",
