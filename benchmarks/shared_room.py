@@ -48,10 +48,14 @@ def mix(cast: Sequence[str], target: Path, seconds: float = 58) -> Timed:
     echo[0] = 1
     sound = fftconvolve(np.concatenate(pieces), echo)
     sound += noise.normal(size=len(sound)) * sound.std() * 10 ** (NOISE_DB / 20)
+    write_wav(target, sound)
+    return truth
+
+
+def write_wav(target: Path, sound: np.ndarray) -> None:
     with wave.open(str(target), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
         file.writeframes((sound.clip(-1, 1) * 32767).astype("<i2").tobytes())
-    return truth
 
 
 def read_rttm(path: Path) -> Timed:

@@ -87,7 +87,8 @@ class _Heard:
         of_stretch, fit = self._as_many_as_are_needed() if speakers is None else self._clustered(speakers)
         count = int(of_stretch.max()) + 1
         if count == 1:
-            return of_stretch[self.stretches], speakers in (None, 1)
+            is_alone = self._merged(of_stretch) < max(1, 0.03 * self.moments.counts.sum() / FRAMES_A_SECOND)
+            return of_stretch[self.stretches], bool(speakers is None and is_alone)
         for _ in range(2):
             evidence = self._evidence(of_stretch, count)
             labels = _best_path(evidence, self.costs)

@@ -36,6 +36,8 @@ def lines(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def save(request: HttpRequest, study: str, pk: int) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     transcription = finding.transcription_of(access, pk)
+    if request.content_type != "application/json":
+        return JsonResponse({"error": "Send the change as JSON."}, status=400)
     try:
         saved = correcting.save(transcription, correcting.Change.model_validate_json(request.body), access.user)
     except ValidationError:

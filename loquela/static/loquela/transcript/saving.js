@@ -47,7 +47,7 @@ export class Saver {
   // The same change is sent until the server answers, and the server takes it only once.
   async #send(change) {
     for (;;) {
-      const headers = { "X-CSRFToken": document.cookie.match(/csrftoken=([^;]+)/)?.[1] };
+      const headers = { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/csrftoken=([^;]+)/)?.[1] };
       const response = await fetch(this.url, { method: "POST", headers, body: JSON.stringify(change), redirect: "manual" }).catch(() => null);
       if (response?.headers.get("Content-Type") === "application/json") return response.json();
       if (response?.status === 404) return { error: "This transcript has been deleted, or you may no longer change it." };
