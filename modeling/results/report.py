@@ -65,6 +65,16 @@ def methods(run: Run) -> dict[str, str]:
     return {topic: " ".join(sentences) for topic, sentences in topics.items()}
 
 
+def paragraphs(run: Run) -> list[str]:
+    """The data, the model and its evaluation."""
+    gathered: list[list[str]] = []
+    for topic, said in methods(run).items():
+        if topic in ("participants", "predictors", "validation"):
+            gathered.append([])
+        gathered[-1].append(said)
+    return [" ".join(filter(None, sentences)) for sentences in gathered]
+
+
 def sites_of(run: Run) -> int:
     """Those that gave data."""
     return len({cell["site"] for cell in run.summary.characteristics})

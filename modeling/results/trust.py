@@ -44,7 +44,7 @@ def _beats_chance(run: Run, chance: float) -> tuple[Verdict, str]:
     if leading["value"] is None:
         return Verdict.CAUTION, "These data cannot tell."
     if leading["low"] <= chance:
-        return Verdict.CAUTION, f"Not reliably. The 95% interval reaches down to {chance}, which is chance, or below."
+        return Verdict.CAUTION, f"Not reliably. The 95% interval does not lie wholly above {chance}, which is chance."
     said = f"Yes. The whole 95% interval lies above {chance}, which is chance."
     check = run.checks.filter(key="permutation").exclude(summary=None).first()
     if check is None:
@@ -74,12 +74,18 @@ def _alike(summary: Summary) -> tuple[Verdict, str]:
 
 def _shortcuts(run: Run, chance: float) -> tuple[Verdict, str]:
     key, simple = target_of(run.config).metric_key, run.summary.shortcuts
-    tested = [each for name, each in simple.items() if each.varies and name not in (COVARIATES, WITH_METHOD, MEAN)]
+    # Without further covariates, all of them together add nothing to the checks of each.
+    passed_over = (WITH_METHOD, MEAN) if run.config.covariates else (WITH_METHOD, MEAN, COVARIATES)
+    tested = [each for name, each in simple.items() if each.varies and name not in passed_over]
     if not tested:
         return Verdict.OPEN, "Nothing simpler varies in this cohort."
     if telling := [each for each in tested if (each.metrics[key]["low"] or 0) > chance]:
         named = [f"{each.title.lower()} ({each.metrics[key]['value']:.2f})" for each in telling]
-        return Verdict.CAUTION, f"In part. Also better than chance: {listing(named)}."
+        as_good = max(each.metrics[key]["value"] for each in telling) >= run.summary.metrics[key]["value"]
+        return (
+            Verdict.CAUTION,
+            f"{'Yes, at least as well' if as_good else 'In part'}. Also better than chance: {listing(named)}.",
+        )
     return (
         Verdict.GOOD,
         f"No. None of these is reliably better than chance: {'; '.join(e.title.lower() for e in tested)}.",
@@ -88,8 +94,9 @@ def _shortcuts(run: Run, chance: float) -> tuple[Verdict, str]:
 
 def _enough(summary: Summary) -> tuple[Verdict, str]:
     if not summary.classes:
-        verdict = Verdict.GOOD if summary.scored >= 2 * FEW_PEOPLE else Verdict.CAUTION
-        return verdict, f"{summary.scored:,} people were scored."
+        if summary.scored < 2 * FEW_PEOPLE:
+            return Verdict.CAUTION, f"Only {summary.scored} people were scored, so the intervals are wide."
+        return Verdict.GOOD, f"{summary.scored:,} people were scored."
     smallest = min(summary.classes, key=lambda each: each["people"])
     if smallest["people"] < FEW_PEOPLE:
         return (

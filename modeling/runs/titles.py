@@ -108,4 +108,4 @@ def _setting(option: Option, value: Any) -> str:
         return label if value else f"{label}: no"
     if option.choices:
         return f"{label}: {option.choices.get(value, value)}"
-    return f"{label} {value}"
+    return f"{label}: {value}"

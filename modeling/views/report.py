@@ -28,7 +28,7 @@ def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         "run": run,
         "in_report": True,
         "checks": [entry for entry in result_page.checks(run) if entry["result"] and entry["result"].summary],
-        "paragraph": " ".join(filter(None, report.methods(run).values())),
+        "paragraphs": report.paragraphs(run),
         "table": report.table_of_participants(run),
         "characteristics": report.characteristics(run),
         "checklist": tripod.checklist(run),

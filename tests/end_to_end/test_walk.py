@@ -279,6 +279,6 @@ def ask_which_words_differ_among_women(page, study, look):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Patient against Control (women")
     expect(page.get_by_text("Is it better than chance?").first).to_be_visible(timeout=600_000)
     open_part(page, "What differs")
-    page.locator("#what-differs").get_by_text("Passages", exact=True).first.click()
+    page.locator("#what-differs").get_by_role("button").first.click()
     expect(page.locator("#what-differs .in-context")).to_be_visible()
     look("women")

@@ -133,8 +133,8 @@ def test_runs_are_named_by_what_sets_them_apart_and_can_be_found_renamed_and_arc
 
     full, women, men = started(), started(genders=["female"]), started(genders=["male"])
     assert [full.title, women.title] == [
-        "Word frequencies: Patient against Control (folds 3)",
-        "Word frequencies: Patient against Control (women, folds 3)",
+        "Word frequencies: Patient against Control (folds: 3)",
+        "Word frequencies: Patient against Control (women, folds: 3)",
     ]
     assert (listed(words="MEN"), listed(method="pos"), listed(question="score")) == ([men], [], [])
     client.post(reverse("rename_run", args=["pilot", full.pk]), {"name": "  For the <b>paper "})
