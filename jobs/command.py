@@ -4,12 +4,14 @@ import signal
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils.module_loading import import_string
 from filelock import FileLock
 from tqdm import tqdm
@@ -102,10 +104,18 @@ def _migrate() -> None:
     except OperationalError as error:
         raise UserError(failures.disk_fault(error) or f"The database cannot be opened: {error}") from error
     with _one_at_a_time():
-        executor = MigrationExecutor(connection)
-        whole = settings.MADE_AFTER_MIGRATING in connection.introspection.table_names()
-        if not whole or executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if settings.MADE_AFTER_MIGRATING not in connection.introspection.table_names() or _migrations_await():
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _migrations_await() -> bool:
+    """By their names alone, since loading them would load whatever they import."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    for app in apps.get_app_configs():
+        for module in Path(app.path, "migrations").glob("[!_]*.py"):
+            if (app.label, module.stem) not in applied:
+                return True
+    return False
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from accounts.audit import Actor
 from accounts.models import User
 from jobs.batches import batched
 from studies.consent import ledger
-from studies.erasure import other_ids, purging
+from studies.erasure import other_ids
 from studies.exports import log
 from studies.maintenance.compaction import compact
 from studies.models import Erasure, Participant, Site, Study
@@ -90,6 +90,8 @@ def _finish(study: Study, entry: ledger.Entry) -> bool:
 
 def _carry_out(erasure: Erasure, *people: Participant) -> Erasure:
     """Whoever comes second, as a start does that meets an erasure under way, gets the first one's certificate."""
+    from studies.erasure import purging  # loads every file reader, and each command imports this module
+
     uploads = [batch for person in people for batch in purging.uploads_holding(person)]  # slow, so before the lock
     with transaction.atomic():
         Site.objects.select_for_update(no_key=True).get(pk=erasure.site_id)

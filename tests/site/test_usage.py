@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 from django.core.management import get_commands
 
 from loquela import usage
@@ -13,3 +14,11 @@ def test_help_describes_every_command_of_ours_without_loading_django():
     assert listed == {name for name, app in get_commands().items() if app in usage.HEADINGS}
     assert "See its --help" not in done.stdout
     assert "django" not in done.stderr
+
+
+@pytest.mark.slow
+def test_a_command_that_analyses_nothing_loads_no_large_library(loquela):
+    loquela("audit")
+    loaded = {line.split("|")[-1].strip() for line in loquela("audit", PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()}
+    assert "django" in loaded
+    assert loaded & {"sklearn", "spacy", "numba", "av", "celery"} == set()
