@@ -45,6 +45,7 @@ EXTRACTORS: dict[str, Extractor] = {
         word_list.WORD_LIST,
         tag_sequences.TAG_SEQUENCES,
         reading.READING,
+        reading.IS_UNCHECKED,
     )
 }
 

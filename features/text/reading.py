@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from features.extractor import Extractor, Material, MeasureSet, Shape, Source
+from features.extractor import UNCHECKED, Extractor, Material, MeasureSet, Shape, Source
 from language import causal_model
 
 SURPRISING, EXPECTED = 12, 1  # bits: a chance below 1 in 4,096, and above 1 in 2
@@ -45,7 +45,9 @@ def surprisal(summed: Any) -> Any:
     return np.column_stack((mean, np.sqrt(np.maximum(square - mean**2, 0)), surprising, expected))
 
 
-def _row(summed: Any) -> dict[str, Any]:
+def _row(summed: Any, unchecked: bool = False) -> dict[str, Any]:
+    if unchecked:  # a recogniser writes what its own language model expects
+        return dict.fromkeys(SURPRISAL, UNCHECKED)
     if not len(summed):
         return dict.fromkeys(SURPRISAL, "The language model does not read this language")
     if summed[0] < FEWEST_PIECES:
@@ -54,4 +56,7 @@ def _row(summed: Any) -> dict[str, Any]:
 
 
 READING = Extractor("reading", Source.TEXT, Shape.VECTOR, sums, model_version=lambda _: causal_model.VERSION)
-MEASURES = MeasureSet("surprisal", "Surprisal under a language model", (READING,), _row, lambda name: SURPRISAL[name])
+IS_UNCHECKED = Extractor("is-unchecked", Source.TEXT, Shape.ITEMS, lambda sample: sample.unchecked)
+MEASURES = MeasureSet(
+    "surprisal", "Surprisal under a language model", (READING, IS_UNCHECKED), _row, lambda name: SURPRISAL[name]
+)

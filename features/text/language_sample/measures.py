@@ -151,7 +151,7 @@ MEASURES = MeasureSet(
     "language-sample",
     "Language sample",
     (LANGUAGE_SAMPLE,),
-    lambda value: value["row"],
+    lambda value: dict(value["row"]),
     label,
     definitions=DEFINITIONS,
     pool=_pool,
