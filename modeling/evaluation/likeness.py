@@ -24,6 +24,8 @@ Facts = Mapping[str, Any]  # by name, a value for each person
 # For 40 people a band is this many standard deviations wide. More people can afford narrower bands.
 BAND_WIDTH, BAND_PEOPLE = 1.5, 40
 BAND_SHIFTS = (0, 1 / 3, 2 / 3)  # of a band's width, so that no result hangs on where its edges fall
+# Less than the plain AUC's, since what models learn from a confound is steady across folds. It comes from simulation.
+INFLATION_AT_CHANCE = 1.8
 FEWEST_COMPARED = 3  # people's worth in each class
 
 
@@ -71,8 +73,7 @@ def adjusted_auc(cohort: Cohort, held: HeldOut, covariates: Sequence[str]) -> Ad
         alone = [name for name, values in facts.items() if _among_alike(held, {name: values}) is None]
         return Adjusted(metrics={}, by=list(facts), people=0, compared=0, inseparable=alone or list(facts))
     people = int(alike.compared.sum())
-    # What the models learned from a confound is as steady across folds as what they learned from language.
-    estimate = replace(alike, steadiness=plain.value).interval()
+    estimate = replace(alike, inflation_at_chance=INFLATION_AT_CHANCE).interval()
     return Adjusted(metrics={"auc": estimate}, by=list(facts), people=people, compared=people / len(held.scored))
 
 

@@ -84,7 +84,6 @@ class Method:
     # Each representation's prior weight, for a method that joins its candidates and does not choose among them.
     blend: Mapping[str, float] = field(default_factory=dict, hash=False)
     defaults_for: Callable[[StudyData], Mapping[str, Any]] | None = None  # the defaults that suit such data
-    supported: None = None
     subject: str = "language"  # as in "language adds to age, gender and site"
 
     def all_options(self) -> list[Option]:

@@ -53,7 +53,7 @@ def what_differs(measures: Sequence[Representation]) -> Evidence:
         read = [_measured(each, findings) for each in plan.representations if each in measures]
         read += _counted(cohort.samples)
         features = []
-        for kind in ("measure", "word", "tag"):
+        for kind in ("word", "measure", "tag"):
             tested = [_Tested(each, findings, facts) for each in read if each and each.kind == kind]
             features += _shown(tested)
         for number, feature in enumerate(features):

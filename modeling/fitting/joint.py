@@ -18,7 +18,7 @@ PENALTIES = (USUAL_PENALTY, 0.4, 10.0)
 # A part's weight is its prior × (r² + DOUBT / people), where r is its own inner correlation with the outcome. In a
 # small cohort r² is mostly noise, and the weights stay near the priors.
 DOUBT = 3
-TOLERANCE, MOST_STEPS = 3e-3, 200
+TOLERANCE, INNER_TOLERANCE, MOST_STEPS = 3e-3, 2e-2, 200
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def fit_jointly(parts: Sequence[Part], priors: Floats, targets: Floats, nuisance
 
     scores, correlations = inner.correlations(kernel_times, PENALTIES)
     best = int(np.argmax(correlations.round(3)))
-    dual = whole.solve(kernel_times, (PENALTIES[best],))[:, 0, 0]
+    dual = whole.solve(kernel_times, (PENALTIES[best],), TOLERANCE)[:, 0, 0]
     return JointFit(
         shares,
         PENALTIES[best],
@@ -108,7 +108,7 @@ class _Problem:
 
     def correlations(self, kernel_times: Callable[[Any], Any], penalties: Sequence[float]) -> tuple[Any, Floats]:
         """For each penalty, everyone's held-out scores, and their correlation with the targets beyond the nuisance."""
-        dual = self.solve(kernel_times, penalties)
+        dual = self.solve(kernel_times, penalties, INNER_TOLERANCE)
         everywhere = kernel_times(dual.reshape(len(dual), -1)).reshape(dual.shape)
         scores = everywhere[np.arange(len(dual)), self.training.argmin(axis=0)]
         basis = linalg.orth(self.nuisance, 1e-8)
@@ -117,13 +117,13 @@ class _Problem:
         lengths = np.sqrt((own**2).sum(axis=(0, 2)) * (wanted**2).sum())
         return scores, np.einsum("ipt,it->p", own, wanted) / np.maximum(lengths, 1e-12)
 
-    def solve(self, kernel_times: Callable[[Any], Any], penalties: Sequence[float]) -> Any:
+    def solve(self, kernel_times: Callable[[Any], Any], penalties: Sequence[float], tolerance: float) -> Any:
         people, targets = self.targets.shape
         shape = (people, len(self.bases), len(penalties), targets)
         penalty = np.array(penalties, dtype=np.float32)[:, None]
         residual = self._projected(np.broadcast_to(self.targets[:, None, None], shape).astype(np.float32))
         dual, direction, error = np.zeros_like(residual), residual.copy(), (residual**2).sum(axis=0)
-        enough = TOLERANCE**2 * error
+        enough = tolerance**2 * error
         for _ in range(MOST_STEPS):
             if not (unfinished := error > enough).any():
                 break

@@ -33,13 +33,16 @@ class RawCounts(TransformerMixin, BaseEstimator):
         self.extractor, self.merge, self.min_people = extractor, merge, min_people
 
     def fit(self, table: Table, y: Any = None) -> Self:
-        counts, fewest = self._counts(table), min(self.min_people, len(np.unique(table.person)))
-        places = np.flatnonzero(users(counts, table.person) >= fewest)
+        self._choose(self._counts(table), table.person)
+        return self
+
+    def _choose(self, counts: Counts, person: Integers) -> None:
+        fewest = min(self.min_people, len(np.unique(person)))
+        places = np.flatnonzero(users(counts, person) >= fewest)
         self.names_ = counts.names[places]
         self._pick(counts.names, places, np.arange(len(places)))
         if not len(self.names_):
             raise ValueError(f"nothing is used by {fewest} or more training participants")
-        return self
 
     def transform(self, table: Table) -> Any:
         return self._kept(self._counts(table))
@@ -82,9 +85,15 @@ class TfIdf(RawCounts):
     """
 
     def fit(self, table: Table, y: Any = None) -> Self:
-        kept = super().fit(table)._kept(self._counts(table))
-        self.idf_ = 1 + np.log((1 + len(table)) / (1 + np.bincount(kept.indices, minlength=kept.shape[1])))
+        self.fit_transform(table)
         return self
+
+    def fit_transform(self, table: Table, y: Any = None) -> sparse.csr_array:
+        counts = self._counts(table)
+        self._choose(counts, table.person)
+        kept = self._kept(counts)
+        self.idf_ = 1 + np.log((1 + len(table)) / (1 + np.bincount(kept.indices, minlength=kept.shape[1])))
+        return self.weigh(kept)
 
     def transform(self, table: Table) -> sparse.csr_array:
         return self.weigh(self.tallies(table))

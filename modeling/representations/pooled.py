@@ -1,5 +1,6 @@
 """Representations of the sets of measures that pool a person's samples themselves."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,24 +11,26 @@ from features.timing import measures as timing
 from modeling.arrays import Floats, Names, objects
 from modeling.representations.table import Table
 
+LEAST_KNOWN = 0.2  # of the people
+
 
 class Pooled(TransformerMixin, BaseEstimator):
-    """A set's measures over all of a person's samples together. It keeps those that some training row has."""
+    """A set's measures over all of a person's samples together. It keeps those that enough training rows have."""
 
     def __init__(self, measures: MeasureSet) -> None:
         self.measures = measures
 
     def fit(self, table: Table, y: Any = None) -> Self:
-        rows = _rows(self.measures, table)
-        offered = [each.name for each in self.measures.definitions if each.use is Use.MEASURE]
-        self.names_ = objects(name for name in offered if any(_is_number(row.get(name)) for row in rows))
+        offered = objects(each.name for each in self.measures.definitions if each.use is Use.MEASURE)
+        known = np.isfinite(_matrix(self.measures, table, offered))
+        self.names_ = offered[known.mean(axis=0) >= LEAST_KNOWN]
         if not len(self.names_):
-            reason = next((row[offered[0]] for row in rows if row), "Nobody has a sample that it can read")
-            raise ValueError(reason)
+            lacking = table[self.measures.extractors[0]].values[known[:, 0].argmin()]
+            raise ValueError(_pooled(self.measures, lacking).get(offered[0], "Too few have a sample that it reads"))
         return self
 
     def transform(self, table: Table) -> Floats:
-        return _matrix(_rows(self.measures, table), self.names_)
+        return _matrix(self.measures, table, self.names_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Names:
         return self.names_
@@ -45,22 +48,22 @@ class Partner(TransformerMixin, BaseEstimator):
             sum(len(each["partner"]["turn_words"]) for each in samples if each)
             for samples in table[timing.TURN_TIMING].values
         ]
-        return np.column_stack((_matrix(_rows(timing.MEASURES, table), names), np.log1p(turns)))
+        return np.column_stack((_matrix(timing.MEASURES, table, names), np.log1p(turns)))
 
 
-def _matrix(rows: list[dict[str, Any]], names: Any) -> Floats:
-    cells = [[row[name] if _is_number(row.get(name)) else np.nan for name in names] for row in rows]
-    return np.array(cells, dtype=float).reshape(len(rows), len(names))
+def _matrix(measures: MeasureSet, people: Table, names: Iterable[str]) -> Floats:
+    """NaN where a person lacks a measure."""
+    places = {each.name: place for place, each in enumerate(measures.definitions)}
+
+    def numbers(values: list[Any]) -> Floats:
+        row = _pooled(measures, values)
+        return np.array([np.nan if isinstance(value := row.get(name, ""), str) else value for name in places], float)
+
+    rows = np.reshape(people[measures.extractors[0]].derived(numbers), (len(people), len(places)))
+    return rows[:, [places[name] for name in names]]
 
 
-def _rows(measures: MeasureSet, people: Table) -> list[dict[str, Any]]:
-    def pool(values: list[Any]) -> dict[str, Any]:
-        assert measures.pool
-        given = [value for value in values if value is not None]
-        return measures.pool(given) if given else {}
-
-    return people[measures.extractors[0]].derived(pool)
-
-
-def _is_number(value: Any) -> bool:
-    return value is not None and not isinstance(value, str)
+def _pooled(measures: MeasureSet, values: list[Any]) -> dict[str, Any]:
+    assert measures.pool
+    given = [value for value in values if value is not None]
+    return measures.pool(given) if given else {}

@@ -21,7 +21,6 @@ from modeling.runs.config import plan_of
 from modeling.runs.shared_facts import Facts, shareable
 from modeling.runs.window import Window
 from studies import consent
-from studies.formats.values import fold
 from studies.models import Participant, Purpose, Sample, Study, Visit
 from studies.models.people import AGE_AT_VISIT
 from studies.participants import sealing, visits
@@ -150,7 +149,7 @@ class Selector:
         _require(not config.languages or language in config.languages, "Filtered out by language")
         covariates = {name: facts.get(name, None if self.numeric.get(name) else "") for name in config.covariates}
         if config.target and config.outcome_visit and config.outcome_visit != config.visit:
-            is_earlier = fold(read.label) != fold(config.outcome_visit)
+            is_earlier = visits.key(read.label) != visits.key(config.outcome_visit)
             covariates[EARLIER] = _number(facts.get(config.target)) if is_earlier else None
         return label, {
             "group": outcome["group"],
@@ -216,7 +215,7 @@ def _ids(people: QuerySet[Participant]) -> set[int]:
 
 
 def _named(timeline: list[Visit], label: str) -> Visit | None:
-    return next((visit for visit in timeline if fold(visit.label) == fold(label)), None)
+    return next((visit for visit in timeline if visits.key(visit.label) == visits.key(label)), None)
 
 
 def _number(value: Any) -> float | None:

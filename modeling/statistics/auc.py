@@ -53,7 +53,7 @@ class Auc:
     sizes: list[tuple[float, float]]  # for each class that is ranked: how many people's worth it is, and the rest
     crossed: bool  # whether the scored people were also trained on, in other folds
     compared: np.ndarray  # a mask of those who were in some pair
-    steadiness: float = 0.5  # an AUC that the same models are known to reach in another comparison
+    inflation_at_chance: float = INFLATION_AT_CHANCE
 
     @property
     def all_tied(self) -> bool:
@@ -68,8 +68,8 @@ class Auc:
         return replace(self, value=0.5, influence=np.zeros_like(self.influence))
 
     def inflation(self, truth: float) -> float:
-        strength = (2 * max(truth, self.steadiness, 0.5) - 1) ** 3
-        return INFLATION_AT_CHANCE + (INFLATION_AT_CEILING - INFLATION_AT_CHANCE) * strength if self.crossed else 1.0
+        strength, most = max(0.0, 2 * truth - 1) ** 3, self.inflation_at_chance
+        return most + (INFLATION_AT_CEILING - most) * strength if self.crossed else 1.0
 
     def interval(self) -> Estimate:
         """All true values from which this one lies within 1.96 standard errors, as in Wilson's interval."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from modeling.arrays import Floats, Integers
 from modeling.records.estimate import UNKNOWN, Estimate, estimate
+from modeling.statistics.auc import Auc
 
 DRAWS = 4000
 
@@ -26,7 +27,7 @@ class Rates:
     `design_effect`, the factor by which cross-validation and families inflate variance."""
 
     def __init__(self, matrix: Any, design_effect: float) -> None:
-        self.matrix = np.asarray(matrix, dtype=float)
+        self.matrix, self.design_effect = np.asarray(matrix, dtype=float), design_effect
         classes = len(self.matrix)
         prior = np.where(np.eye(classes), 0.5, 0.5 / (classes - 1))
         drawn = np.random.default_rng(0).gamma(self.matrix / design_effect + prior, size=(DRAWS, classes, classes))
@@ -60,6 +61,12 @@ class Rates:
             positive = hit * prevalence / (hit * prevalence + (1 - pass_over) * (1 - prevalence))
             negative = pass_over * (1 - prevalence) / (pass_over * (1 - prevalence) + (1 - hit) * prevalence)
         return {"positive": _estimate(positive), "negative": _estimate(negative)}
+
+
+def held_out_rates(y: Integers, decided: Integers, cv_group: Integers, ranked: Auc, classes: int) -> Rates:
+    """Of cross-validated decisions, from the models whose AUC is given."""
+    matrix = confusion(y, decided, classes)
+    return Rates(matrix, ranked.inflation(ranked.value) * clustering(decided == y, cv_group))
 
 
 def _estimate(values: Floats) -> Estimate:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from modeling.arrays import Floats, Integers
-from modeling.records.estimate import Estimate, estimate
+from modeling.records.estimate import Estimate, Z, estimate
 from modeling.records.summary import Bin
 
 RESAMPLES = 1000
 INFLATION = 1.5  # of the variance, since in cross-validation each person also shapes the others' models
+FITTING_NOISE = 4.0  # divided by the people, the standard error of a cross-validated R² where there is no signal
 FEWEST_IN_BIN = 10
 
 
@@ -35,11 +36,14 @@ class RegressionMetrics:
             for people, predicted, base in held_out
             if len(people) > 2 and np.ptp(target[people])
         ]
-        self.known = bool(repeats)
+        self.known, self.crossed = bool(repeats), crossed
+        self.units = len({unit for repeat in held_out for unit in cv_group[repeat.people].tolist()})
         self.draws = dict(zip(("r2", "mae", "r"), np.mean(repeats, axis=0), strict=True)) if repeats else {}
 
     def metrics(self) -> dict[str, Estimate]:
-        return {name: _estimate(draws) for name, draws in self.draws.items()}
+        return {
+            name: self._explained(draws) if name == "r2" else _estimate(draws) for name, draws in self.draws.items()
+        }
 
     def gain_over(self, other: "RegressionMetrics", floor: float = -np.inf) -> Estimate:
         """In R². If the other's is below `floor`, the gain is over that."""
@@ -48,7 +52,18 @@ class RegressionMetrics:
 
     def share_of_rest(self, other: "RegressionMetrics") -> Estimate:
         """Partial R²: the share of the other's squared error that this one removes."""
-        return _estimate(1 - (1 - self.draws["r2"]) / (1 - other.draws["r2"]))
+        return self._explained(1 - (1 - self.draws["r2"]) / (1 - other.draws["r2"]))
+
+    def _explained(self, draws: Floats) -> Estimate:
+        """Models that happened to learn little predict alike for everyone, and reweighting then shows little doubt. So
+        the interval also holds every true R² from which this one lies within 1.96 of its usual standard errors."""
+        reweighted, truths = _estimate(draws), draws[0] + np.linspace(-1, 1, 4001)
+        truths = truths[truths <= 1]
+        variance = 4 * truths.clip(0) * (1 - truths) ** 2 / self.units
+        if self.crossed:
+            variance = INFLATION * variance + (FITTING_NOISE * (1 - truths.clip(0)) / self.units) ** 2
+        near = truths[np.abs(truths - draws[0]) <= Z * np.sqrt(variance) + 1e-12]
+        return estimate(draws[0], near.min(initial=reweighted["low"]), near.max(initial=reweighted["high"]))
 
 
 def _metrics(weights: Floats, observed: Floats, predicted: Floats, base: Floats) -> list[Floats]:

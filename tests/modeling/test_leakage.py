@@ -11,8 +11,10 @@ from modeling.evaluation.designs import DESIGNS, make_folds
 from modeling.evaluation.engine import fit_fold, fitting
 from modeling.evaluation.method import Plan
 from modeling.fitting.cohort import Fold
+from modeling.fitting.held_out import HeldOut
 from modeling.fitting.splitting import OverlapError
 from modeling.methods.registry import METHODS
+from modeling.records.outputs import Outputs
 from modeling.representations.base import Row
 from tests.modeling import cohorts
 
@@ -21,12 +23,14 @@ QUICK = {
     "combined": {"representations": "tfidf,fragments,narrow,discourse"},
     "speech": {"budget": "quick", "classifiers": "gaussian"},
 }
+WITHOUT = {"combined": {"pretrained": False}}
 # Settings under which the papers' protocol has the most to exploit.
 OPTIMISTIC = {
     "pos": {"classifiers": "knn"},
     "lexicon": {"classifiers": "knn"},
     "speech": {"classifiers": "bins,mixture,multivariate"},
 }
+LARGEST_LEAK, MOST_FOLDS = 0.005, 12
 every_method = pytest.mark.parametrize("key", METHODS)
 
 
@@ -54,7 +58,10 @@ def fitted_state(plan, cohort, fold, probe):
 @every_method
 @pytest.mark.parametrize("options", [{}, {"balance": "smote", "adjust": True}], ids=["default", "smote-adjusted"])
 def test_a_held_out_persons_label_and_text_change_nothing_fitted(key, options):
-    plan, y = plan_for(key, representations="all", classifiers="all", **options), cohorts.labels(0)
+    plan, y = (
+        plan_for(key, representations="all", classifiers="all", **options | WITHOUT.get(key, {})),
+        cohorts.labels(0),
+    )
     y[:4] = 0  # unequal classes, so that SMOTE has work to do
     cohort = cohorts.speakers(plan, y)
     fold = make_folds(plan, cohort)[0]
@@ -69,16 +76,41 @@ def held_out_auc(plan, cohort):
     return checks.headline(plan, cohort, checks.scored_folds(plan, cohort, 1))["value"]
 
 
+def leak(plan):
+    """How far random labels score above chance, with no sampling error.
+
+    Each fold is scored twice: as it is, and with its held-out people's labels reversed. If the models learn nothing of
+    those labels, they rank the same people alike both times, and the two AUCs add up to exactly 1.
+    """
+    y = cohorts.labels(0)
+    folds, aucs = checks.scored_folds(plan, cohorts.speakers(plan, y), 1)[:MOST_FOLDS], []
+    for reverse in (False, True):
+        outputs = []
+        for number, fold in enumerate(folds):
+            labels = np.where(np.isin(np.arange(len(y)), fold.held_out) & reverse, 1 - y, y)
+            with fitting("The fold"):
+                model, held_out = fit_fold(plan, cohorts.speakers(plan, labels), fold, number)
+                said = model.predict(held_out)
+            outputs.append(dict(zip(said.people.tolist(), map(Outputs, said.margins), strict=True)))
+        aucs.append(HeldOut.of(cohorts.described(1 - y if reverse else y), folds, outputs).auc().value)
+    return np.mean(aucs) - 0.5
+
+
 @every_method
 @pytest.mark.parametrize(
     "design", [d if d == "participants" else pytest.param(d, marks=pytest.mark.slow) for d in DESIGNS]
 )
 def test_random_labels_with_a_strong_speaker_signature_score_at_chance(key, design):
-    """One labelling of 36 people has a standard error near 0.13. The mean must lie within 2.8 of its own."""
-    labellings = {"holdout": 16, "leave-one-out": 4, "stories": 4}.get(design, 8)
-    plans = [plan_for(key, design, seed=seed) for seed in range(labellings)]
-    scores = [held_out_auc(plan, cohorts.speakers(plan, cohorts.labels(n))) for n, plan in enumerate(plans)]
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.37 / np.sqrt(min(labellings, 8)))
+    assert abs(leak(plan_for(key, design))) < LARGEST_LEAK
+
+
+def test_that_check_finds_a_small_planted_leak(monkeypatch):
+    def with_one_held_out_person_in_training(fold, samples):
+        training = np.isin(samples.person, [*fold.training, fold.held_out[0]])
+        return samples.take(training), samples.take(np.isin(samples.person, fold.held_out)).blind()
+
+    monkeypatch.setattr(Fold, "tables", with_one_held_out_person_in_training)
+    assert LARGEST_LEAK < leak(plan_for("tfidf")) < 0.09
 
 
 @every_method

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from features.extractor import Material
+from features.timing.measures import TURN_TIMING
 from modeling.classifiers.standard import LOGISTIC
 from modeling.evaluation.balance import differs
 from modeling.evaluation.likeness import adjusted_auc
@@ -15,6 +17,8 @@ from modeling.fitting.cohort import Fold
 from modeling.fitting.held_out import HeldOut
 from modeling.methods.registry import for_scores
 from modeling.records.outputs import Outputs
+from modeling.representations.columns import Items
+from studies.formats.records import Turn
 from tests.modeling.cohorts import labels, numeric, numeric_method
 
 CLASSES = numeric_method(replace(LOGISTIC, grid={}))
@@ -92,3 +96,14 @@ def test_telling_patients_from_controls_does_not_pass_for_predicting_severity(ef
     assert summary.metrics["r2"]["low"] > 0.5
     assert summary.held_equal == ["group"]
     assert (summary.leading["low"] > 0) == bool(effect)
+
+
+def test_an_interviewer_who_speaks_more_with_cases_is_a_shortcut():
+    def interview(questions):
+        turns = [Turn(speaker, own) for _ in range(questions) for speaker, own in (("INV", False), ("PAR", True))]
+        return TURN_TIMING.compute(Material("en", "\n".join(["I see."] * questions), turns))
+
+    rng, y = np.random.default_rng(0), labels(0, 60)
+    cohort = numeric(y, rng.normal(size=(60, 4)))
+    cohort.samples.columns[TURN_TIMING.key] = Items.of(map(interview, 3 + 6 * y + rng.integers(4, size=60)))
+    assert any(warning.startswith("The interviewer alone tells") for warning in evaluate(PLAN, cohort).warnings)

@@ -26,7 +26,7 @@ from modeling.records.summary import (
     Subgroup,
 )
 from modeling.statistics import auc, curves
-from modeling.statistics.rates import Rates, clustering, confusion
+from modeling.statistics.rates import Rates, confusion, held_out_rates
 
 
 class Classification:
@@ -87,8 +87,8 @@ class Classification:
             raise UserError("No fold holds people of two classes, so nobody can be compared. Use fewer folds.")
         decided = held.decisions()
         matrix = confusion(y, decided, len(cohort.classes))
-        design_effect = overall.inflation(overall.value) * clustering(decided == y, held.cv_group[held.scored])
-        rates = Rates(matrix, design_effect)
+        rates = held_out_rates(y, decided, held.cv_group[held.scored], overall, len(cohort.classes))
+        design_effect = rates.design_effect
         classes: list[Any] = [
             {"name": name, "people": int(matrix[label].sum()), "auc": auc.interval(held.auc(blocks, [label]))}
             | rates.of_class(label)
