@@ -195,7 +195,7 @@ def confounds(cohorts: int, classifier: str) -> None:
 def one_tuned(people: int, gap: float, classifier: str, seed: int) -> dict[str, tuple[Estimate, float]]:
     """Each metric's interval, beside what the same models reach on new people."""
     rng = np.random.default_rng([seed, people])
-    (cohort, X), (new, new_X) = (draw((size // 2, size // 2), gap, rng, FEATURES) for size in (people, NEW_PEOPLE))
+    cohort, new = (draw((size // 2, size // 2), gap, rng, FEATURES)[0] for size in (people, NEW_PEOPLE))
     held, said = scored(Plan.of(METHODS[classifier], seed=seed), cohort, classifier, new.samples)
     rates = held_out_rates(held.y, held.decisions(), held.cv_group, held.auc(), 2).overall()
     return {

@@ -100,7 +100,7 @@ def test_telling_patients_from_controls_does_not_pass_for_predicting_severity(ef
 
 def test_an_interviewer_who_speaks_more_with_cases_is_a_shortcut():
     def interview(questions):
-        turns = [Turn(speaker, own) for _ in range(questions) for speaker, own in (("INV", False), ("PAR", True))]
+        turns = [Turn("INV", False, coding={"length": 6}), Turn("PAR", True)] * questions
         return TURN_TIMING.compute(Material("en", "\n".join(["I see."] * questions), turns))
 
     rng, y = np.random.default_rng(0), labels(0, 60)
