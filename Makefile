@@ -17,12 +17,15 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
-benchmarks: .venv/installed-benchmarks .venv/presidio
+benchmarks: .venv/installed-benchmarks .venv/presidio .venv/faster-whisper
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # A peer whose dependencies clash with Loquela's.
 .venv/presidio: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ presidio-analyzer tldextract requests-file phonenumbers
+
+.venv/faster-whisper: | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ faster-whisper "tokenizers<1"
 
 # uv installs the same packages as pip, several times as fast.
 $(BIN)/uv:
