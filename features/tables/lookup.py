@@ -11,6 +11,9 @@ from features.tables.extractor import name_of
 from loquela.errors import UserError
 from studies.models import Sample
 
+# A sample that only stands for a row of features, whose text or recording is not in the study.
+STAND_IN = Q(digest="", redacted__isnull=False, recording__isnull=True)
+
 
 def values(samples: Sequence[int], extractor: Extractor) -> list[dict[str, float] | None]:
     """For each of these samples, in order; None where the table has no row for it."""
@@ -35,6 +38,13 @@ def has_row(extractors: Iterable[Extractor]) -> Q:
         participant=OuterRef("participant"),
     )
     return Q(Exists(rows))
+
+
+def marks_a_visit(extractors: Sequence[Extractor]) -> Q:
+    """For samples: those by which a person's first visit is found. A scan at screening must not displace their texts."""
+    if all(extractor.source is Source.TABLE for extractor in extractors):
+        return has_row(extractors)
+    return ~STAND_IN
 
 
 def changed_since(study_id: int, extractors: Iterable[Extractor], time: datetime | None) -> bool:

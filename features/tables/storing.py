@@ -41,7 +41,7 @@ class Report:
 
     def __str__(self) -> str:
         return (
-            f'The table "{self.table}" has {self.columns:,} features. '
+            f'The table "{self.table}" has {self.columns:,} {"feature" if self.columns == 1 else "features"}. '
             f"Rows added: {self.added:,}; replaced: {self.replaced:,}; unchanged: {self.unchanged:,}."
         )
 
@@ -90,8 +90,7 @@ def remove(table: FeatureTable, by: Actor) -> None:
     audit.record(by, "features.remove", study.pk, table)
     table.delete()
     others = [extractor.of(other.name) for other in study.feature_tables.all()]
-    stand_ins = Sample.objects.filter(participant__study=study, digest="", recording=None)
-    stand_ins.exclude(redacted=None).exclude(lookup.has_row(others)).delete()
+    Sample.objects.filter(lookup.STAND_IN, participant__study=study).exclude(lookup.has_row(others)).delete()
 
 
 def _table(study: Study, name: str, keys: list[str]) -> FeatureTable:

@@ -121,7 +121,9 @@ class AssignmentForm(forms.Form):
         classes = [("", "Leave out"), *_pairs(protocol.classes[::-1])]
         for group in self.groups:
             same = next((name for name in protocol.classes if fold(name) == fold(group.name)), "")
-            field = forms.ChoiceField(label=f"{group.name} counts as", choices=classes, required=False, initial=same)
+            field = forms.ChoiceField(
+                label=f'Your group "{group.name}" counts as', choices=classes, required=False, initial=same
+            )
             self.fields[f"group_{group.pk}"] = field
         if protocol.predicts_score:
             scores = [*(each.name for each in person_level(study.covariates) if each.numeric), "age"]

@@ -60,5 +60,11 @@ def export(participant: Participant, by: Actor) -> dict[str, Any]:
             }
             for sample in participant.samples.published().select_related("story", "visit").order_by("date", "pk")
         ],
+        "features computed elsewhere": [
+            {"table": table, "visit": visit, "story": story, "values": values}
+            for table, visit, story, values in participant.feature_rows.order_by("pk").values_list(
+                "table__name", "visit__label", "story__name", "values"
+            )
+        ],
         "exports": earlier,
     }

@@ -158,6 +158,17 @@ def unlike(plan: Plan, file: ModelFile, samples: Table) -> dict[int, list[str]]:
     return {int(person): [way for way in outside if outside[way][n]] for n, person in enumerate(people.person)}
 
 
+def idle_parts(plan: Plan, file: ModelFile, samples: Table) -> list[str]:
+    """The titles of the model's parts for which none of these people has anything to read."""
+    idle = {}
+    for part in file.model.parts:
+        rows = part.source(plan).rows(samples, plan.options)
+        is_vocabulary = part.idf is not None or not part.source(plan).standardise
+        if not len(rows) or not (is_vocabulary or np.isfinite(dense(part.reader(plan).read(rows))).any()):
+            idle[part.source(plan).title] = None
+    return list(idle)
+
+
 def _unusualness(plan: Plan, scorer: Scorer, samples: Table) -> Floats:
     """How few of a person's words the model knows; without a vocabulary, how far their measures lie from the mean."""
     people = np.unique(samples.person)

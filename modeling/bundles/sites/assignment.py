@@ -8,6 +8,8 @@ from typing import Any
 from features import sets
 from features.extractor import MeasureSet
 from features.tables import lookup
+from features.text.reading import READING
+from language import causal_model
 from language.catalogue import NAMES
 from loquela.errors import UserError
 from modeling.bundles.model_files.format import ModelFile
@@ -103,6 +105,8 @@ def require_fit(study: Study, protocol: Protocol) -> None:
         raise UserError(f"The model reads {_languages(model.needs.languages)}, and {have}.")
     plan = plan_of(config_for(study, model, Assignment(sites=[])))
     lookup.require(study.pk, plan.extractors)
+    if READING in plan.extractors and not causal_model.enabled():
+        raise UserError("The model needs the pretrained language model, which this server's operator has switched off.")
     for part in model.model.parts:
         part.reader(plan)
 

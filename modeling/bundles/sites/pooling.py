@@ -84,7 +84,7 @@ class Pooling:
         if self.effects:
             differing = sum(each.q < 0.05 for each in self.effects)
             sentences.append(
-                f"{differing:,} of {len(self.effects):,} measures differ between {self.first.classes[1]} and "
+                f"Of {len(self.effects):,} measures, {differing:,} differed between {self.first.classes[1]} and "
                 f"{self.first.classes[0]} across the sites, at a false-discovery rate of 5%."
             )
         return " ".join(sentences)

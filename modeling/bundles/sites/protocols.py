@@ -41,7 +41,7 @@ def write(
         raise UserError(f'The model\'s cases are "{classes[1]}", and its controls "{classes[0]}". Use those names.')
     try:
         protocol = Protocol(
-            title=title.strip() or f"{study.name}: {classes[1]} against {classes[0]}",
+            title=title.strip() or f"{classes[1]} against {classes[0]}, for {study.name}",
             notes=notes.replace("\r", "").strip(),
             classes=classes,
             measures=sorted({sets.named(study.pk, key).key for key in measures}),

@@ -162,6 +162,7 @@ def _score(study: Study, file: ModelFile, assignment: Assignment) -> tuple[Resul
     with fitting("Scoring"):
         samples = cohort.samples.blind()
         scores, unlike = file.model.score(plan, samples, explain=True), training.unlike(plan, file, samples)
+        idle = training.idle_parts(plan, file, samples)
     is_tested = bool(assignment.groups or config.target)
     for number, person in enumerate(people):
         scores[number].label, scores[number].unlike = person.label if is_tested else None, unlike[number]
@@ -169,6 +170,10 @@ def _score(study: Study, file: ModelFile, assignment: Assignment) -> tuple[Resul
             scores[number].shortcuts[MEAN] = [file.card.score.mean]
     result = results.of(plan, file.card, cohort, scores)
     result.exclusions = dict(exclusions)
+    if idle:
+        result.warnings.append(
+            f"Nobody here has data for these parts of the model, so they add nothing: {', '.join(idle)}."
+        )
     result.warnings += [*needs.differences(file, plan, cohort.people.language), *_mismatches(file, config, cohort)]
     return result, {person.participant_id: _member(person, plan, scores[n]) for n, person in enumerate(people)}
 
