@@ -41,7 +41,7 @@ def has_row(extractors: Iterable[Extractor]) -> Q:
 
 
 def marks_a_visit(extractors: Sequence[Extractor]) -> Q:
-    """For samples: those by which a person's first visit is found. A scan at screening must not displace their texts."""
+    """For samples: those that decide which visit is a person's first. An earlier scan must not displace texts."""
     if all(extractor.source is Source.TABLE for extractor in extractors):
         return has_row(extractors)
     return ~STAND_IN

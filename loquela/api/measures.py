@@ -3,6 +3,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any, Literal
 
+from django.http import HttpResponse, JsonResponse
 from ninja import File, Form, Query, Router, Schema, UploadedFile
 
 from features import sets
@@ -48,7 +49,7 @@ def export_measures(request: Any, study: Slug, names: str, asked: Query[TableQue
         access.study, sites, chosen, asked.by, asked.ids, asked.z, asked.without_story, asked.without_postcode
     )
     if jobs := measure_tables.pending(wanted):
-        return 202, progress(jobs[0].pk, jobs[0])
+        return JsonResponse(progress(jobs[0].pk, jobs[0]), status=202)
     sheet = measure_tables.export(wanted, access.user)
     return tabled(f"{study}-by-{asked.by}", sheet, partial(measure_tables.meaning, wanted, sheet), asked.format)
 
@@ -86,4 +87,4 @@ def remove_features(request: Any, study: Slug, name: str) -> Any:
     if not (table := storing.named(access.study, name)):
         raise UserError("The study has no table of that name.")
     storing.remove(table, access.user)
-    return 204, None
+    return HttpResponse(status=204)

@@ -138,3 +138,14 @@ def test_a_repeated_runs_page_says_whether_it_agrees_with_the_bundle(client, coh
 def test_what_is_no_bundle_is_refused(content):
     with pytest.raises(UserError, match="not a Loquela bundle"):
         unpacking.read(io.BytesIO(content))
+
+
+@pytest.mark.slow
+def test_a_run_that_reads_transcribers_codes_stays_behind_and_one_that_does_not_goes(cohort):
+    for sample in Sample.objects.all():
+        sample.turns = [{"speaker": "PAR", "own": True, "coding": {"length": 3}}]
+        sample.save(update_fields=["turns"])
+    for parts in ("tfidf", "tfidf,language-sample"):
+        factories.run(cohort, method="combined", options=BUNDLE | {"representations": parts})
+    words, coded = (obstacle for _, obstacle in packing.runs_of(cohort, Facts(cohort)))
+    assert (words, "what transcribers coded" in coded) == ("", True)

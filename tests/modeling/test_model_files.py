@@ -29,12 +29,13 @@ CASES = {
     "combined-three-classes": ("combined", 3, {"representations": PARTS}),
     "combined-score": ("combined", 0, {"representations": PARTS}),
 }
+PRETRAINED = ("combined", 2, {"representations": "tfidf,states,surprisal", "pretrained": True})
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [*CASES, pytest.param("pretrained", marks=pytest.mark.slow)])
 def test_where_nothing_is_rare_the_written_model_scores_as_the_engines_does(case, monkeypatch):
     monkeypatch.setattr(reduction, "SMALLEST_SHOWN", 1)
-    key, classes, options = CASES[case]
+    key, classes, options = CASES.get(case, PRETRAINED)
     plan = Plan.of(registry.get(key, numeric=not classes), **options)
     cohort = cohorts.speakers(plan, np.arange(24) // 2 % max(classes, 1))
     samples = replace(cohort.samples, site=np.full(len(cohort.samples), "a", dtype=object))

@@ -3,12 +3,14 @@
 import io
 import json
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from features import sets, tasks
+from features.tables import storing
 from jobs import runner
 from loquela.errors import UserError
 from modeling.bundles.model_files import writing
@@ -18,7 +20,10 @@ from modeling.bundles.sites.assignment import AssignmentRequest
 from modeling.bundles.sites.format import Protocol, SiteSummary
 from modeling.bundles.sites.pooling import Pooling
 from modeling.measures import follow_up, sample_values
+from modeling.runs import lifecycle
+from modeling.runs.requests import RunRequest, config_for
 from studies import consent, erasure
+from studies.formats.values.mapping import Mapping
 from studies.trail import events, sentences
 from tests import factories
 from tests.factories import member
@@ -173,3 +178,31 @@ def test_three_studies_pooled_effects_equal_site_by_site_in_one(client, study):
     )
     assert "another protocol" in send(address, validations.export_summary(applied(own, adjusted), OPERATOR)).text
     assert pooled.effects[0].label in client.get(f"{address}report/").text
+
+
+def scanned(name, seed, columns="volume,noise", table="scan"):
+    """A synthetic study without texts, in which the volume gives the group and the score."""
+    study, rng = factories.study(name), np.random.default_rng(seed)
+    people = [{"participant": f"P{n}", "group": "ABC"[n % 3], "MMSE": 20 + 3 * (n % 3) + n % 2} for n in range(30)]
+    factories.upload(study, people, consent=BOTH, mapping=Mapping(participants=["table.csv"]))
+    rows = "".join(f"P{n},{n % 3 + rng.normal(0, 0.2)},{rng.normal()}\n" for n in range(30))
+    upload = storing.Upload(table, "t.csv", io.BytesIO(f"participant,{columns}\n{rows}".encode()))
+    storing.store(study, list(study.sites.all()), upload, OPERATOR)
+    return study
+
+
+@pytest.mark.parametrize("question", [{"target": "MMSE"}, {"classes": {name: [name] for name in "ABC"}}])
+def test_a_tables_model_of_a_score_or_of_three_classes_is_validated_on_a_table_with_its_columns(db, client, question):
+    home, other = scanned("Home", 0), scanned("Other", 1, table="SCAN")
+    asked = RunRequest("table", settings={"table": "scan", "repeats": 1, "folds": 3}, **question)
+    run = lifecycle.start(home, config_for(home, asked, home.sites.all()), OPERATOR)
+    runner.work()
+    run.refresh_from_db()
+    protocol = Protocol.of_model(writing.read(written_from(run)))
+    validation = applied(other, protocol, **question)
+    metrics = validations.result_of(validation).metrics
+    assert (metrics.get("r2") or metrics["auc"])["value"] > 0.7
+    client.force_login(member(other, "analyst"))
+    assert "In 30 people whom it had never seen" in client.get(validation.get_absolute_url()).text
+    with pytest.raises(AssertionError, match="lacks 1 of the columns that the model reads"):
+        applied(scanned("Renamed", 2, "size,noise"), protocol)

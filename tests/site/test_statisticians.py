@@ -121,3 +121,14 @@ def test_a_script_gets_folds_predictions_the_report_a_model_and_a_pooled_result(
     pooled = api.post("/api/pool", {"files": summaries}).json()
     assert [site["name"] for site in pooled["sites"]] == [site.name for site in others]
     assert (pooled["metrics"]["auc"]["value"] > 0, len(pooled["effects"]) > 5) == (True, True)
+
+
+def test_z_scores_come_in_place_of_the_values(study):
+    people = [{"participant": n, "group": "Control", "age": 5 + n % 7 / 2, "text": "Yes."} for n in range(1, 41)]
+    factories.upload(study, [*people, {"participant": 41, "group": "Patient", "age": 6, "text": "No."}])
+    rows = "".join(f"{n},{100 + n % 5 if n < 41 else 90}\n" for n in range(1, 42))
+    api = api_as(member(study, "administrator"))
+    api.post(f"{BASE}/features", {"table": SimpleUploadedFile("scan.csv", f"id,volume\n{rows}".encode())})
+    table = measured(api, f"{BASE}/measures/scan?by=participant&z=true").json()
+    assert max(abs(row["volume"] or 0) for row in table if row["group"] == "Control") < 2
+    assert next(row["volume"] for row in table if row["group"] != "Control") < -3

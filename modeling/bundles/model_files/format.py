@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from modeling.bundles.documents import Count, Document, Interval, Name, Record, Text
 from modeling.bundles.model_files.linear import LinearModel
 
-Key = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
+Key = Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,40}$")]
 
 
 class Spread(Record):
