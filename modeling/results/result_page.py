@@ -11,6 +11,7 @@ from modeling.evaluation.options import NARROWING, Option
 from modeling.evaluation.targets.sentences import facts_in_words
 from modeling.evidence.top_patterns import TOP_PATTERNS, consistent
 from modeling.figures import performance
+from modeling.methods.combined import PRETRAINED, STATES, SURPRISAL
 from modeling.methods.encoder import EMBEDDING, MODEL
 from modeling.models import Run
 from modeling.records.outputs import WITH_METHOD
@@ -160,7 +161,7 @@ def settings(run: Run) -> dict[str, Any]:
     plan, options = plan_of(chosen), []
     for option in plan.method.offered_options():
         value = plan.options[option.name]
-        if not _applies(option, plan):
+        if option.name not in chosen.options or not _applies(option, plan):  # it may be newer than the run
             continue
         if option.name == "representations":
             value = [each.key for each in plan.representations]
@@ -203,6 +204,8 @@ def _applies(option: Option, plan: Plan) -> bool:
         return plan.options["early"] != "none"
     if option.name in ("tuning", "balance") and plan.spec.joint:
         return False
+    if option.name == PRETRAINED.name:
+        return bool({STATES.key, SURPRISAL.key} & set(plan.options["representations"]))
     if option.name == MODEL.name:
         return EMBEDDING.key in plan.options["representations"]
     return value != option.default if option.name in NARROWING else value != "" or bool(option.parse_file)
@@ -218,11 +221,15 @@ def _subgroups(summary: Summary, masked: bool) -> list[dict[str, Any]]:
     for facet, subgroups in summary.subgroups.items():
         for each in subgroups:
             if not masked or min(each.people) >= SMALLEST_SHOWN:
-                name = NAMES[each.name] if facet == "language" else each.name or "unknown"
+                name = _level_name(facet, each.name)
                 rows.append(
                     {"title": f"{facet.capitalize()}: {name}", "people": [] if masked else each.people, **each.metrics}
                 )
     return rows
+
+
+def _level_name(fact: str, level: str) -> str:
+    return NAMES.get(level, level) if fact == "language" else level or "unknown"
 
 
 def _balance(entry: Balance, masked: bool) -> dict[str, Any]:
@@ -239,7 +246,10 @@ def _balance(entry: Balance, masked: bool) -> dict[str, Any]:
     }
     counts = crosstab.with_totals(cells, masked=masked)
     levels = [
-        {"name": level["name"] or "unknown", "counts": [counts[level["name"], n] for n in range(len(level["counts"]))]}
+        {
+            "name": _level_name(entry["name"], level["name"]),
+            "counts": [counts[level["name"], n] for n in range(len(level["counts"]))],
+        }
         for level in entry["levels"]
         if not masked or sum(level["counts"]) >= SMALLEST_SHOWN  # a rare answer may itself point to a person
     ]
