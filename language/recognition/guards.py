@@ -93,7 +93,7 @@ def _trim(word: Word, speech: Mask) -> None:
 
 
 def _longest(word: Word) -> float:
-    return 1.0 + 0.1 * len(word.text)
+    return 1.0 + 0.1 * len(word.text.encode())  # a Chinese character, which is a syllable, has three bytes
 
 
 def unwritten(words: list[Word], speech: Mask, shortest: float) -> list[Span]:

@@ -21,7 +21,7 @@ from loquela.errors import UserError
 
 SECONDS = 30
 _HOP = 160  # samples
-_WITHOUT_SPACES = ("zh", "ja", "th", "lo", "my", "yue")
+_FULL_WIDTH_STOPS = tuple("，、。？！")  # in scripts without spaces, a whole clause counts as a word
 _OWN_CODES = {"nb": "no"}
 MOST_TOKENS = 224
 # Whisper tidies speech unless the text before it is untidy too.
@@ -88,7 +88,7 @@ class Whisper:
         lengths = [max(int(window.seconds * RATE / _HOP), 16) for window in windows]
         alignments = self._model.align(states, opening, tokens, lengths, median_filter_width=3)
         return [
-            Reading(self._words(ids, alignment, language), result.no_speech_prob)
+            Reading(self._words(ids, alignment), result.no_speech_prob)
             for ids, alignment, result in zip(tokens, alignments, results, strict=True)
         ]
 
@@ -103,7 +103,7 @@ class Whisper:
             raise UserError(f'The recogniser does not know the language "{language}".')
         return [self._special[name] for name in ("startoftranscript", code, "transcribe")]
 
-    def _words(self, ids: list[int], alignment: Any, language: str) -> list[Word]:
+    def _words(self, ids: list[int], alignment: Any) -> list[Word]:
         if not ids or not alignment.alignments:
             return []
         rows, columns = np.array(alignment.alignments).T
@@ -116,7 +116,7 @@ class Whisper:
                 continue
             text, spoken = piece.strip().replace("\ufffd", ""), any(map(str.isalnum, piece))
             confidence = min(alignment.text_token_probs[first:last])
-            apart = piece.startswith(" ") or language in _WITHOUT_SPACES or bool(opening) or not words
+            apart = piece.startswith(" ") or bool(opening) or not words or words[-1].text.endswith(_FULL_WIDTH_STOPS)
             if spoken and apart:
                 words.append(Word(opening + text, float(starts[first]), float(starts[last]), confidence))
                 opening = ""

@@ -40,7 +40,7 @@ def apply(transcription: Transcription) -> None:
     transcription.edited = None
     if transcription.participant is None:
         for recording in recordings_of(transcription):
-            _set_fault(recording, SHARED)
+            set_fault(recording, SHARED)
     else:
         _move_to_own_file(transcription)
         _write(transcription)
@@ -77,7 +77,7 @@ def _move_to_own_file(transcription: Transcription) -> None:
         transcription.recording = own
     for recording in files:
         if recording != transcription.recording:
-            _set_fault(recording, SHARED)
+            set_fault(recording, SHARED)
 
 
 def _write(transcription: Transcription) -> None:
@@ -89,14 +89,14 @@ def _write(transcription: Transcription) -> None:
         sample.transcriber = MACHINE + weights.short_name(transcription.model)
     elif transcription.state == State.CHECKED and sample.transcriber.startswith(MACHINE):
         sample.transcriber = f"member {transcription.editor_id}"
-    if (text, transcription.language) != (sample.original, sample.language):
-        sample.original, sample.language = text, transcription.language
+    if text != sample.original:
+        sample.original = text
         redacting.restart(sample)
     else:  # the review of its redaction still holds
         sample.set_redacted(sample.redacted)
         sample.save()
     recording.sample, transcription.text_hash = sample, text_hash(text)
-    _set_fault(recording, "", [(turn["own"], turn["start"], turn["end"]) for turn in sample.turns])
+    set_fault(recording, "", [(turn["own"], turn["start"], turn["end"]) for turn in sample.turns])
 
 
 def _turns(transcription: Transcription, lines: list[Line], sample: Sample) -> list[Turn]:
@@ -128,7 +128,7 @@ def _turns(transcription: Transcription, lines: list[Line], sample: Sample) -> l
     ]
 
 
-def _set_fault(recording: Recording, fault: str, times: object = None) -> None:
+def set_fault(recording: Recording, fault: str, times: object = None) -> None:
     """A new digest makes its acoustic measures stale."""
     if recording.fault in ("", SHARED):
         recording.fault = fault

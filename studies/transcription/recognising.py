@@ -11,7 +11,7 @@ from language.recognition.listening import Listener, Part
 from language.recognition.sound import Sound, Tracks, find_tracks
 from loquela.errors import UserError
 from studies import consent
-from studies.models import Purpose, Transcription
+from studies.models import Purpose, Sample, Transcription
 from studies.transcription import aligning, applying, lines
 
 State = Transcription.State
@@ -93,6 +93,8 @@ def _align(transcription: Transcription, heard: speakers.Conversation) -> None:
 def _take(transcription: Transcription, heard: speakers.Conversation) -> None:
     choice = lines.likely_participant(heard.lines)
     transcription.lines = list(map(lines.stored, heard.lines))
+    Sample.objects.filter(recording__in=applying.recordings_of(transcription)).update(language=transcription.language)
+    transcription.recording.sample.refresh_from_db()
     if choice.speaker is not None and choice.sure and heard.distinct:
         transcription.state, transcription.participant = State.UNCHECKED, int(choice.speaker)
     else:

@@ -1,10 +1,7 @@
 """Ask for recordings to be transcribed, or for a transcript to be aligned with its recording."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.db import transaction
@@ -18,12 +15,10 @@ from jobs.models import Job
 from loquela.errors import UserError
 from studies import consent
 from studies.models import Import, Purpose, Recording, Sample, Transcription
-from studies.transcription import applying
+from studies.transcription import applying, zoom
 
 State = Transcription.State
 PRELOAD = ("studies.transcription.recognising",)
-_ZOOM_TRACKS = "audio record"  # the folder in which Zoom saves a file for each speaker
-_ZOOM_TRACK = re.compile(r"audio\D.*\d{6,}\.m4a", re.IGNORECASE)
 
 
 def untranscribed(samples: QuerySet[Sample]) -> QuerySet[Sample]:
@@ -93,35 +88,19 @@ def start_all(samples: QuerySet[Sample], by: Actor) -> list[Transcription]:
     waiting = untranscribed(samples)
     recordings = Recording.objects.filter(sample__in=waiting).select_related("sample__participant").order_by("pk")
     started = []
-    for first, *others in _interviews(recordings):
+    for interview in zoom.interviews(recordings):
+        first, *others = interview.files
         person = first.sample.participant
         if consent.permitted(person.study_id, Purpose.VOICE).filter(pk=person.pk).exists():
             started.append(start(first.sample, by, with_files=others))
+            for copy in interview.copies:
+                applying.set_fault(copy, "duplicate")
     return started
 
 
-def for_import(batch: Import) -> list[Job]:
-    """Call once it is published. It covers the people whom the upload names, even if it brought nothing new."""
+def for_import(batch: Import, sample_ids: Iterable[int]) -> list[Job]:
+    """Call once it is published. `sample_ids` are the samples whose recordings it brought, or brought again."""
     started = []
-    for people in batched(batch.changes["people"]):
-        started += start_all(Sample.objects.published().filter(participant__in=people), batch.user)
+    for part in batched(sorted({*sample_ids, *Sample.objects.filter(batch=batch).values_list("pk", flat=True)})):
+        started += start_all(Sample.objects.filter(pk__in=part), batch.user)
     return [transcription.job for transcription in started if transcription.job]
-
-
-def _interviews(recordings: Iterable[Recording]) -> Iterable[list[Recording]]:
-    """Each recording alone, except that Zoom's files for the speakers of one meeting go together."""
-    together: dict[object, list[Recording]] = defaultdict(list)
-    for recording in recordings:
-        path, sample = PurePosixPath(recording.name), recording.sample
-        if path.parent.name.casefold() == _ZOOM_TRACKS or _ZOOM_TRACK.fullmatch(path.name):
-            together[sample.participant_id, sample.visit_id, path.parent, _length(recording)].append(recording)
-        else:
-            together[recording.pk].append(recording)
-    return together.values()
-
-
-def _length(recording: Recording) -> int:
-    """In seconds, as its header has it. Zoom makes a meeting's files equally long."""
-    from language.audio import Audio  # loads FFmpeg
-
-    return round(Audio(recording.open).coding.declared)
