@@ -20,7 +20,7 @@ PERTURBATION = (
 DEFINITIONS = (
     Definition("pitch_mean_hz", "Mean pitch", "Hz", "The fundamental frequency of the voiced frames."),
     Definition("pitch_median_hz", "Median pitch", "Hz", "Octave errors move it less than the mean."),
-    Definition("pitch_sd_hz", "Pitch SD", "Hz", "Its standard deviation."),
+    Definition("pitch_sd_hz", "Pitch SD", "Hz", "The standard deviation of the fundamental frequency."),
     Definition("pitch_mean_st", "Mean pitch in semitones", "st re 100 Hz", "The mean on a musical scale."),
     Definition("pitch_sd_st", "Pitch SD in semitones", "st", "It compares between high and low voices."),
     Definition("pitch_range_st", "Pitch range", "st", "From the 5th to the 95th percentile."),

@@ -39,9 +39,9 @@ _REPORTED = {
 
 
 def of(heard: OwnVoice, turns: Sequence[Turn]) -> Row | str:
-    """A short recording of one voice is measured whole, as it would be in Praat."""
+    """A short recording without timed turns is measured whole, as it would be in Praat."""
     spans = [(0.0, heard.survey.duration + 1)]
-    if heard.survey.duration > MOST_SECONDS or any(not turn.own for turn in turns):
+    if heard.survey.duration > MOST_SECONDS or any(turn.start is not None for turn in turns):
         spans = heard.spans[:: math.ceil(sum(end - start for start, end in heard.spans) / MOST_SECONDS)]
     sound = parselmouth.Sound(_joined(heard.audio, spans), heard.audio.coding.rate)
     pitch = sound.to_pitch_cc(pitch_floor=FLOOR, pitch_ceiling=CEILING)

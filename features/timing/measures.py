@@ -29,24 +29,26 @@ _NO_TIMES, _NO_PARTNER = "No start and end times", "Nobody else speaks"
 _NO_SILENCES, _NOT_KEPT = "The times leave no silence anywhere", "The partner's words were not counted at import"
 _OWN = (
     Definition("pause_rate", "Pauses", "a minute", "Silences of 0.25 s or more within the participant's turns."),
-    Definition("long_pause_rate", "Long pauses", "a minute", "Those of 1 s or more."),
-    Definition("pause_mean", "Mean pause", "s", "Their mean length."),
-    Definition("pause_median", "Median pause", "s", "Their median length."),
+    Definition("long_pause_rate", "Long pauses", "a minute", "Silences of 1 s or more within their turns."),
+    Definition("pause_mean", "Mean pause", "s", "Of the silences of 0.25 s or more within their turns."),
+    Definition("pause_median", "Median pause", "s", "Of the silences of 0.25 s or more within their turns."),
     Definition("pause_share", "Time in pauses", "%", "Of the time spent speaking or pausing."),
-    Definition("speech_rate", "Speech rate", "words a minute", "With the pauses."),
-    Definition("articulation_rate", "Articulation rate", "words a minute", "Without the pauses."),
+    Definition("speech_rate", "Speech rate", "words a minute", "The time includes pauses."),
+    Definition("articulation_rate", "Articulation rate", "words a minute", "The time leaves pauses out."),
     Definition("speech_rate_syllables", "Speech rate in syllables", "a second", "From spelling, or from the sound."),
-    Definition("articulation_rate_syllables", "Articulation rate in syllables", "a second", "Without the pauses."),
+    Definition(
+        "articulation_rate_syllables", "Articulation rate in syllables", "a second", "The time leaves pauses out."
+    ),
     Definition("latency_median", "Median response latency", "s", "From the partner's end. An overlap is below 0."),
-    Definition("latency_mean", "Mean response latency", "s", "The mean of the same."),
+    Definition("latency_mean", "Mean response latency", "s", "From the partner's end. An overlap is below 0."),
     Definition("turn_seconds", "Turn length", "s", "From taking the floor to giving it up, on average."),
-    Definition("turn_words", "Turn length in words", "words", "Between two of the partner's turns, on average."),
+    Definition("turn_words", "Turn length in words", "", "Between two of the partner's turns, on average."),
     Definition("talk_share", "Share of the talk", "%", "Of the time that either side speaks."),
     Definition("word_share", "Share of the words", "%", "Of the words that either side says."),
     Definition("overlaps", "Overlaps begun", "per 100 partner turns", "Starts while the partner is speaking."),
     Definition("overlap_share", "Time in overlap", "%", "Of the time that the participant speaks."),
     Definition("uptake", "Uptake of the partner's words", "%", "Words of replies that the partner has just used."),
-    Definition("uptake_pairs", "Uptake of word pairs", "%", "The same, for pairs of neighbouring words."),
+    Definition("uptake_pairs", "Uptake of word pairs", "%", "Word pairs of replies that the partner has just used."),
 )
 _CHECKED = ("pause_rate", "speech_rate", "latency_median", "turn_words", "uptake")
 DEFINITIONS = (

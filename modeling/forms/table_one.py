@@ -39,6 +39,9 @@ class TableOneForm(forms.Form):
         self.errors.clear()
         ticked = self.cleaned_data.get("variables") or [*table_one.STANDARD, *list(covariates)[:_USUALLY_SHOWN]]
         self.data.setlist("variables", ticked)  # type: ignore[attr-defined]
+        for name in ("groups", "sites"):
+            if not self.cleaned_data.get(name):
+                self.data.setlist(name, [pk for pk, _ in offered[name].choices])  # type: ignore[attr-defined]
         self.chosen: list[str | Covariate] = [covariates.get(key, key) for key in ticked]
 
     def selected(self, people: QuerySet[Participant]) -> QuerySet[Participant]:

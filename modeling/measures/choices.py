@@ -4,8 +4,9 @@ from django.db.models import QuerySet
 
 from features import cache, tasks
 from features.extractor import MeasureSet, Source
+from features.speech.voice import VOICE
 from studies.access import Access, Right
-from studies.models import Recording, Sample, Study
+from studies.models import Sample, Study
 from studies.storage.page_cache import cached_until_write
 
 _LOOKED_AT = 20  # samples
@@ -16,10 +17,11 @@ def usual_set(study: Study) -> str:
     """The set that suits most of the study's first samples."""
     samples = Sample.objects.published().filter(participant__study=study).order_by("pk")
     first = list(samples.values_list("pk", "story__word_list", "turns")[:_LOOKED_AT])
+    voiced = tasks.usable(study.pk, [VOICE])
     suited = {
         "word-list": sum(bool(is_list) for _, is_list, _ in first),
         "language-sample": sum(any("file" in (turn.get("coding") or {}) for turn in turns) for _, _, turns in first),
-        "voice": Recording.objects.filter(sample__in=[pk for pk, _, _ in first]).count(),
+        "voice": voiced.filter(pk__in=[pk for pk, _, _ in first], recording__isnull=False).count(),
     }
     return next((key for key, count in suited.items() if 2 * count > len(first)), "discourse")
 

@@ -155,6 +155,7 @@ def _summaries(level: Level) -> list[dict[str, Any]]:
     with np.errstate(invalid="ignore", divide="ignore"):
         means = np.nansum(level.values, axis=0) / people
         spreads = np.sqrt(np.nansum((level.values - means) ** 2, axis=0) / (people - 1))
+    spreads[spreads < 1e-12 * np.abs(means)] = 0  # what rounding leaves of equal values
     return [
         {"people": int(count), "mean": _number(mean), "sd": _number(spread)}
         for count, mean, spread in zip(people, means, spreads, strict=True)

@@ -19,6 +19,7 @@ from modeling.statistics.norms import FEWEST, Norms, People, held_out_z
 from studies.models import Covariate, Sample, Study
 
 NO_CONTROLS = "No group is marked as the controls. Mark one under Settings."
+_TOO_FEW = f"Fewer than {FEWEST} controls have a value to compare with, or theirs are all equal"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def score(
 ) -> Scores:
     """Against controls in the same language, whose numbers were obtained in the same way."""
     own = matrix(rows)
-    scores = Scores(np.full(own.shape, np.nan), np.full(own.shape, f"Needs {FEWEST} like controls who differ", object))
+    scores = Scores(np.full(own.shape, np.nan), np.full(own.shape, _TOO_FEW, object))
     if reference.table:
         _against_table(rows, reference.table, measures, scores)
         return scores

@@ -99,7 +99,7 @@ def _variables(
     for each in wanted:
         if each == "age":
             ages = np.minimum(np.array([person.age for person in listed], dtype=float), OLDEST)
-            variables.append(_Variable(STANDARD["age"], ages, None if masked else ages))
+            variables.append(_Variable(STANDARD["age"], ages, None if masked else ages.round(1)))
         elif isinstance(each, str):
             values = objects(person.gender if each == "gender" else person.site__name for person in listed)
             variables.append(_Variable(STANDARD[each], _without_rare(values) if masked else values))
@@ -237,9 +237,9 @@ def standardised_difference_of_shares(first: np.ndarray, second: np.ndarray) -> 
 def _note(groups: int, *, masked: bool) -> str:
     sentences = [f"Percentages are of those with a value. Ages above {OLDEST} count as {OLDEST}."]
     if groups > 1:
-        which = "the largest between any two groups" if groups > 2 else "between the groups"
+        which = ", the largest between any two groups" if groups > 2 else ""
         sentences.append(
-            f"SMD is the standardised mean difference, {which}. Above 0.1 it is usually called an imbalance."
+            f"SMD is the standardised mean difference{which}. Above 0.1 it is usually called an imbalance."
         )
     if masked:
         sentences.append(

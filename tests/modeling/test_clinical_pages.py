@@ -77,7 +77,7 @@ def test_groups_are_compared_at_equal_ages_and_the_page_says_only_what_was_done(
     assert "no adjustment for transcriber" in text
     assert not mlu(opened(client, children, hold="ticked"))["found"]
     layout = charts(page)[1]["layout"]
-    assert layout["yaxis"]["title"]["text"] == "MLU in words (words)"
+    assert layout["yaxis"]["title"]["text"] == "MLU in words"
     assert layout["xaxis"]["ticktext"] == ["Control<br>n = 16", "SLI<br>n = 16"]
     assert re.match(r"SLI against Control: g = -\d", layout["title"]["text"])
     address = reverse("download_differences", args=[children.slug])

@@ -92,7 +92,7 @@ def of_ud(tier: str) -> Grammar:
 @lru_cache(maxsize=100_000)
 def _ud_word(word: str) -> tuple[tuple[str, int, bool], ...]:
     """For the word and each clitic: its tag, its morphemes, and whether it is a finite verb."""
-    parts = []
+    parts: list[tuple[str, int, bool]] = []
     for tag, rest in _parts(word):
         lemma, *listed = rest.split("-")
         features = set(listed)

@@ -28,9 +28,9 @@ BY_CODE = "errors:"  # starts the name of each error code's column
 _NO_WORDS, _NO_UTTERANCES = "No words", "No complete and intelligible utterance"
 _PER_100 = "per 100 words"
 DEFINITIONS = (
-    Definition("utterances", "Utterances", "", "Those that MLU is taken over. They have no unintelligible stretch."),
-    Definition("mlu_morphemes", "MLU in morphemes", "morphemes", "Mean length of utterance, without mazes."),
-    Definition("mlu_words", "MLU in words", "words", "The same in words. A contraction or a compound is one word."),
+    Definition("utterances", "Utterances", "", "The fully intelligible utterances, over which MLU is taken."),
+    Definition("mlu_morphemes", "MLU in morphemes", "", "Mean length of utterance, without mazes."),
+    Definition("mlu_words", "MLU in words", "", "Mean length of utterance. A contraction is one word."),
     Definition("total_words", "Total words", "", "Words outside mazes, as CLAN's FREQ or SALT counts them."),
     Definition("different_words", "Different words", "", "Different word forms, or different roots in SALT."),
     Definition("different_words_50", "Different words in the first 50", "", "It does not grow with the sample."),
