@@ -16,6 +16,7 @@ from django.db.models.lookups import GreaterThan
 from accounts import cipher
 from features import cache, pooling, tasks
 from features.extractor import MeasureSet, Row, averaged
+from features.tables import lookup
 from modeling.arrays import Integers, objects
 from modeling.representations.columns import Counts, Measures
 from modeling.representations.table import STAFF, Table
@@ -84,7 +85,7 @@ def load(
     """The group, the age and the covariates are those at each sample's visit."""
     samples = tasks.applicable(study.pk, samples, chosen)
     is_unredacted = ExpressionWrapper(Q(redacted__isnull=True), BooleanField())
-    first = _first_visits(study)
+    first = _first_visits(study, chosen)
     in_order = samples.annotate(
         is_unredacted=is_unredacted, **{f"named_{name}": _unless_blank(name) for name in STAFF}
     ).order_by("participant", "date", "order", "pk")
@@ -119,9 +120,11 @@ def _unless_blank(field: str) -> Case:
     return Case(When(GreaterThan(Length(field), cipher.OVERHEAD + 1), then=field))
 
 
-def _first_visits(study: Study) -> set[int]:
+def _first_visits(study: Study, chosen: MeasureSet) -> set[int]:
     """Each person's first visit with a sample. An earlier one may have been a screening."""
-    with_samples = Exists(Sample.objects.published().filter(visit=OuterRef("pk")))
+    with_samples = Exists(
+        Sample.objects.published().filter(lookup.marks_a_visit(chosen.extractors), visit=OuterRef("pk"))
+    )
     seen = Visit.objects.published().filter(with_samples, participant__study=study)
     timelines: dict[int, list[Any]] = defaultdict(list)
     for visit in seen.values_list("pk", "participant", "label", "date", "position", named=True):
