@@ -58,7 +58,7 @@ def clan(_: argparse.Namespace) -> None:
         ways["CLAN"].append([morphemes / m_utterances, words / w_utterances, tokens, types])
         lines = chat.read(Source(path.name, path.stat().st_size, partial(path.open, "rb"))).lines
         lines = [line for line in lines if line.speaker == "CHI" and line.coding]
-        tagged = [Turn("CHI", True, coding=line.coding) for line in lines]
+        tagged = [Turn("CHI", True, marks=line.marks, coding=line.coding) for line in lines]
         untagged = [replace(each, coding={k: v for k, v in each.coding.items() if k != "mor"}) for each in tagged]
         text = "\n".join(line.text for line in lines)
         (parse,) = pipeline.parse([text], "en")

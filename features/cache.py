@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 from features.extractor import Extractor, Source
 from features.models import CachedValue
 from features.tables import lookup
-from jobs.batches import batched, chunks
+from jobs.batches import FEWEST_SAMPLES, batched, chunks
 from language import fetch
 from studies.models import Purpose, Sample
 
 PRELOAD = ("features.computing",)
+QUICK_SAMPLES = 150
 
 
 class Basis(NamedTuple):
@@ -76,7 +77,9 @@ def children(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> list
     """The jobs that would bring these samples' values up to date. None, if they are."""
     wanting = [(b.language, b.sample) for part in batched(bases(samples), 5000) for b in stale(part, extractors)]
     keys = [extractor.key for extractor in extractors]
-    return [("extract", {"samples": ids, "extractors": keys}) for ids in chunks(wanting)]
+    # A job has a cost of its own, which is that of counting some 25 tagged transcripts.
+    fewest = QUICK_SAMPLES if all(extractor.text_suffices for extractor in extractors) else FEWEST_SAMPLES
+    return [("extract", {"samples": ids, "extractors": keys}) for ids in chunks(wanting, fewest)]
 
 
 def values(wanted: Iterable[Basis], extractor: Extractor) -> Iterator[Any]:

@@ -73,7 +73,7 @@ def read(
         for basis, value in zip(own, column, strict=True)
     )
     present = np.array([[value is not None for value in column] for column in columns])
-    is_enough = present.any(axis=0) if measures.extras else present.all(axis=0)
+    is_enough: Any = present.any(axis=0) if measures.extras else present.all(axis=0)
     rows = zip((basis.sample for basis in bases), zip(*columns, strict=True), strict=True)
     return dict(compress(rows, is_enough)), is_complete
 

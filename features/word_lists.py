@@ -39,7 +39,7 @@ def _is_like_a_list(story: Story) -> bool:
     words = grammatical = 0
     samples = Sample.objects.published().filter(story=story, language__in=built_in()).exclude(digest="").order_by("pk")
     for language, text in samples.values_list("language", "redacted")[:LOOKED_AT]:
-        counts = built_in()[language].count(WORD.findall(folded(text[:5000])))
+        counts = built_in()[language].count(WORD.findall(folded((text or "")[:5000])))
         words += counts.pop(WORDS)
         grammatical += sum(counts.values())
     return words >= FEWEST_WORDS and grammatical < MOST_GRAMMATICAL * words

@@ -29,7 +29,7 @@ def sums(sample: Material) -> Any:
         return []
     bits, pieces = reading.surprisal, len(reading.surprisal)
     states = reading.states / np.linalg.norm(reading.states, axis=1, keepdims=True)
-    counts = [pieces, bits.sum(), bits @ bits, (bits > SURPRISING).sum(), (bits < EXPECTED).sum()]
+    counts: Any = [pieces, bits.sum(), bits @ bits, (bits > SURPRISING).sum(), (bits < EXPECTED).sum()]
     return np.concatenate((counts, states.sum(axis=0), pieces * states.std(axis=0)), dtype=np.float32)
 
 

@@ -121,7 +121,7 @@ def _count_words(turns: list[Turn], lengths: list[int], sides: dict[bool, Side])
 def _spans(turn: Turn) -> list[tuple[float, float]]:
     """With those of the unintelligible utterances beside it, which are no silence."""
     wordless = [(each["start"], each["end"]) for each in (turn.coding or {}).get("wordless", ())]
-    spans = [*(turn.word_times or [(turn.start, turn.end)]), *wordless]
+    spans = [*turn.word_times, *wordless] if turn.word_times else [(turn.start, turn.end), *wordless]
     return [(start, end) for start, end in spans if start is not None and end is not None and end >= start]
 
 

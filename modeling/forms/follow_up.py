@@ -24,8 +24,8 @@ class FollowUpForm(SelectionForm):
         names = [name for name, _ in self._groups]
         patients = [name for name, is_control in self._groups if not is_control] or names
         ticked = [name for name in names if name in self.given.get("groups", ())]
-        self.groups = ticked or (names if tab == "change" else patients[:1])
-        self.data.setlist("groups", self.groups)  # type: ignore[attr-defined]
+        self.group_names = ticked or (names if tab == "change" else patients[:1])
+        self.data.setlist("groups", self.group_names)  # type: ignore[attr-defined]
         self.score_name = self._chosen("score") if tab == "scores" else ""
         self.against_name = self._chosen("against") if tab == "sites" else ""
         self.pair = (self.given.get("start", ""), self.given.get("end", ""))  # empty: the first two that have values

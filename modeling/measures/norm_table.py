@@ -71,6 +71,8 @@ def read(name: str, content: bytes) -> NormTable:
             raise Unreadable(_NEEDED)
         places = _columns(grid.headers)
         for line, cells in grid.rows():  # noqa: B007
+            if isinstance(cells, Unreadable):
+                raise cells
             typed = {key: cells[at] if at < len(cells) else "" for key, at in places.items()}
             listed[_key(typed["measure"])].append(_band(typed))
         line = None

@@ -143,7 +143,7 @@ def _inverse(design: Floats, weights: Floats, used: np.ndarray) -> Floats:
     size = design.shape[1]
     products = (weights.T @ (design[:, :, None] * design[:, None, :]).reshape(-1, size**2)).reshape(-1, size, size)
     both = used[:, :, None] & used[:, None, :]
-    ridge = (1e-10 * products[:, :1, :1] + 1e-300) * np.eye(size)  # for a predictor that does not vary
+    ridge = (1e-10 * products[:, :1, :1] + 1e-100) * np.eye(size)  # for a predictor that does not vary
     return np.linalg.inv(products * both + ridge) * both
 
 

@@ -22,13 +22,13 @@ def index(request: HttpRequest, study: str, tab: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.ROWS)
     access.require(tab in TABS)
     form = FollowUpForm(request.GET, access.study, tab)
-    chosen, groups = form.measures, form.groups or [""]
+    chosen, groups = form.measures, form.group_names or [""]
     samples = form.selected(choices.samples_for(access, Right.ROWS, chosen))
     covariates = [each for each in form.covariates if each.name == form.score_name]
     asked = FollowUpQuery(
         access.study, samples, chosen, covariates, tab, groups, form.against_name, form.score_name, form.pair
     )
-    context = {"access": access, "form": form, "tab": tab, "groups": groups}
+    context: dict[str, Any] = {"access": access, "form": form, "tab": tab, "groups": groups}
     try:
         rows, entries = answer(asked)
     except sample_values.Unmeasured:

@@ -178,7 +178,7 @@ def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
     # Groups keep their colours. Other facets start further along the palette, so that they are not taken for groups.
     groups = dict(asked.access.study.groups.values_list("name", "position")) if form.facet == "group" else {}
     positions = {level.name: groups.get(level.name, -1 - number) for number, level in enumerate(cohort.levels)}
-    every = [entry | {"position": positions[entry["level"]]} for entry in compared.entries]
+    every: list[dict[str, Any]] = [entry | {"position": positions[entry["level"]]} for entry in compared.entries]
     entries = list(filter(form.matches, every))
     shown = next((entry for entry in every if entry["measure"] == request.GET.get("measure")), (entries or every)[0])
     tested = {entry["level"] for entry in every if entry["q"] is not None}

@@ -11,6 +11,7 @@ from features.extractor import UNCHECKED, UNMARKED, Material
 from features.text.language_sample import measures, tally, vocabulary
 from language import pipeline
 from studies.formats.records import Turn
+from studies.formats.transcripts.chat_and_salt import without_stale_codes
 from tests.studies.formats.files import CHAT_HEADER, read
 
 SALT_HEADER = "$ Child, Examiner\n"
@@ -205,3 +206,11 @@ def test_the_counts_are_clans(corpora):
         }
         agreeing += some(row, expected) == pytest.approx(expected, rel=0.01)
     assert agreeing >= 0.98 * len(listed) > 100
+
+
+def test_an_edited_text_is_no_longer_counted_from_its_old_codes():
+    record = record_of("1.cha", CHAT_HEADER + "*CHI:\ta dog .\n%mor:\tdet|a n|dog .\n*CHI:\tZeb .\n%mor:\tn|Zeb .\n")
+    edited = "a dog.\nhe ran off."
+    turns = without_stale_codes([vars(turn) for turn in record.turns], record.text, edited)
+    row = measured(edited, [Turn(**turn) for turn in turns])
+    assert (row["mlu_words"], row["morpheme_scheme"], "Zeb" in str(turns)) == (2.5, "Estimated", False)

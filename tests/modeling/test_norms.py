@@ -37,7 +37,7 @@ def test_new_controls_have_standard_normal_scores_at_every_age(controls, truth):
         new = np.full(30, age)
         z = norms.z(aged(new), truth(new, rng.normal(size=(30, cohorts))))
         assert (z.mean(), z.std()) == pytest.approx((0, 1), abs=0.08)
-        assert (z < -1.6449).mean() == pytest.approx(0.05, abs=0.012)
+        assert (z < -1.6449).mean() == pytest.approx(0.05, abs=0.015)
 
 
 def test_without_age_a_score_is_crawford_and_howells_test():

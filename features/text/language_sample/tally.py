@@ -91,6 +91,8 @@ def _about_the_file(sample: Material) -> dict[str, Any] | None:
     own = [turn for turn in sample.turns if turn.own]
     if not own or not own[0].coding or len(own) != sample.text.count("\n") + 1:
         return None
+    if any(turn.marks is None for turn in own):  # a line that was rewritten has lost its codes
+        return None
     return own[0].coding.get("file")
 
 

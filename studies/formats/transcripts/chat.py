@@ -1,6 +1,7 @@
 """TalkBank's CHAT: its headers, its stories, and each utterance with its %mor tier."""
 
 import re
+import unicodedata
 
 from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
@@ -17,7 +18,7 @@ def read(source: Source) -> Transcript:
     transcript, story = Transcript(), ""
     coded: list[tuple[Line, Codes]] = []
     before_the_stories = None  # how many utterances precede the first @G
-    for number, line in joined(source.text(), _ENTRY):
+    for number, line in joined(unicodedata.normalize("NFC", source.text()), _ENTRY):
         if tier := _TIER.match(line):
             coded.append(chat_utterance.read(tier[1], tier[2], story))
         elif line.startswith("%mor:") and coded:

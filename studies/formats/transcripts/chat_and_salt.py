@@ -61,3 +61,17 @@ def _marked(coded: list[tuple[Line, Codes]]) -> list[str]:
         if codes.errors or codes.omitted_words or codes.omitted_morphemes:
             marked.add("errors")
     return sorted(marked)
+
+
+def without_stale_codes(turns: list[dict[str, Any]], before: str, after: str) -> list[dict[str, Any]]:
+    """A sample's stored turns once its text has been edited. A line that is no longer as it was loses its codes."""
+    earlier, later = before.split("\n"), after.split("\n")
+    unchanged = (len(earlier) == len(later) and old == new for old, new in zip(earlier, later, strict=False))
+    kept = []
+    for turn in turns:
+        if turn["own"] and not next(unchanged, False):
+            is_unchecked = (turn.get("coding") or {}).get("unchecked")
+            kept.append(turn | {"marks": None, "coding": {"unchecked": True} if is_unchecked else None})
+        else:
+            kept.append(turn)
+    return kept

@@ -1,6 +1,7 @@
 """SALT: `$` names the speakers, `+` gives metadata, `-` the time, and round brackets a maze."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import reduce
 
@@ -28,7 +29,7 @@ _SPANISH_WORD, _ENGLISH_WORD = re.compile(r"\b(?:el|la|los|las|y|que|un|una)\b")
 
 
 def read(source: Source) -> Transcript:
-    text, transcript = source.text(), Transcript()
+    text, transcript = unicodedata.normalize("NFC", source.text()), Transcript()
     spelling = salt_spelling.spanish if _is_spanish(text) else salt_spelling.english
     coded: list[tuple[Line, Codes]] = []
     clock: list[float] = []
