@@ -122,6 +122,7 @@ class MappingForm(forms.Form):
         mapping = replace(mapping, participants=[name for name, ticked in self._answers("table") if ticked])
         may_add = any(ticked for _, ticked in self._answers("names"))
         chosen_options = Options(mapping, self.cleaned_data["consent"], self.before.language, None, may_add, remembered)
+        chosen_options = replace(chosen_options, transcribe=self.before.transcribe)
         return within(self.access, chosen_options)
 
     def _layout(self) -> str | None:
