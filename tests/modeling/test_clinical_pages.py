@@ -14,11 +14,13 @@ from django.urls import reverse
 from features import pooling, tasks, word_lists
 from features.models import CachedValue
 from features.registry import MEASURE_SETS
+from loquela.example import voices
 from modeling.measures import norms, table_one
-from studies import access
+from studies import access, consent
 from studies.models import Sample
 from tests import factories
 from tests.factories import member
+from tests.features.speech.sounds import vowel
 from tests.modeling.test_measures_page import charts, opened, read
 
 LANGUAGE_SAMPLE = MEASURE_SETS["language-sample"]
@@ -120,6 +122,7 @@ def test_an_unmarked_thing_is_zero_only_for_a_transcriber_who_marks_it(client, s
     assert [row["maze_words"] for row in rows.values()] == [20, 0, "The transcriber does not mark this"]
 
 
+@pytest.mark.slow
 def test_norms_score_people_within_the_controls_ages_only(client, children):
     client.force_login(member(children, "analyst"))
     page = opened(client, children, "measures_norms", measure="mlu_words")
@@ -183,6 +186,7 @@ def test_table_one_counts_the_missing_and_downloads_in_three_formats(client, chi
     assert [line.cells[0] for line in masked.lines if line.label in ("Range", "female")] == ["7 (47%)"]
 
 
+@pytest.mark.slow
 def test_change_is_told_for_each_group_and_any_pair_of_visits(client, study):
     rng = np.random.default_rng(0)
     rows = [
@@ -210,6 +214,7 @@ def test_change_is_told_for_each_group_and_any_pair_of_visits(client, study):
     assert "a single site" in opened(client, study, "measures_further", "sites", set="lexicon").content.decode()
 
 
+@pytest.mark.slow
 def test_a_declared_word_list_is_no_prose(client, study):
     told = {"animals": "cat, dog, polar bear, cat", "picture": "The boy is on the stool and he is about to fall."}
     factories.upload(study, [{"participant": "1", "story": story, "text": text} for story, text in told.items()])
@@ -222,6 +227,7 @@ def test_a_declared_word_list_is_no_prose(client, study):
         ]
 
 
+@pytest.mark.slow
 def test_a_story_that_looks_like_a_list_needs_attention_until_it_is_declared(study):
     told = {"animals": "cat, dog, polar bear, lion " * 10, "picture": "The boy is on the stool. " * 10}
     factories.upload(study, [{"participant": "1", "story": story, "text": text} for story, text in told.items()])
@@ -229,3 +235,22 @@ def test_a_story_that_looks_like_a_list_needs_attention_until_it_is_declared(stu
     assert [item.text for doubts in word_lists.undeclared(rights) for item in doubts.items] == ["animals"]
     study.stories.filter(name="animals").update(word_list=True)
     assert [doubts.count for doubts in word_lists.undeclared(rights)] == [0]
+
+
+@pytest.mark.slow
+def test_timing_listens_only_to_those_who_consent_to_it(client, study):
+    turns = "start,end,speaker,text\n0,1,Participant,one two\n1.5,2.5,Participant,three\n"
+    sound = voices.wav(np.concatenate([vowel(seconds=1), np.zeros(voices.RATE // 2), vowel(seconds=1)]))
+    upload(study, {"a.csv": turns, "a.wav": sound, "b.csv": turns, "b.wav": sound, "c.wav": sound})
+    for person in study.participants.all():
+        if person.local_id != "b":
+            consent.record(person, "given", ["voice"], None)
+    client.force_login(member(study, "analyst"))
+    for key, name, expected in (
+        ("timing", "timing_source", {"a": "Sound", "b": "Turn times", "c": "Sound"}),
+        ("voice", "pitch_median_hz", pytest.approx({"a": 120, "c": 120}, abs=1)),
+    ):
+        measures = MEASURE_SETS[key]
+        assert "job" not in opened(client, study, set=key).context
+        rows = pooling.by_sample(study.pk, tasks.usable(study.pk, measures.extractors), measures)
+        assert {Sample.objects.get(pk=pk).participant.local_id: row[name] for pk, row in rows.items()} == expected
