@@ -160,8 +160,10 @@ def _doubled_samples(access: Access, samples: QuerySet[Sample]) -> Doubts:
 def _doubles(samples: QuerySet[Sample]) -> list[tuple[int, int, int, str]]:
     counted = {"first": Min("pk"), "last": Max("pk"), "size": Count("pk"), "uploads": Count("batch", distinct=True)}
     texts = samples.exclude(digest="")
-    same_text = texts.values("participant", "digest").annotate(**counted, length=Max("words"), days=Count("date"))
-    unlikely = Q(length__gte=REPEATED_TEXT, days__lt=3) | Q(uploads__gt=1, days__lt=2)  # posts do repeat themselves
+    told = {"length": Max("words"), "days": Count("date"), "stories": Count("story")}
+    same_text = texts.values("participant", "digest").annotate(**counted, **told)
+    # Posts do repeat themselves, within one upload or on another day.
+    unlikely = Q(length__gte=REPEATED_TEXT, stories__gt=0) | (~Q(uploads=1) & Q(days__lt=2))
     same_place = texts.values("participant", "visit", "story", "date", "order").annotate(**counted)
     kinds = {
         "the same visit, story and date, and came in different uploads": same_place.filter(uploads__gt=1, size__lt=4),

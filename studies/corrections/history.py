@@ -8,8 +8,8 @@ Forms write no statements. Whatever the rows hold that no statement explains is 
 taken away, so a change by hand, wherever it is made, takes its turn like any other.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from studies.corrections.dossiers import Dossier
@@ -80,6 +80,7 @@ def catch_up(dossier: Dossier, names: Names) -> list[Statement]:
         Statement(participant=dossier.participant, batch_id=batch, content=content(facts, overrides=True))
         for batch, facts in unexplained.items()
     ]
+    added += _spelled_out(dossier, names)
     dossier.statements += added
     return added
 
@@ -88,6 +89,18 @@ def subjects(statement: Statement, names: Names) -> list[Subject]:
     """What it speaks of."""
     labels = [names.spelled("visit", label) for label in statement.content["visits"]]
     return [None, *labels, *statement.content["samples"]]
+
+
+def _spelled_out(dossier: Dossier, names: Names) -> Iterator[Statement]:
+    """A vague statement, from release 0.1.0, is taken to agree with whatever the rows hold when it is first read."""
+    counts, held = Counter(statement.batch_id for statement in dossier.statements), dossier.facts
+    for statement in dossier.statements:
+        if statement.content.get("vague") and counts[statement.batch_id] == 1:
+            named = set(subjects(statement, names))
+            visits = {label: values for label, values in held.visits.items() if label in named}
+            samples = {pk: values for pk, values in held.samples.items() if pk in named}
+            said = content(Facts(held.person, visits, samples), overrides=False)
+            yield Statement(participant=dossier.participant, batch_id=statement.batch_id, content=said)
 
 
 def _read(statements: Sequence[Statement], names: Names) -> Facts:

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.text import capfirst
 from django_tables2.rows import BoundRows
 
+from accounts import audit
 from studies.access import Access, Right
 from studies.formats.files.recordings import FAULTS
 from studies.models import Group, Participant, Sample, Site, Story
@@ -131,6 +132,8 @@ class SampleTable(ScopedTable):
 def listing(
     request: HttpRequest, access: Access, rows: QuerySet, filter_class: type[ScopedFilter], table_class: type
 ) -> dict[str, Any]:
+    if access.may(Right.CONTRIBUTE):
+        audit.record(access.user, "participant.list", access.study.pk)
     chosen = filter_class(request.GET, rows, access)
     table = table_class(chosen.qs, access)
     tables.RequestConfig(request, paginate=False).configure(table)

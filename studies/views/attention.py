@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from accounts import audit
 from jobs.pages import is_htmx
 from studies import access as rules
 from studies import attention
@@ -16,5 +17,9 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
         attention.dismiss(access, request.POST.get("dismiss", ""), request.POST.get("dismiss_all", ""))
         return redirect("attention", study)
     kinds = attention.open_doubts(access)
+    if is_htmx(request):  # for the overview
+        return render(request, "studies/attention_notice.html", {"access": access, "kinds": kinds})
+    if kinds:
+        audit.record(access.user, "participant.list", access.study.pk)
     context = {"access": access, "kinds": kinds, "dismissed": may_reopen and access.study.dismissals.exists()}
-    return render(request, f"studies/{'attention_notice' if is_htmx(request) else 'attention'}.html", context)
+    return render(request, "studies/attention.html", context)

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from accounts import audit
 from jobs.pages import flashing_errors, is_htmx, poll
 from loquela.errors import UserError
 from studies import access as rules
@@ -95,6 +96,7 @@ def undo(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         with flashing_errors(request):
             start.undo(batch, access.user)
     elif batch.can_be_undone:
+        audit.record(access.user, "participant.list", access.study.pk)
         context = {"access": access, "batch": batch, "result": undoing.consequences(batch).within(access)}
         return render(request, "studies/import_undo.html", context)
     return redirect(batch)

@@ -1,12 +1,18 @@
 """A master sheet that is corrected and sent again, and uploads that are undone."""
 
 import io
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import queue, runner
+from loquela.api import tokens
+from modeling.runs import selection
 from studies import consent, erasure
 from studies.corrections.typos import is_typo
 from studies.formats.values.mapping import Mapping
@@ -32,12 +38,6 @@ WRONG = changed(
     row3={"site": "Harbour", "story": "Gardem"},
     row4={"sex": "femal", "schooling": 2, "text": GOOD[3]["text"].replace(" ", " uh ", 1)},
 )
-
-
-@pytest.fixture
-def quick_redaction(monkeypatch):
-    """Without the language model, of which these tests ask nothing. Known names are still replaced."""
-    monkeypatch.setattr("studies.redaction.detect.find", lambda texts, _: [[] for _ in texts])
 
 
 def send_files(study, files, mapping=None, **options):
@@ -111,6 +111,7 @@ def test_a_cancelled_correction_changes_nothing(study):
     assert (state(study), SpareText.objects.count(), Statement.objects.filter(batch=batch).count()) == (before, 0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "again",
     [
@@ -309,3 +310,40 @@ def test_the_group_at_the_first_visit_is_the_participants_group(study):
     form.save()
     details, at_visits, _ = state(study)[0]["Main site", ""]
     assert (details[0], at_visits["baseline"][1], at_visits["year 1"][1]) == ("AD", "AD", "MCI")
+
+
+def test_a_screening_visit_without_samples_leaves_everyone_in_the_analysis(study):
+    send(study, [row | {"visit": "baseline", "date": "2024-02-01"} for row in GOOD])
+    screening = [{"id": row["id"], "visit": "screening", "date": "2024-01-01", "PHQ9": 11} for row in GOOD]
+    send(study, screening, mapping=Mapping(participants=["table.csv"]))
+    chosen = selection.included(selection.select(study, factories.config(study, "tfidf")))
+    assert (visits.labels(study), len(chosen)) == (["screening", "baseline"], 6)
+
+
+@pytest.mark.slow
+def test_the_api_replaces_only_when_asked(client, study):
+    send(study, WRONG)
+    headers = {"Authorization": f"Bearer {tokens.issue(factories.member(study, 'contributor'), 'test', 1)}"}
+    for replace in (False, True):
+        data = {"files": SimpleUploadedFile("good.csv", as_csv(GOOD).encode()), "replace": replace}
+        client.post(reverse("api:upload", args=["pilot"]), data, headers=headers)
+        runner.work()
+        url = reverse("api:follow_import", args=["pilot", study.imports.latest("pk").pk])
+        assert [each["applied"] for each in client.get(url, headers=headers).json()["report"]["changes"]] == [
+            replace
+        ] * 8
+    assert state(study) == one_import(GOOD)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("undone", [0, 1])
+def test_either_of_two_uploads_of_the_first_release_can_be_undone_without_loss(study, undone):
+    batches = send(study, GOOD), send(study, GOOD)
+    Statement.objects.all().delete()
+    for batch in batches:
+        batch.changes = {name: batch.changes[name] for name in ("people", "covariates")} | {"visits": []}
+        batch.save()
+    import_module("studies.migrations.0007_state_earlier_imports").state(apps, None)
+    import_module("studies.migrations.0011_mark_vague_statements").mark(apps, None)
+    undo(batches[undone])
+    assert state(study) == one_import(GOOD)

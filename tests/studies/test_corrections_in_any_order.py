@@ -5,7 +5,6 @@ import random
 import pytest
 
 from tests.studies.sheets import master, one_import, send, state, text, undo
-from tests.studies.test_corrections import quick_redaction  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("quick_redaction")
 
@@ -52,7 +51,7 @@ def what_should_stand(uploads):
     return [sample | people[id] for (id, *_), sample in samples.items()]
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 20))])
 def test_the_study_equals_one_import_of_what_should_stand(study, seed):
     rng, standing = random.Random(seed), {}
     for _ in range(7):

@@ -12,7 +12,7 @@ from studies.participants import visits
 from tests.factories import member
 from tests.remains import decrypted_tables
 from tests.studies.sheets import changed, master, one_import, person, rejections, send, state, text, undo
-from tests.studies.test_corrections import course, quick_redaction  # noqa: F401
+from tests.studies.test_corrections import course
 
 pytestmark = pytest.mark.usefixtures("quick_redaction")
 
@@ -71,6 +71,7 @@ def test_a_withdrawal_and_an_erasure_hold_for_both_ids_of_a_merged_person(admin,
     assert (erasure.replay_ledger(), Erasure.objects.filter(other_id=False).count()) == (0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "column", "old", "new"),
     [
