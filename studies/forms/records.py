@@ -147,6 +147,7 @@ class SampleForm(forms.ModelForm):
         if not sample.visit_id:
             sample.visit = self.visits[0] if self.visits else Visit.objects.create(participant=sample.participant)
         if text != sample.original or "language" in self.changed_data:
+            sample.turns = without_stale_codes(sample.turns, sample.original, text)
             sample.original = text
             redacting.restart(sample)
         else:
