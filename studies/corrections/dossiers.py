@@ -51,7 +51,7 @@ def load(people: Iterable[int], names: Names) -> list[Dossier]:
 
 
 def sound_hash(file: IO[bytes]) -> str:
-    return keyed_hash("sound", hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+    return keyed_hash("sound", hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
 
 
 def _of_person(person: Participant, names: Names) -> Values:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.urls import reverse
@@ -159,7 +160,7 @@ def _doubled_samples(access: Access, samples: QuerySet[Sample]) -> Doubts:
 @cached_until_write(8)
 def _doubles(samples: QuerySet[Sample]) -> list[tuple[int, int, int, str]]:
     counted = {"first": Min("pk"), "last": Max("pk"), "size": Count("pk"), "uploads": Count("batch", distinct=True)}
-    texts = samples.exclude(digest="")
+    texts: Any = samples.exclude(digest="")
     told = {"length": Max("words"), "days": Count("date"), "stories": Count("story")}
     same_text = texts.values("participant", "digest").annotate(**counted, **told)
     # Posts do repeat themselves, within one upload or on another day.

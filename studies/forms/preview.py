@@ -47,7 +47,7 @@ class DecisionForm(forms.Form):
         """The options before the preview, with the mapping form's answers and these."""
         keys = self.batch.report.get("change_keys", [])
         if self.data.get("confirm") != "all":
-            ticked = set(self.data.getlist("change"))
+            ticked = set(self.data.getlist("change"))  # type: ignore[attr-defined]
             keys = [key for key in keys if key in ticked]
         answers = {name: self.cleaned_data[name] for name in self.corrections - {"site"}}
         of_mapping = ("mapping", "consent", "sites", "may_add_names", "remembered")

@@ -8,9 +8,9 @@ from django.db.models import Count
 
 from studies.formats.records import Problem, place
 from studies.importing.arrivals import Arrival
-from studies.models import Import, Sample
+from studies.models import Import, Participant, Sample
 
-FEWEST_WORDS = 20
+FEWEST_WORDS, MOST_NAMED = 20, 5
 _REMEDY = "Check that it was not filed twice."
 
 
@@ -45,6 +45,8 @@ def of_earlier_imports(batch: Import) -> Iterator[Problem]:
     shared = long.filter(digest__in=again.values("digest")).values("digest")
     shared = shared.annotate(people=Count("participant", distinct=True)).filter(people__gt=1)
     doubled = again.filter(digest__in=shared.values("digest"))
-    for code, local_id in doubled.values_list("participant__code", "participant__local_id")[:100]:
-        message = f"A text of {local_id} ({code}) already stands in the study under another participant. {_REMEDY}"
-        yield Problem("", None, message, notice=True)
+    if people := list(Participant.objects.filter(pk__in=doubled.values("participant")).order_by("pk")):
+        named = ", ".join(f"{person.local_id} ({person.code})" for person in people[:MOST_NAMED])
+        more = f" and {len(people) - MOST_NAMED:,} more" if len(people) > MOST_NAMED else ""
+        message = f"A text of {named}{more} already stands in the study under another participant."
+        yield Problem("", None, f'{message} {_REMEDY} "Needs attention" lists each pair.', notice=True)

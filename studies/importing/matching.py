@@ -99,7 +99,7 @@ class Matching:
                     differing = _differing(arrival.values, sample.values)
                     if all(n in ("visit", "story") and is_typo(arrival.values[n], sample.values[n]) for n in differing):
                         scored.append((-share, arrival.number, sample.pk, arrival, sample))
-        pairs, used = [], set()
+        pairs, used = [], set[tuple[str, int]]()
         for _, number, pk, arrival, sample in sorted(scored, key=lambda each: each[:3]):
             if used.isdisjoint({("arrival", number), ("sample", pk)}):
                 used |= {("arrival", number), ("sample", pk)}

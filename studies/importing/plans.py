@@ -1,7 +1,7 @@
 """What an import says about each person, set against the study: what is new, what is unchanged and what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from accounts.cipher import keyed_hash
@@ -80,7 +80,7 @@ class Plan:
 
     def _arrivals(self) -> list[Arrival]:
         """With all their values, and without those that the files repeat."""
-        survey, distinct = self._survey, {}
+        survey, distinct = self._survey, dict[Hashable, Arrival]()
         for arrival in survey.arrivals.of(self.person.number):
             survey.check(arrival, self.person)
             if arrival.text:

@@ -117,10 +117,10 @@ def _load(pairs: list[tuple[Person, Participant]], names: Names, arrivals: Arriv
         if own and next(iter(own)) not in person.occasions and person.occasions.keys() - own.keys() - {""}:
             unnamed[next(iter(own.values())).pk] = person
     texts = defaultdict(set)
-    for visit, text in Sample.objects.filter(visit__in=unnamed).values_list("visit", "original").iterator():
-        texts[visit].add(hash(text))
-    for visit, person in unnamed.items():
-        again = (each for each in arrivals.of(person.number) if each.text and hash(each.text) in texts[visit])
+    for number, text in Sample.objects.filter(visit__in=unnamed).values_list("visit", "original").iterator():
+        texts[number].add(hash(text))
+    for number, person in unnamed.items():
+        again = (each for each in arrivals.of(person.number) if each.text and hash(each.text) in texts[number])
         person.opening = next((each.values.get("visit") for each in again), None)
 
 

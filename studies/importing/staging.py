@@ -18,6 +18,7 @@ from studies.formats.tables import grids
 from studies.formats.values import fold, ids
 from studies.importing.options import Options
 from studies.models import Import, Participant, Upload
+from studies.models.people import Alias
 
 MOST_NAMED = 3
 
@@ -98,7 +99,7 @@ def holds(batch: Import, participant: Participant) -> bool:
         return True
     if not batch.uploads.exists():
         return False
-    records = [participant, *participant.aliases.all()]
+    records: list[Participant | Alias] = [participant, *participant.aliases.all()]
     wanted, chosen_site = {ids.canonical(each.local_id) for each in records}, batch.site.name if batch.site else ""
     their_site = {"", *(fold(each.site.name) for each in records)}
     with reading(batch) as files:

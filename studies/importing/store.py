@@ -70,7 +70,7 @@ class Store:
 
     def _add_visits(self, part: list[Plan]) -> dict[tuple[int, str], int]:
         """Likewise for those whom the study has. A new visit of theirs gets its values on publication."""
-        numbers, new = {}, []
+        numbers, new = dict[tuple[int, str], int](), []
         for plan in part:
             if plan.dossier:
                 numbers |= {(plan.person.pk, label): visit.pk for label, visit in plan.dossier.visits.items()}

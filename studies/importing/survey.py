@@ -124,12 +124,10 @@ class Survey:
         language = record.language or usual
         label = self._add(person, record, is_sample=True)
         story = record.story and self.names.spelled("story", record.story)
-        date = (
-            record.date
-            and (
-                record.date if record.date.tzinfo else datetime.combine(record.date, record.date.time(), zone)
-            ).timestamp()
-        )
+        moment = record.date
+        if moment and not moment.tzinfo:
+            moment = datetime.combine(moment, moment.time(), zone)
+        date = moment.timestamp() if moment else None
         own = dossiers.sample_values(label, story, date, record.order, record.transcriber, record.interviewer)
         if language:
             own["language"] = language

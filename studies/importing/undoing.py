@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -211,7 +212,7 @@ def _shown(name: str, old: object, new: object) -> tuple[str, Pieces, Pieces]:
 def _unused_names(batch: Import, affected: set[int], used: set[tuple[str, str]]) -> Iterator[str]:
     """`used` is what the `affected` people will still use."""
     study = batch.study
-    holders = {
+    holders: dict[str, list[Any]] = {
         "site": [study.participants.values_list("pk", "site__name")],
         "group": [
             study.participants.values_list("pk", "group__name"),

@@ -92,7 +92,7 @@ def _leads(visits: QuerySet[Visit]) -> Counter[tuple[str, str]]:
     dated = visits.exclude(date=None).order_by("participant", "date").values_list("participant", "label", "date")
     for _, own in groupby(dated, key=itemgetter(0)):
         for (_, first, day), (_, second, later_day) in combinations(list(own)[:_MOST_COMPARED], 2):
-            if day < later_day:
+            if day != later_day:
                 leads[fold(first), fold(second)] += 1
                 leads[fold(second), fold(first)] -= 1
     return leads

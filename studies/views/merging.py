@@ -80,7 +80,8 @@ def _side_by_side(access: Access, *pair: Participant) -> list[tuple[str, list[An
     for person in pair:
         holds = "Given" if permitted.filter(pk=person.pk).exists() else "Not recorded"
         labels = [visit.label for visit in visits.in_order(person.visits.published()) if visit.label]
-        details = {"Site": person.site, "Group": person.group, "Gender": person.gender, "Age": access.age(person)}
+        details: dict[str, Any] = {"Site": person.site}
+        details |= {"Group": person.group, "Gender": person.gender, "Age": access.age(person)}
         details |= {"Visits": ", ".join(labels), "Samples": person.samples.published().count()}
         details["Consent to analysis"] = "Withdrawn or refused" if "analysis" in ended[person.pk] else holds
         columns.append(details | dict(listed(person.covariates)))
