@@ -80,7 +80,7 @@ class Selector:
         self.visits: dict[int, list[Visit]] = defaultdict(list)
         for visit in Visit.objects.published().filter(participant__in=people).select_related("group"):
             self.visits[visit.participant_id].append(visit)
-        theirs = Sample.objects.published().filter(participant__in=people)
+        theirs = Sample.objects.published().filter(lookup.marks_a_visit(extractors), participant__in=people)
         self.sampled_visits = set(theirs.order_by().values_list("visit", flat=True).distinct())
         self.bundle = None
         if config.options.get("cohort") == "bundle":
