@@ -16,7 +16,7 @@ from modeling.forms.questions import GROUPS, SCORE, Question
 from modeling.methods.combined import PRETRAINED
 from modeling.records.config import RunConfig
 from modeling.results import glossary
-from modeling.runs import resources
+from modeling.runs import lifecycle, resources, study_data
 from modeling.runs.config import contrast, person_level
 from studies.access import Access, Right
 from studies.participants import visits
@@ -111,7 +111,7 @@ class RunForm(forms.Form):
     def _add_filters(self, access: Access) -> None:
         people = access.participants(Right.ANALYSE)
         genders = [(gender, gender.capitalize()) for gender in page_cache.distinct(people, "gender") if gender]
-        spoken = [(code, NAMES[code]) for code in page_cache.distinct(access.samples(Right.ANALYSE), "language")]
+        spoken = [(code, NAMES[code]) for code in self._languages(access)]
         boxes: dict[str, Any] = {"required": False, "widget": _Boxes}
         self.fields |= {
             "genders": forms.MultipleChoiceField(label="Gender", choices=genders, **boxes),
@@ -131,6 +131,11 @@ class RunForm(forms.Form):
                 if each.numeric
                 else ValuesField(each.name, common_values(people).get(each.name, []))
             )
+
+    def _languages(self, access: Access) -> list[str]:
+        if lifecycle.is_large(self.study):  # these are known already, which spares a pass over every sample
+            return sorted(study_data.of(self.study).languages)
+        return page_cache.distinct(access.samples(Right.ANALYSE), "language")
 
     def _suit_early_detection(self, access: Access) -> None:
         mode: Any = self.fields["set_early"]

@@ -1,6 +1,7 @@
 """The main job in Chromium, from an empty installation, through a real server and worker."""
 
 import csv
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -44,8 +45,9 @@ def new_analysis(page, title="Grammatical profile"):
     open_tab(page, "Runs")
     page.get_by_role("link", name="New analysis").click()
     page.get_by_text("Choose another method").click()
-    page.get_by_role("link", name=title).click()
-    expect(page.get_by_role("link", name=title)).to_have_attribute("aria-current", "true")
+    method = page.get_by_role("link", name=re.compile(f"^{title}"))
+    method.click()
+    expect(method).to_have_attribute("aria-current", "true")
 
 
 def open_part(page, name):
