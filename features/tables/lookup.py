@@ -20,7 +20,8 @@ def values(samples: Sequence[int], extractor: Extractor) -> list[dict[str, float
     listed = Sample.objects.filter(pk__in=samples)
     places = {pk: place for pk, *place in listed.values_list("pk", "participant", "visit", "story")}
     stored = FeatureRow.objects.filter(table__name=name_of(extractor), participant__in=listed.values("participant"))
-    rows = {tuple(key): row for *key, row in stored.values_list("participant", "visit", "story", "values")}
+    listed_rows = stored.values_list("participant", "visit", "story", "values")
+    rows: dict[tuple[int | None, ...], dict[str, float]] = {tuple(key): row for *key, row in listed_rows}
 
     def row_of(person: int, visit: int, story: int | None) -> dict[str, float] | None:
         keys = ((person, visit, story), (person, visit, None), (person, None, story), (person, None, None))

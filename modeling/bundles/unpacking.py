@@ -48,8 +48,9 @@ def agreement(run: Run) -> dict[str, Any] | None:
     """How a finished run compares with the one in a bundle that it repeats, if it repeats one."""
     if not (shared := run.job.params.get("bundle")):
         return None
-    ours, theirs = run.headline, shared["score"]
-    same = all(ours[key] is not None and abs(ours[key] - theirs[key]) < 1e-9 for key in ("value", "low", "high"))
+    # A bundle of release 0.1.0 gives the unadjusted score, with an interval that was worked out otherwise.
+    ours = [score["value"] for score in (run.headline, run.unadjusted) if score and score["value"] is not None]
+    same = any(abs(value - shared["score"]["value"]) < 1e-9 for value in ours)
     others = [f"{name} {version}" for name, version in shared["versions"].items() if run.versions.get(name) != version]
     return {"same": same, "score": shared["score"], "other_versions": others}
 

@@ -20,8 +20,10 @@ def written(names: list[str], meanings: list[str], rows: list[list[Any]], suffix
         if not any(isinstance(cell, str) for cell in cells):
             columns[name] = pd.Series(cells, dtype=float)
         elif name in CATEGORIES:
-            numbers = {level: n for n, level in enumerate(sorted({str(cell) for cell in cells if cell}), start=1)}
-            columns[name] = pd.Series([numbers.get(cell) for cell in cells], dtype=float)
+            numbers = {
+                level: n for n, level in enumerate(sorted({str(cell) for cell in cells if cell is not None}), start=1)
+            }
+            columns[name] = pd.Series([None if cell is None else numbers[str(cell)] for cell in cells], dtype=float)
             levels[name] = {number: _cut(level, LONGEST_LEVEL) for level, number in numbers.items()}
         else:
             columns[name] = pd.Series(["" if cell is None else str(cell) for cell in cells], dtype=object)

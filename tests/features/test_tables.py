@@ -10,8 +10,9 @@ from features import measures, tasks
 from features.models import FeatureRow
 from features.tables import extractor, reading, storing
 from loquela.errors import UserError
-from modeling.runs import snapshot
+from modeling.runs import lifecycle, snapshot
 from studies import consent, erasure
+from studies.exports import own_data
 from studies.formats.values.mapping import Mapping
 from studies.models import Sample
 from tests import factories
@@ -92,3 +93,15 @@ def test_rows_find_their_visit_and_story_and_faults_cost_only_their_row(study):
     }
     with pytest.raises(UserError, match="a row for each visit and story"):
         store(study, "participant,rate\nA,1\n")
+
+
+def test_a_row_at_an_earlier_visit_does_not_displace_a_persons_texts(study):
+    factories.upload(study, [row | {"visit": "V1"} for row in factories.narrative_rows(4)])
+    for person in study.participants.all():
+        person.visits.create(label="Screening")
+    rows = [f"{person.code},Screening,{n % 5}\n" for n, person in enumerate(study.participants.all())]
+    assert store(study, "participant,visit,volume\n" + "".join(rows)).added == 12
+    configs = (factories.config(study), factories.config(study, "table", options={"table": "imaging"}))
+    assert [len(lifecycle.preview(study, config).samples) for config in configs] == [36, 12]
+    (row,) = own_data.export(study.participants.first(), OPERATOR)["features computed elsewhere"]
+    assert row == {"table": "imaging", "visit": "Screening", "story": None, "values": {"volume": 0}}

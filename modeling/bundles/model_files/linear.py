@@ -91,7 +91,7 @@ class Norm(Record):
         values = own.get(self.fact, rows.covariates.get(self.fact))
         if values is None or (values.dtype == object) != (self.level is not None):
             return dense(X)
-        numbers = values if self.level is None else (values == self.level).astype(float)
+        numbers: Any = values if self.level is None else (values == self.level).astype(float)
         if self.within:
             numbers = numbers.clip(*self.within)
         if self.squared_about is not None:

@@ -18,8 +18,8 @@ from modeling.representations.pooled import Pooled
 from modeling.representations.reading import States, Surprisal
 from modeling.representations.table import Table
 
-_FIND_BY_NAME = (RawCounts, PersonalTerms, Measured, Pooled)  # they read whichever features `names_` lists
-_READ_ALL = (CategoryShares, MeanVoice, States, Surprisal)
+_FIND_BY_NAME = (RawCounts, PersonalTerms, Measured)  # they read whichever features `names_` lists
+_READ_ALL = (CategoryShares, MeanVoice, Pooled, States, Surprisal)
 
 
 def innermost(transformer: Any) -> Any:
@@ -48,6 +48,8 @@ class Reader:
             self.transformer.names_, self.transformer._source = objects(names), None
         if isinstance(transformer, TfIdf):
             transformer.idf_ = np.array(idf)
+        if isinstance(transformer, Pooled):
+            transformer.names_ = objects(transformer.measures.defined)
         if isinstance(transformer, MeanVoice):
             transformer.known_ = np.ones(len(SENTENCE_FEATURES), dtype=bool)
 

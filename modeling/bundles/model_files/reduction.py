@@ -110,7 +110,7 @@ def _age_norms(norms: Norms) -> list[Norm]:
     if not np.isfinite(norms.age_spread):
         return []
     mean, spread = norms.age_mean, norms.age_spread
-    within = outwards(*(mean + spread * end for end in norms.age_range))
+    within = outwards(mean + spread * norms.age_range[0], mean + spread * norms.age_range[1])
     return [
         Norm(
             fact="age", within=within, mean=mean + spread * norms.centre[0], slopes=(norms.slopes[0] / spread).tolist()

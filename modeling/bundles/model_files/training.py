@@ -160,7 +160,7 @@ def unlike(plan: Plan, file: ModelFile, samples: Table) -> dict[int, list[str]]:
 
 def idle_parts(plan: Plan, file: ModelFile, samples: Table) -> list[str]:
     """The titles of the model's parts for which none of these people has anything to read."""
-    idle = {}
+    idle: dict[str, None] = {}
     for part in file.model.parts:
         rows = part.source(plan).rows(samples, plan.options)
         is_vocabulary = part.idf is not None or not part.source(plan).standardise

@@ -111,7 +111,7 @@ def write(attempt: Attempt) -> Next | None:
 
 
 def read(written: WrittenModel) -> ModelFile:
-    return ModelFile.read(io.BytesIO(written.content))
+    return ModelFile.read(io.BytesIO(written.content or b""))
 
 
 def obstacle(written: WrittenModel) -> str:
@@ -131,6 +131,7 @@ def export(written: WrittenModel, by: Actor) -> bytes:
     people = Participant.objects.filter(pk__in=written.members.values("participant"))
     purposes = [*cache.purposes(snapshot.extractors_of(run)), Purpose.SHARING]
     log.record(run.study, people, by, f"{KIND} (run {run.pk})", purposes)
+    assert written.content
     return written.content
 
 

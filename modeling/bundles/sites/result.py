@@ -13,7 +13,7 @@ from modeling.evaluation.likeness import adjusted_auc
 from modeling.evaluation.method import Plan
 from modeling.fitting.cohort import Cohort, Fold
 from modeling.fitting.held_out import HeldOut
-from modeling.records.estimate import in_words
+from modeling.records.estimate import UNKNOWN, in_words
 from modeling.records.outputs import Outputs
 from modeling.records.summary import Adjusted, Bin, Confusion, Metrics, Subgroup
 from modeling.statistics import auc, curves
@@ -52,7 +52,7 @@ def of(plan: Plan, card: Card, cohort: Cohort, scores: dict[int, Outputs]) -> Re
     people = np.array(list(labelled), dtype=np.intp)
     held, target = HeldOut.of(cohort, [Fold(people[:0], people)], [labelled]), targets.of(plan.method)
     tested = target.validate(held, cohort.classes)
-    if tested.metrics.get(target.metric_key, {}).get("value") is None:
+    if tested.metrics.get(target.metric_key, UNKNOWN)["value"] is None:
         result.sentence = f"The model scored {len(scores):,} people. Too few of each outcome are among them to test it."
         return result
     result.validated, result.metrics, result.confusion = tested.validated, tested.metrics, tested.confusion

@@ -70,10 +70,7 @@ class Measured:
 def _can_be_optional(values: Any) -> bool:
     """Effects with and without a fact in which only a few people stand out would differ by those people's values."""
     known = values if values.dtype == object else values[np.isfinite(values)]
-    counts = np.unique(known, return_counts=True)[1]
-    if len(counts) < 2:
-        return False
-    return (counts.min() if values.dtype == object else len(known) - counts.max()) >= SMALLEST_SHOWN
+    return len(known) - np.unique(known, return_counts=True)[1].max(initial=0) >= SMALLEST_SHOWN
 
 
 def samples_for(study: Study, assignment: Assignment, measures: MeasureSet) -> QuerySet[Sample]:

@@ -31,6 +31,7 @@ from modeling.measures.sample_values import Unmeasured
 from modeling.models import Run, RunParticipant
 from modeling.records.config import RunConfig
 from modeling.records.outputs import MEAN, Outputs
+from modeling.representations.columns import Measures
 from modeling.runs import cohorts, predictions, snapshot
 from modeling.runs.config import plan_of
 from modeling.runs.selection import Excluded, Selector
@@ -157,7 +158,7 @@ def _score(study: Study, file: ModelFile, assignment: Assignment) -> tuple[Resul
     cohorts.link(people)
     cohort = snapshot.with_features(Run(study=study, config=config), plan, people)
     for key, column in cohort.samples.columns.items():
-        if key.startswith(uploaded.PREFIX):
+        if key.startswith(uploaded.PREFIX) and isinstance(column, Measures):
             needs.require_columns(file, plan, column.names)
     with fitting("Scoring"):
         samples = cohort.samples.blind()

@@ -75,7 +75,7 @@ def _request(options: dict[str, Any]) -> AssignmentRequest:
 
 def _as_text(validation: Validation, options: dict[str, Any]) -> str:
     result = validations.result_of(validation)
-    metrics = [each for each in result_page.metrics(result.metrics) if each["value"] is not None]
+    metrics: list[Any] = [each for each in result_page.metrics(result.metrics) if each["value"] is not None]
     lines = [result.sentence, *(f"{each['title']:<30}{in_words(each)}" for each in metrics)]
     lines += [f"Unlike the training cohort in {way}: {count:,}" for way, count in result.unlike.items()]
     lines += [f"Left out: {reason[0].lower()}{reason[1:]} ({count:,})" for reason, count in result.exclusions.items()]

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -23,7 +25,7 @@ def new(request: HttpRequest, study: str) -> HttpResponse:
     if form.is_valid():
         try:
             file = form.cleaned_data["model"]
-            given = form.cleaned_data | {"model": file and ModelFile.read(file, file.name)}
+            given: dict[str, Any] = form.cleaned_data | {"model": file and ModelFile.read(file, file.name)}
             return json_file(f"{study}.protocol", protocols.write(access.study, access.user, **given).written())
         except UserError as error:
             form.add_error(None, str(error))
