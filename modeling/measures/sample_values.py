@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -179,7 +178,7 @@ def _column(rows: list[Row], chosen: MeasureSet, words: np.ndarray) -> tuple[Mea
 def _numbers(rows: list[Row], names: np.ndarray) -> tuple[Measures, dict[str, Counter[str]]]:
     matrix, reasons = np.empty((len(names), len(rows))), {}
     for place, name in enumerate(names):
-        cells = list(map(methodcaller("get", name), rows))
+        cells = [row.get(name) for row in rows]
         if str in set(map(type, cells)):
             reasons[name] = Counter([cell for cell in cells if type(cell) is str])
             cells = [None if type(cell) is str else cell for cell in cells]
