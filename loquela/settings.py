@@ -218,6 +218,7 @@ CHORES = [
 ATTENTION_SOURCES: list[str] = [
     "studies.corrections.doubts.of_study",
     "studies.transcription.doubts.of_transcripts",
+    "features.word_lists.undeclared",
 ]
 JOB_STALE_SECONDS = float(os.environ.get("LOQUELA_STALE_SECONDS", "45"))
 WORKERS = int(os.environ.get("LOQUELA_WORKERS", "0"))  # 0: one a core
