@@ -40,7 +40,7 @@ class RunFilter(forms.Form):
     def runs(self) -> QuerySet[Run] | list[Run]:
         self.is_valid()  # a filter that is not valid is left out of `cleaned_data`
         words, question, method, show = (self.cleaned_data.get(name, "") for name in self.fields)
-        narrowed = {
+        narrowed: dict[str, dict[str, Any]] = {
             "mine": {"user": self.user},
             "shared": {"shared": True},
             "locked": {"locked__isnull": False},

@@ -324,7 +324,7 @@ def table_of_participants(run: Run) -> TableOne | None:
             pk: run.config.outcome_names[label or 0] for pk, label in members.values_list("participant", "label")
         }
     named = (run.config.target, *run.config.covariates)
-    variables = [*table_one.STANDARD, *(each for each in table_one.offered(run.study) if each.name in named)]
+    variables: list[Any] = [*table_one.STANDARD, *(each for each in table_one.offered(run.study) if each.name in named)]
     people = run.study.participants.filter(pk__in=members.values("participant"))
     return table_one.build(run.study, people, variables, classes=classes, masked=True)
 

@@ -46,8 +46,8 @@ def _beats_chance(run: Run, chance: float) -> tuple[Verdict, str]:
     if leading["low"] <= chance:
         return Verdict.CAUTION, f"Not reliably. The 95% interval does not lie wholly above {chance}, which is chance."
     said = f"Yes. The whole 95% interval lies above {chance}, which is chance."
-    check = run.checks.filter(key="permutation").exclude(summary=None).first()
-    if check is None:
+    check = run.checks.filter(key="permutation").first()
+    if check is None or check.summary is None:
         return Verdict.GOOD, said
     if check.summary["p"] < LEVEL:
         return Verdict.GOOD, f"{said} The permutation test agrees (p = {check.summary['p']:.3f})."

@@ -64,7 +64,8 @@ def term(request: HttpRequest, study: str, pk: int, number: int) -> HttpResponse
     terms = run.summary.evidence.get(TERMS_VIEW.key, {}).get("terms", [])
     access.require(number < len(terms))
     term, quotable, count = terms[number]["name"], access.quotable_samples(), _count(request, passages.SHOWN_A_TERM)
-    sides, lists = [], []
+    sides = []
+    lists: list[list[Context]] = []
     for label, each in enumerate(result_page.coloured_classes(run)):
         by_kind = {
             kind: passages.of_term(run, quotable, term, label, count + 1, in_personal=kind == "personal")
