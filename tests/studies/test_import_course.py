@@ -111,14 +111,14 @@ def test_recordings_are_paired_also_with_a_transcript_that_came_earlier(study):
     assert (Sample.objects.count(), Recording.objects.count()) == (1, 0)
 
 
-def test_a_copied_text_and_another_language_get_notices(study):
+def test_a_copied_text_gets_a_notice_and_another_language_a_question(study):
     spanish = (
         "El niño salió con su perro por la mañana y los dos fueron hasta el río, pero no había nadie en las casas."
     )
     batch = bring(study, {"1.txt": LONG, "2.txt": LONG.upper(), "3.txt": spanish})
     assert [(problem["file"], problem["notice"]) for problem in batch.report["problems"]] == [
+        ("3.txt", False),
         ("2.txt", True),
-        ("3.txt", True),
     ]
     assert "already stands in the study" in messages(bring(study, {"4.txt": LONG}))[0]
 
