@@ -26,7 +26,7 @@ from studies.exports.masking import SMALLEST_SHOWN
 
 SHOWN, FEWEST_SHOWN = 12, 5  # of each kind; a shorter list is filled up with leads
 STEADY = 0.75  # the share of held-out folds that must show the same direction
-FALSE_DISCOVERIES, LEAD_LEVEL = 0.05, 0.01
+FALSE_DISCOVERIES, LEAD_LEVEL = 0.05, 0.05
 MOST_EXAMINED = 200  # of each kind, the strongest
 
 

@@ -116,7 +116,10 @@ DISCOURSE = Representation(
 )
 LANGUAGE_SAMPLE = replace(_measure_set("language-sample", "Language sample", language_sample.MEASURES), **_PARSED)
 TIMING = _measure_set("timing", "Timing and turn-taking", timing.MEASURES, *TEXTS)
-WORD_LISTS = _measure_set("word-list", "Word lists", word_list.MEASURES, *TEXTS)
+WORD_LISTS = replace(
+    _measure_set("word-list", "Word lists", word_list.MEASURES, *TEXTS),
+    build=lambda _: Normed(Pooled(word_list.MEASURES, least_known=0.75)),  # some people's terse prose passes for a list
+)
 VOICE_QUALITY = _measure_set("voice-quality", "Voice quality", voice.MEASURES)
 VOICE = Representation(
     "voice",

@@ -11,19 +11,17 @@ from features.timing import measures as timing
 from modeling.arrays import Floats, Names, objects
 from modeling.representations.table import Table
 
-LEAST_KNOWN = 0.2  # of the people
-
 
 class Pooled(TransformerMixin, BaseEstimator):
-    """A set's measures over all of a person's samples together. It keeps those that enough training rows have."""
+    """A set's measures over all of a person's samples together. It keeps those that enough rows have."""
 
-    def __init__(self, measures: MeasureSet) -> None:
-        self.measures = measures
+    def __init__(self, measures: MeasureSet, least_known: float = 0.2) -> None:
+        self.measures, self.least_known = measures, least_known
 
     def fit(self, table: Table, y: Any = None) -> Self:
         offered = objects(each.name for each in self.measures.definitions if each.use is Use.MEASURE)
         known = np.isfinite(_matrix(self.measures, table, offered))
-        self.names_ = offered[known.mean(axis=0) >= LEAST_KNOWN]
+        self.names_ = offered[known.mean(axis=0) >= self.least_known]
         if not len(self.names_):
             lacking = table[self.measures.extractors[0]].values[known[:, 0].argmin()]
             raise ValueError(_pooled(self.measures, lacking).get(offered[0], "Too few have a sample that it reads"))
