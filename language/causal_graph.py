@@ -153,7 +153,7 @@ class _Graph:
         unmixed = (self.mix @ down.reshape(-1, MIXED_TOGETHER, down.shape[1])).reshape(down.shape)
         return self.added(state, mixed, unmixed)
 
-    def finished(self, inputs: dict[str, int], **outputs: str) -> ModelProto:
+    def finished(self, inputs: Mapping[str, int], **outputs: str) -> ModelProto:
         self.nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
         graph = helper.make_graph(
             self.nodes,

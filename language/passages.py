@@ -5,6 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ def _powers(count: int) -> NDArray[np.uint64]:
     return np.cumprod(np.full(count, 0x9E3779B97F4A7C15, dtype=np.uint64))
 
 
-def _windows(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _windows(words: NDArray[np.uint64]) -> NDArray[Any]:
     return np.lib.stride_tricks.sliding_window_view(words, WINDOW) @ _powers(WINDOW) >> np.uint64(8)
 
 

@@ -30,7 +30,7 @@ class SortedColumns:
 
     def best(self, weights: Floats) -> Integers:
         """The columns whose best split leaves the least Gini impurity. There are several if they tie."""
-        totals = np.bincount(self._labels, weights)
+        totals = np.bincount(self._labels, weights).astype(float)
         purity = _best_purities(self._starts, self._rows, self._values, self._labels, weights, totals)
         return np.flatnonzero(purity >= purity.max() - SAME_PURITY * totals.sum())
 

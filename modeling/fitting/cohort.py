@@ -34,13 +34,13 @@ class Cohort:
     @cached_property
     def people(self) -> Table:
         """Someone whose samples had several transcribers or interviewers has them all, as one name."""
-        people = self.samples.only().by_person()
+        staff: dict[str, Any] = {}
         for role in STAFF:
             names: list[set[str]] = [set() for _ in self.y]
             for person, name in set(zip(self.samples.person.tolist(), getattr(self.samples, role), strict=True)):
                 names[person].add(name)
-            people = replace(people, **{role: objects(" + ".join(sorted(own - {""})) for own in names)})
-        return people
+            staff[role] = objects(" + ".join(sorted(own - {""})) for own in names)
+        return replace(self.samples.only().by_person(), **staff)
 
 
 @dataclass(frozen=True)

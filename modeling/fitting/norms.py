@@ -72,4 +72,4 @@ def within_classes(values: Floats, y: Integers) -> Floats:
 
 def _least_squares(terms: Floats, scores: Floats) -> tuple[Floats, Floats, int]:
     slopes, _, rank, _ = np.linalg.lstsq(terms, scores, rcond=1e-8)
-    return slopes, ((scores - terms @ slopes) ** 2).sum(axis=0), int(rank)
+    return slopes.astype(float), ((scores - terms @ slopes) ** 2).sum(axis=0), int(rank)
