@@ -24,7 +24,10 @@ FIELDS = (
 )
 MOST_WILDCARDS = 4  # in one folder or file name, which bounds the time that matching can take
 _PIECE = re.compile(r"(\{[^{}]*\}|\*\*/|\*+)")
-_EXTENSION = re.compile(r"\.(?:txt|cha|docx|slt|textgrid|eaf|vtt|srt|json|xml|csv|wav|flac|mp3|\*)$", re.IGNORECASE)
+_EXTENSION = re.compile(
+    r"\.(?:txt|cha|docx|slt|textgrid|eaf|vtt|srt|json|xml|csv|wav|flac|mp[34]|m4a|ogg|aac|aiff?|mov|mkv|webm|\*)$",
+    re.IGNORECASE,
+)
 _KIND_OF_FILE = re.compile(r"(?i)[_. -](?:transcript|audio|recording)$|\.(?:wav|mp3|m4a|flac|ogg|opus|mp4|webm)$")
 _VISIT = re.compile(r"(?i)(?:visita?|wave|session|time|year|month|[vtw])[ _-]?\d+|baseline|follow[ _-]?up.*")
 
