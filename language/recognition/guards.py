@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]  # whether each frame is speech
 SHORTEST_WORD = 0.06  # seconds
 SHORTEST_FILLER = 0.1
 FEW_WORDS = 8  # noise gets a stock phrase, where speech that is hard to hear gets many different words
+NEAR_A_PAUSE = 0.3
 LONGEST_LOOP = 20  # words
 
 
@@ -112,3 +113,14 @@ def flag_gaps(words: list[Word], speech: Mask) -> None:
     for start, _ in unwritten(words, speech, shortest=0.7):
         word = words[min(int(np.searchsorted(starts, start)), len(words) - 1)]
         word.doubt = word.doubt or "gap"
+
+
+def reach_pauses(words: list[Word], speech: Mask) -> None:
+    """Punctuation takes some of the time of the words around it, which would lengthen every pause."""
+    edges = np.array(activity.spans(speech)).reshape(-1, 2)
+    for number, word in enumerate(words):
+        earliest = max(word.start - NEAR_A_PAUSE, words[number - 1].end if number else 0)
+        latest = min(word.end + NEAR_A_PAUSE, words[number + 1].start if number + 1 < len(words) else np.inf)
+        onsets = edges[(edges[:, 0] >= earliest) & (edges[:, 0] <= word.start), 0]
+        offsets = edges[(edges[:, 1] >= word.end) & (edges[:, 1] <= latest), 1]
+        word.start, word.end = float(max(onsets, default=word.start)), float(min(offsets, default=word.end))

@@ -88,6 +88,7 @@ class Listener:
         cepstra, owners = timbre.of_words(words, mono)
         guards.flag_gaps(words, speech)
         local = np.array([_local_voice(word, voices) for word in words], np.int64)
+        guards.reach_pauses(words, speech)
         for word in words:
             word.start, word.end = round(start + word.start, 2), round(start + max(word.end, word.start + 0.02), 2)
             word.confidence = round(word.confidence, 2)

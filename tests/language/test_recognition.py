@@ -48,6 +48,14 @@ def test_words_without_a_voice_and_fillers_without_time_are_dropped_and_unwritte
     assert [(word.text, word.doubt) for word in kept] == [("well", ""), ("yes", "gap")]
 
 
+def test_words_beside_a_pause_reach_to_where_the_voice_starts_and_stops():
+    speech = np.zeros(300, bool)
+    speech[50:100] = speech[150:300] = True
+    words = [Word("Yes", 1.2, 1.5), Word("indeed.", 1.5, 1.8), Word("Late", 4.0, 4.5)]
+    guards.reach_pauses(words, speech)
+    assert [(word.start, word.end) for word in words] == [(1.0, 1.5), (1.5, 2.0), (4.0, 4.5)]
+
+
 def test_the_portuguese_article_is_no_filler():
     assert (is_filler("Um,", "en"), is_filler("um", "pt")) == (True, False)
 
