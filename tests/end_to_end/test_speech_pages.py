@@ -31,8 +31,9 @@ def test_a_recording_is_drawn_and_played_and_its_run_is_explained(loquela, page,
     page.get_by_label("Sentence", exact=True).select_option("3")
     expect(page.locator("#recording table")).not_to_have_text(before, use_inner_text=True)
     expect(page.locator("#recording .js-plotly-plot")).to_have_count(2)
+    assert page.locator("audio").evaluate("audio => audio.currentTime") > 3
     page.locator("audio").evaluate("audio => { audio.muted = true; audio.play(); }")
-    wait_until(lambda: page.locator("audio").evaluate("audio => audio.played.length && audio.played.start(0) > 3"), 20)
+    wait_until(lambda: page.locator("audio").evaluate("audio => audio.played.length"), 20)
     screenshot("recording")
 
     contrast = ("--case", "Patient", "--control", "Control")
