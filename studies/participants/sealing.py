@@ -99,7 +99,7 @@ def seal(study: Study, participants: Iterable[int], by: Actor) -> Seal:
         raise UserError("That would set nobody aside.")
     held, _ = Seal.objects.get_or_create(study=study, opened=None, defaults={"user": by})
     held.participants.add(*participants)
-    audit.record(by, "holdout.seal", study.pk, held, participants=len(participants))
+    audit.record(by, "holdout.seal", study.pk, held, participants=len(with_relatives(study, participants)))
     return held
 
 
