@@ -8,7 +8,8 @@ from rattler import VirtualPackage, install, solve
 
 
 async def main() -> None:
-    records = await solve(["conda-forge"], ["seaweedfs", "docker-compose"], virtual_packages=VirtualPackage.detect())
+    programs = ["seaweedfs", "docker-compose", "r-base", "r-httr"]
+    records = await solve(["conda-forge"], programs, virtual_packages=VirtualPackage.detect())
     await install(records, target_prefix=sys.argv[1], show_progress=False)
 
 

@@ -21,6 +21,7 @@ OTHERS = {
     "gender_comparison": [""],
     "personal": ["worry repeats=2", "risk-timelines early=writings repeats=2"],
     "early": ["speed linearity scale"],
+    "resending": [""],
     "startup": [""],
     "transcription": ["speed interviews speakers languages silence", "speed languages --model small"],
     "speech_accuracy": [""],

@@ -46,7 +46,7 @@ def _numbered(text: str) -> NDArray[np.uint64]:
 
 
 def _powers(count: int) -> NDArray[np.uint64]:
-    return np.cumprod(np.full(count, 0x9E3779B97F4A7C15, dtype=np.uint64))
+    return np.cumprod(np.full(count, 0x9E3779B97F4A7C15, dtype=np.uint64), dtype=np.uint64)
 
 
 def _windows(words: NDArray[np.uint64]) -> NDArray[Any]:

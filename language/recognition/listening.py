@@ -45,7 +45,8 @@ class Part:
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"words": [Word(*word) for word in stored["words"]]})
+        fields: dict[str, Any] = {**stored, "words": [Word(*word) for word in stored["words"]]}
+        return cls(**fields)
 
 
 @dataclass

@@ -138,7 +138,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         columns, classes = _columns(X), len(self.classes_)
         ballots = np.where(np.eye(classes), 1, -1 / (classes - 1))
         votes, total = np.zeros((X.shape[0], classes)), 0.0
-        stages: Sequence[tuple[_Stump | None, float]] = [*self.stumps_] or [(None, 1.0)]
+        stages: Sequence[tuple[_Stump | None, float]] = self.stumps_ if self.stumps_ else [(None, 1.0)]
         for stump, say in stages:
             total += say
             if stump is not None:

@@ -19,7 +19,7 @@ class RangeInput(forms.MultiWidget):
     use_fieldset = True
 
     def __init__(self) -> None:
-        ends = {
+        ends: dict[str, forms.Widget | type[forms.Widget]] = {
             suffix: forms.TextInput({"aria-label": word, "placeholder": word.lower(), "autocomplete": "off"})
             for suffix, word in (("from", "From"), ("to", "To"))
         }

@@ -171,7 +171,7 @@ def _doubles(samples: QuerySet[Sample]) -> list[tuple[int, int, int, str]]:
         "the same text": same_text.filter(unlikely, size__gt=1),
     }
     reasons = {row: why for why, rows in kinds.items() for row in rows.values_list("participant", "first", "last")}
-    return sorted((*row, why) for row, why in reasons.items())
+    return sorted((person, first, last, why) for (person, first, last), why in reasons.items())
 
 
 def _near_misses(access: Access) -> Doubts:

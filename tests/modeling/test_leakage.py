@@ -30,6 +30,7 @@ OPTIMISTIC = {
     "lexicon": {"classifiers": "knn"},
     "speech": {"classifiers": "bins,mixture,multivariate"},
 }
+TOO_SIMPLE_TO_OVERFIT = set()  # methods with so few features that even a leaky protocol finds nothing
 LARGEST_LEAK, MOST_FOLDS = 0.005, 12
 every_method = pytest.mark.parametrize("key", METHODS)
 
@@ -113,7 +114,7 @@ def test_that_check_finds_a_small_planted_leak(monkeypatch):
     assert LARGEST_LEAK < leak(plan_for("tfidf")) < 0.09
 
 
-@every_method
+@pytest.mark.parametrize("key", [key for key in METHODS if key not in TOO_SIMPLE_TO_OVERFIT])
 def test_the_papers_protocol_finds_a_signal_in_the_same_random_labels(key):
     plan = plan_for(key, folds=5, **OPTIMISTIC.get(key, {}))
     scores = [checks.run_check("optimism", plan, cohorts.speakers(plan, cohorts.labels(n)))["auc"] for n in range(3)]

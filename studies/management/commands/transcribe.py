@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def _code(spelling: str) -> str:
 def _transcribed(
     files: list[Path], recogniser: whisper.Whisper, language: str, count: int | None, trusted: bool
 ) -> dict[str, Any]:
-    sound = Sound(*(partial(file.open, "rb") for file in files))
+    sound = Sound(*(partial(FileIO, file) for file in files))
     tracks = find_tracks(sound, count)
     parts = list(Listener(recogniser, sound, tracks, language, trusted).parts())
     heard = speakers.conversation(parts, bool(tracks.channels), count)
