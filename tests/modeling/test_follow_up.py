@@ -159,7 +159,9 @@ def test_people_sealed_after_a_run_leave_it_and_its_report_says_that_they_were_s
 def test_age_is_that_at_the_visit_which_is_read(study):
     rows = factories.narrative_rows()[::3]
     for visit, age in (("year 1", "6;03"), ("year 2", "7;03")):
-        factories.upload(study, [row | {"visit": visit, "age": age} for row in rows])
+        factories.upload(
+            study, [row | {"visit": visit, "age": age, "text": f"{row['text']} That was {visit}."} for row in rows]
+        )
     for visit, age in (("", 6.25), ("year 2", 7.25)):
         assert set(lifecycle.preview(study, factories.config(study, visit=visit)).people.age) == {age}
 

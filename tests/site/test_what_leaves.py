@@ -117,7 +117,7 @@ def test_five_people_share_each_combination_unless_that_is_overridden_on_the_rec
 def test_the_page_flags_identifiers_and_each_list_governs_its_own_exports(client, cohort):
     rows = client.get(url("export_fields")).context["form"].rows()
     flagged = {row["field"].name for row in rows if row["warning"]}
-    assert flagged == {"Hospital number", "NHS ID", "birth_year", "LocationLatitude", "ExternalReference"}
+    assert flagged == {"Hospital number", "NHS ID", "birth_year"}  # Qualtrics' own columns are not even stored
     client.post(url("export_fields"), {f"tables_{cohort.covariates.get(name='MMSE').pk}": "whole", "tables_site": "no"})
     first = next(csv.DictReader(io.StringIO(client.post(f"{url('download_measures')}?set=pos").text)))
     assert (float(first["MMSE"]), first["site"], bundle(client)["covariates"]) == (20, "", {})

@@ -14,6 +14,7 @@ from studies.models import Sample
 from tests import factories
 
 SPELLINGS = {1: ["007", "7", "7.0", "0007"], 2: ["P-01", "p1", "P_001", "P 01"], 3: ["AB-C-12", "abc12", "ABC-012"]}
+STORIES = {"Text 0.": "storm", "Text 1.": "picnic", "Text 2.": "journey", "Text 3.": "holiday"}
 
 
 class Expected:
@@ -41,8 +42,8 @@ class Expected:
 
 
 def upload(study, rng, number, person):
-    text, ticked = f"Text {rng.randrange(4)}.", rng.random() < 0.8
-    row = f"participant,age,text\n{rng.choice(SPELLINGS[number])},{number},{text}\n"
+    text, ticked = rng.choice(list(STORIES)), rng.random() < 0.8
+    row = f"participant,age,story,text\n{rng.choice(SPELLINGS[number])},{number},{STORIES[text]},{text}\n"
     factories.upload(study, row, consent=["analysis"] if ticked else [])
     if not person.erased and not person.has_ended:
         person.exists, person.attested = True, person.attested or ticked
