@@ -60,6 +60,8 @@ def downloaded_csv(page, chart):
     return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
 
 
+@pytest.mark.slow
+@pytest.mark.both
 def test_from_an_empty_installation_to_a_result(loquela, page, screenshot, tmp_path):
     (tmp_path / "samples.csv").write_bytes(table(narrative_rows(12, 12)).read())
     page.goto(loquela.serve()[1])

@@ -35,6 +35,7 @@ def test_ingest_measure_and_analyze(loquela, samples):
     assert 'no group "Contrl"' in loquela(*analyze, "--control", "Contrl", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_a_bad_table_names_its_cause_and_leaves_no_study(loquela, tmp_path):
     (tmp_path / "bad.csv").write_text("participant,group\n1,A\n")
     assert (
@@ -44,6 +45,7 @@ def test_a_bad_table_names_its_cause_and_leaves_no_study(loquela, tmp_path):
     assert "none yet" in loquela("measure", "s", "pos", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_an_interrupted_import_leaves_nothing(loquela, samples):
     ingest = loquela.start("ingest", "pilot", samples, "--language", "en")
     assert any("Removing identifiers" in line for line in ingest.stderr)
@@ -53,6 +55,7 @@ def test_an_interrupted_import_leaves_nothing(loquela, samples):
     assert [path for path in (loquela.home / "files").rglob("*") if path.is_file()] == []
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_server_and_its_worker(loquela):
     server, link = loquela.serve()
     with urllib.request.urlopen(link.split("/link/")[0] + "/login/") as response:

@@ -1,5 +1,6 @@
 """Choosing the participant of each file, and pointing at the parts of a path."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.end_to_end.test_browser import create_study
@@ -7,6 +8,8 @@ from tests.studies.formats.test_answers import SPANISH
 from tests.studies.formats.test_speakers import ANSWERS, interview
 
 
+@pytest.mark.slow
+@pytest.mark.both
 def test_speakers_paths_and_languages_are_settled_in_the_preview(loquela, page, screenshot, tmp_path):
     files = {
         "North/Patient-101.txt": interview("Speaker 1", "Speaker 2"),

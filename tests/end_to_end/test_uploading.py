@@ -25,6 +25,7 @@ def folder(tmp_path):
     return tmp_path / "export"
 
 
+@pytest.mark.slow
 def test_a_folder_is_previewed_corrected_imported_and_undone(loquela, page, screenshot, folder):
     page.goto(loquela.serve()[1])
     create_study(page, "Synthetic pilot", "English", "Control\nPatient")
@@ -50,6 +51,7 @@ def test_a_folder_is_previewed_corrected_imported_and_undone(loquela, page, scre
     expect(page.get_by_text("This import was undone")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_dry_run_foretells_the_import_and_stores_nothing(loquela, folder):
     command = ["ingest", "pilot", folder, "--language", "en", "--participants", folder / "people.csv", "--json"]
     command += ["--interviewer", "Ines Quill", "--value", "sex:1=F", "--value", "gender:2=M", "--site", "North"]

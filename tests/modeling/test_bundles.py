@@ -83,6 +83,7 @@ def test_a_bundle_holds_only_what_may_be_shared(cohort):
     assert max(person.age for person in exact) == 90
 
 
+@pytest.mark.slow
 def test_runs_that_the_bundle_would_not_reproduce_stay_behind_and_the_page_says_why(client, cohort):
     everyone, stale = factories.run(cohort), factories.run(cohort, options=BUNDLE)
     person = stale.members.filter(exclusion="").first().participant

@@ -52,6 +52,7 @@ def compared(client, study, **choices):
     return first, client.get(first.request["PATH_INFO"])
 
 
+@pytest.mark.slow
 def test_every_method_that_can_predict_a_score_runs_on_the_same_folds(client, study):
     factories.upload(study, factories.narrative_rows(6))
     first, last = compared(client, study, predict="score", target="schooling")
@@ -86,6 +87,7 @@ def test_methods_that_hear_fewer_people_are_set_apart(client, voiced):
     assert (page.context["paired"], page.context["left_out"]) == (7, ["Pretrained encoder"])
 
 
+@pytest.mark.slow
 def test_combined_keeps_everyone_and_hears_only_those_who_consent(client, voiced):
     client.force_login(member(voiced, "analyst"))
     submit(client, voiced)

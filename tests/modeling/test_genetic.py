@@ -19,6 +19,7 @@ def noise(rows=200, columns=60, seed=0):
     return np.random.default_rng(seed).normal(size=(rows, columns))
 
 
+@pytest.mark.slow
 def test_genetic_programming_finds_planted_features_among_hundreds():
     X = noise(195, 724)
     y = X[:, 5] - X[:, 300] + X[:, 700] > 0

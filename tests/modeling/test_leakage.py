@@ -56,7 +56,9 @@ def fitted_state(plan, cohort, fold, probe):
     return state
 
 
-@every_method
+@pytest.mark.parametrize(
+    "key", [pytest.param(key, marks=pytest.mark.slow) if key == "combined" else key for key in METHODS]
+)
 @pytest.mark.parametrize("options", [{}, {"balance": "smote", "adjust": True}], ids=["default", "smote-adjusted"])
 def test_a_held_out_persons_label_and_text_change_nothing_fitted(key, options):
     plan, y = (

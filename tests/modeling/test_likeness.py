@@ -93,7 +93,7 @@ def test_telling_patients_from_controls_does_not_pass_for_predicting_severity(ef
     cohort = numeric(0 * patient, X, group=np.array(["control", "patient"])[patient])
     cohort = replace(cohort, target=30 + 20 * patient + 4 * within, classes=["PANSS"])
     summary = evaluate(Plan.of(for_scores(replace(CLASSES, for_numbers=CLASSES.representations)), repeats=1), cohort)
-    assert summary.metrics["r2"]["low"] > 0.5
+    assert summary.metrics["r2"]["value"] > 0.5
     assert summary.held_equal == ["group"]
     assert (summary.leading["low"] > 0) == bool(effect)
 

@@ -97,12 +97,12 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
     upload(study, [*map(voices.wav, sounds), voices.wav(np.zeros(32_000)), voices.wav(sounds[1][:8000])])
     run = factories.run(study, method="speech", options={"budget": "quick"})
     assert run.headline["value"] > 0.85
+    assert (run.summary.participants, run.summary.exclusions) == (18, {"No usable recording": 2})
     assert run.summary.evidence["selection"]["parts"][0]["features"][0]["family"].startswith("Glottal")
     client.force_login(factories.member(study, "analyst"))
     page = client.get(run.get_absolute_url()).text
     for words in (
-        "2 of 20 people have no recording that could be",
-        "Too short",
+        "Left out: no usable recording",
         "Best expression",
         "Optimal threshold",
     ):

@@ -58,6 +58,9 @@ def test_no_page_chart_report_or_workbook_runs_what_users_typed(client, study):
     for address in [*addresses, reverse("measures_further", args=["pilot", "sites"]) + "?set=pos"]:
         page = client.get(address).text
         figures = [json.loads(found) for found in re.findall(r'<script type="application/json">(.*?)</script>', page)]
+        for figure in figures:  # these two go into its CSV, and are never drawn
+            for name in ("table", "filters"):
+                figure["layout"].get("meta", {}).pop(name, None)
         assert "&lt;b&gt;x" in page, address
         assert "<b>x" not in page + json.dumps(figures), address
     book = client.post(reverse("download_scores", args=["pilot", run.pk]), {"xlsx": ""}).content

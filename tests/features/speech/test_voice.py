@@ -75,6 +75,7 @@ def test_only_the_participants_turns_are_measured():
 
 
 @pytest.mark.corpus
+@pytest.mark.slow
 def test_real_vowels_give_praats_values(corpora):
     paths = sorted((corpora / "vowels-als" / "audio").iterdir())[::5]
     assert len(paths) > 20
