@@ -32,7 +32,7 @@ from modeling.representations.table import PROSE, WORD_LIST, Table
 from modeling.statistics import auc
 from studies.formats import values
 from studies.formats.files.sources import Source
-from studies.formats.transcripts import chat
+from studies.formats.transcripts.coded import chat
 
 Rows = list[dict[str, Any]]
 CHOSEN_ON = ("eisenberg-guo", "cinderella-mci", "cinderella-ad", "fluency", "english-essays", "worry")

@@ -49,7 +49,7 @@ def clan(_: argparse.Namespace) -> None:
     from language import pipeline
     from studies.formats.files.sources import Source
     from studies.formats.records import Turn
-    from studies.formats.transcripts import chat
+    from studies.formats.transcripts.coded import chat
 
     ways: dict[str, list[list[float]]] = {"CLAN": [], "with %mor": [], "without %mor": [], "plain text": []}
     for counts in read_table(CHILDREN / "clan.csv"):

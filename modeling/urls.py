@@ -4,11 +4,8 @@ from modeling.views import (
     comparison,
     discourse,
     exports,
-    follow_up,
     holdout,
-    measures,
     new_run,
-    norms,
     patterns,
     predictions,
     recording,
@@ -17,9 +14,9 @@ from modeling.views import (
     review,
     runs,
     sample_language,
-    table_one,
     timelines,
 )
+from modeling.views.measure_pages import follow_up, measures, norms, table_one
 from modeling.views.sharing import routes as sharing
 
 urlpatterns = [

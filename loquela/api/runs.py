@@ -7,7 +7,8 @@ from loquela.errors import UserError
 from modeling.evaluation.checks import CHECKS
 from modeling.methods.registry import METHODS
 from modeling.models import Run
-from modeling.results import printout, score_table
+from modeling.results import printout
+from modeling.results.paper import score_table
 from modeling.runs import checks, encoders, lifecycle, predictions
 from modeling.runs.requests import RunRequest, config_for
 from modeling.views import report

@@ -15,9 +15,9 @@ from studies.access import Right
 from studies.formats.values.mapping import Mapping
 from studies.forms.consent import TableForm
 from studies.forms.upload import within
-from studies.importing import outcome
 from studies.importing.options import Options, checked
 from studies.importing.start import start
+from studies.importing.surveying import outcome
 from studies.models import ConsentEvent, Purpose
 
 router = Router(tags=["studies"])

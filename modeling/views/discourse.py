@@ -7,7 +7,7 @@ from django.shortcuts import render
 from modeling.figures import discourse as figures
 from modeling.figures.base import thinned
 from modeling.models import Run
-from modeling.results.neighbours import with_neighbours
+from modeling.results.explorer.neighbours import with_neighbours
 from studies import access as rules
 from studies.access import Right
 from studies.palette import colour

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from jobs.pages import flashing_errors
 from loquela.errors import UserError
 from modeling.bundles import packing, unpacking
-from modeling.results import score_table
+from modeling.results.paper import score_table
 from modeling.runs.shared_facts import Facts
 from modeling.views.runs import own_run
 from studies import access as rules

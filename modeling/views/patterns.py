@@ -12,8 +12,9 @@ from modeling.evidence.personal_terms import TERMS_VIEW
 from modeling.evidence.top_patterns import TOP_PATTERNS
 from modeling.figures import topic_graph
 from modeling.models import Run
-from modeling.results import passages, patterns, result_page
-from modeling.results.passages import Context
+from modeling.results import result_page
+from modeling.results.explorer import passages, patterns
+from modeling.results.explorer.passages import Context
 from studies import access as rules
 from studies.access import Access, Right
 

@@ -8,7 +8,8 @@ from django.utils.safestring import SafeString
 
 from accounts import audit
 from modeling.models import Run
-from modeling.results import report, result_page, tripod
+from modeling.results import result_page
+from modeling.results.paper import report, tripod
 from studies import access as rules
 
 

@@ -7,7 +7,8 @@ from studies.formats.files import recordings
 from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
 from studies.formats.tables import grids, labels, redcap
-from studies.formats.transcripts import chat, documents, elan, salt, subtitles, textgrid, whisper
+from studies.formats.transcripts import documents, elan, subtitles, textgrid, whisper
+from studies.formats.transcripts.coded import chat, salt
 from studies.formats.transcripts.transcript import Transcript
 from studies.formats.values import columns
 from studies.formats.values.mapping import Mapping

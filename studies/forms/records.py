@@ -12,7 +12,7 @@ from studies.consent import ledger
 from studies.formats import values
 from studies.formats.limits import LONGEST_TEXT
 from studies.formats.records import Unreadable
-from studies.formats.transcripts.chat_and_salt import without_stale_codes
+from studies.formats.transcripts.coded.chat_and_salt import without_stale_codes
 from studies.models import Covariate, Participant, Purpose, Recording, Sample, Visit
 from studies.models.people import id_hash
 from studies.participants import identity, visits

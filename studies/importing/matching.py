@@ -11,7 +11,7 @@ from itertools import pairwise
 from studies.corrections.dossiers import StoredSample
 from studies.corrections.facts import Values
 from studies.corrections.typos import is_typo
-from studies.importing.arrivals import Arrival
+from studies.importing.surveying.arrivals import Arrival
 
 PLACE = ("visit", "story", "date", "order")
 FEWEST_WORDS = 8  # a shorter text, such as "thanks", may well be said twice

@@ -10,12 +10,13 @@ from studies.corrections.dossiers import Dossier, StoredSample
 from studies.corrections.facts import COVARIATE, DESCRIBED, NAME, Facts, Values, known, prefixed, text_mark
 from studies.corrections.history import Inheritance, Subject
 from studies.formats.records import Problem
-from studies.importing import changes, matching
-from studies.importing.arrivals import Arrival
-from studies.importing.changes import Change
-from studies.importing.covariates import Level
-from studies.importing.people import Occasion, Person
-from studies.importing.survey import Survey
+from studies.importing import matching
+from studies.importing.surveying import changes
+from studies.importing.surveying.arrivals import Arrival
+from studies.importing.surveying.changes import Change
+from studies.importing.surveying.covariates import Level
+from studies.importing.surveying.people import Occasion, Person
+from studies.importing.surveying.survey import Survey
 from studies.models import Purpose
 
 MOST_PEOPLE, MOST_SAMPLES, MOST_BYTES = 500, 5000, 3_000_000  # in one transaction

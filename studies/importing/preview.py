@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from studies.importing import changes, plans
-from studies.importing.arrivals import Arrival
-from studies.importing.people import Person
-from studies.importing.survey import Survey
+from studies.importing import plans
+from studies.importing.surveying import changes
+from studies.importing.surveying.arrivals import Arrival
+from studies.importing.surveying.people import Person
+from studies.importing.surveying.survey import Survey
 
 EXAMPLES = 6
 OPENING = 200  # characters of each

@@ -9,10 +9,11 @@ from jobs.attempt import Attempt
 from jobs.batches import batched
 from studies.corrections import dossiers, history, names, writing
 from studies.corrections.names import Names
-from studies.importing import copies, ending, preview, staging
+from studies.importing import ending, preview, staging
 from studies.importing.options import Options
-from studies.importing.outcome import listed
-from studies.importing.survey import Survey
+from studies.importing.surveying import copies
+from studies.importing.surveying.outcome import listed
+from studies.importing.surveying.survey import Survey
 from studies.models import Import
 from studies.models.people import Statement
 from studies.models.samples import SpareRecording, SpareText

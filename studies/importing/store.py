@@ -8,9 +8,9 @@ from studies import consent
 from studies.consent import ledger
 from studies.corrections import facts, history, writing
 from studies.importing import plans
-from studies.importing.arrivals import Arrival
 from studies.importing.plans import Plan
-from studies.importing.survey import Survey
+from studies.importing.surveying.arrivals import Arrival
+from studies.importing.surveying.survey import Survey
 from studies.models import Import, Participant, Recording, Sample, Visit
 from studies.models.people import Statement
 from studies.models.samples import SpareRecording, SpareText

@@ -14,8 +14,9 @@ from studies.corrections import dossiers, history, names, writing
 from studies.corrections.dossiers import Dossier
 from studies.corrections.facts import NAME, Facts
 from studies.corrections.names import Names
-from studies.importing import changes, ending
-from studies.importing.changes import Pieces
+from studies.importing import ending
+from studies.importing.surveying import changes
+from studies.importing.surveying.changes import Pieces
 from studies.models import ConsentEvent, Covariate, Import, Participant, Recording, Sample, Visit
 from studies.models.people import Statement
 from studies.participants import visits

@@ -11,7 +11,7 @@ from features.extractor import UNCHECKED, UNMARKED, Material
 from features.text.language_sample import measures, tally, vocabulary
 from language import pipeline
 from studies.formats.records import Turn
-from studies.formats.transcripts.chat_and_salt import without_stale_codes
+from studies.formats.transcripts.coded.chat_and_salt import without_stale_codes
 from tests.studies.formats.files import CHAT_HEADER, read
 
 SALT_HEADER = "$ Child, Examiner\n"

@@ -14,7 +14,8 @@ from jobs import runner
 from loquela.errors import UserError
 from modeling.methods import registry
 from modeling.records.config import Condition
-from modeling.results import error_review, report
+from modeling.results import error_review
+from modeling.results.paper import report
 from modeling.runs import lifecycle, snapshot
 from studies.exports.description import Description
 from studies.models import Sample, Visit

@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
-from modeling.results import error_review, report
+from modeling.results import error_review
+from modeling.results.paper import report
 from modeling.runs import lifecycle, predictions
 from studies import consent
 from studies.models import Sample

@@ -15,8 +15,9 @@ from jobs import runner
 from studies import consent, erasure, founding
 from studies.consent import consent_table
 from studies.formats.values.mapping import Mapping
-from studies.importing import arrivals, ending, folders, plans, start
+from studies.importing import ending, folders, plans, start
 from studies.importing.options import Options
+from studies.importing.surveying import arrivals
 from studies.models import Import, Participant, Recording, Sample, Upload, Visit
 from tests import factories
 from tests.factories import member

@@ -19,10 +19,11 @@ from studies.formats.reading import Reading
 from studies.formats.records import Problem
 from studies.formats.values import columns, fold
 from studies.formats.values.mapping import Mapping
-from studies.importing import folders, outcome, preview, start
-from studies.importing.changes import Change
+from studies.importing import folders, preview, start
 from studies.importing.options import Options, checked
-from studies.importing.survey import Survey
+from studies.importing.surveying import outcome
+from studies.importing.surveying.changes import Change
+from studies.importing.surveying.survey import Survey
 from studies.management.commands import member
 from studies.models import Import, Purpose, Sample, Site, Study
 from studies.review import redacting

@@ -11,7 +11,7 @@ from accounts.audit import OPERATOR
 from jobs import runner
 from loquela.example import people, timelines
 from modeling.methods import registry
-from modeling.results import report, tripod
+from modeling.results.paper import report, tripod
 from modeling.runs import lifecycle
 from modeling.runs.requests import RunRequest, config_for
 from studies import consent

@@ -10,7 +10,8 @@ from accounts.audit import OPERATOR
 from loquela.example import people, timelines
 from modeling.evidence.top_patterns import consistent
 from modeling.records.outputs import Outputs
-from modeling.results import chances, error_review, glossary, patterns, result_page
+from modeling.results import chances, error_review, glossary, result_page
+from modeling.results.explorer import patterns
 from studies import consent
 from studies.exports import fields
 from studies.models import Audience, Sample

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from studies.formats.files.sources import Source
-from studies.formats.transcripts import chat
+from studies.formats.transcripts.coded import chat
 from tests.studies.formats.files import ANSWER, CHAT_HEADER, TRANSCRIPTS, VTT, erisk, read
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from studies.corrections.names import Names
 from studies.corrections.typos import is_typo
 from studies.formats.records import Problem, quoted
-from studies.importing.people import Person
+from studies.importing.surveying.people import Person
 
 FEWEST_LOST_ROWS, SMALLEST_GROUP = 10, 3  # a handful of bad rows is plain from the list of problems
 _MOST_NAMES = 200  # compared in pairs

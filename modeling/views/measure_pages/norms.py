@@ -15,7 +15,7 @@ from modeling.forms.measures import NormsForm, NormTableForm
 from modeling.measures import choices, norm_pages, norm_table
 from modeling.measures.norm_pages import NormQuery
 from modeling.measures.sample_values import Unmeasured
-from modeling.views.measures import measuring
+from modeling.views.measure_pages.measures import measuring
 from studies import access as rules
 from studies.access import Access, Right
 from studies.models import Purpose

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from studies.formats.transcripts.chat_and_salt import Codes
+from studies.formats.transcripts.coded.chat_and_salt import Codes
 from studies.formats.transcripts.transcript import FILLERS, MARKS, Line, sentence
 
 BULLET = re.compile("\x15[^\x15]*\x15")

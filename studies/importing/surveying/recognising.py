@@ -10,8 +10,8 @@ from studies import consent
 from studies.consent import ledger
 from studies.corrections.names import Names
 from studies.formats.values import fold, ids
-from studies.importing.arrivals import Arrivals
-from studies.importing.people import Person
+from studies.importing.surveying.arrivals import Arrivals
+from studies.importing.surveying.people import Person
 from studies.models import Participant, Sample, Site, Visit
 from studies.participants import identity, visits
 

@@ -8,8 +8,9 @@ from functools import reduce
 from studies.formats import values
 from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
-from studies.formats.transcripts import salt_spelling, speakers
-from studies.formats.transcripts.chat_and_salt import Codes, attach
+from studies.formats.transcripts import speakers
+from studies.formats.transcripts.coded import salt_spelling
+from studies.formats.transcripts.coded.chat_and_salt import Codes, attach
 from studies.formats.transcripts.transcript import FILLERS, MARKS, Line, Transcript, sentence
 from studies.formats.values import columns
 

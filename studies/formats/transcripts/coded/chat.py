@@ -5,9 +5,9 @@ import unicodedata
 
 from studies.formats.files.sources import Source
 from studies.formats.records import Unreadable
-from studies.formats.transcripts import chat_utterance
-from studies.formats.transcripts.chat_and_salt import Codes, attach
-from studies.formats.transcripts.chat_utterance import BULLET
+from studies.formats.transcripts.coded import chat_utterance
+from studies.formats.transcripts.coded.chat_and_salt import Codes, attach
+from studies.formats.transcripts.coded.chat_utterance import BULLET
 from studies.formats.transcripts.transcript import Line, Transcript, joined
 
 _TIER = re.compile(r"\*([^\s:]{1,40}):(.*)", re.DOTALL)

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from studies.formats.records import Problem, place
-from studies.importing.changes import Change
-from studies.importing.people import Person
+from studies.importing.surveying.changes import Change
+from studies.importing.surveying.people import Person
 
 MOST_PROBLEMS = 10_000
 MOST_CHANGES = 500

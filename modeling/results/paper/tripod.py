@@ -8,7 +8,7 @@ from django.db.models import Count
 from modeling.evaluation.targets.sentences import listing
 from modeling.models import Run, Score
 from modeling.records.estimate import in_words
-from modeling.results import report
+from modeling.results.paper import report
 from modeling.results.printout import METRICS
 from modeling.runs.config import target_of
 from studies.exports.masking import SMALLEST_SHOWN

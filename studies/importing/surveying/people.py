@@ -7,7 +7,7 @@ from datetime import date, datetime
 from studies.corrections import facts
 from studies.formats.records import Record, place, quoted
 from studies.formats.values import dates, fold
-from studies.importing.covariates import Covariates, Level, same
+from studies.importing.surveying.covariates import Covariates, Level, same
 from studies.models import Participant, Purpose, Visit
 from studies.models.people import AGE_AT_VISIT
 from studies.participants import visits

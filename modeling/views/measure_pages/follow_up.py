@@ -11,7 +11,7 @@ from modeling.forms.follow_up import FollowUpForm
 from modeling.measures import choices, sample_values
 from modeling.measures.follow_up_tabs import FollowUpQuery, answer, one_measure, why_nothing
 from modeling.measures.level_comparison import FALSE_DISCOVERY_RATE
-from modeling.views.measures import csv_file, measuring
+from modeling.views.measure_pages.measures import csv_file, measuring
 from studies import access as rules
 from studies.access import Right
 

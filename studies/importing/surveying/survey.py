@@ -14,13 +14,13 @@ from studies.formats import values
 from studies.formats.reading import Reading
 from studies.formats.records import Problem, Record, quoted
 from studies.formats.values import fold, ids, languages
-from studies.importing import questions, recognising
-from studies.importing.arrivals import Arrival, Arrivals
-from studies.importing.copies import Copies
-from studies.importing.covariates import Covariates
 from studies.importing.options import Options
-from studies.importing.outcome import Outcome
-from studies.importing.people import Person, SaidGroup
+from studies.importing.surveying import questions, recognising
+from studies.importing.surveying.arrivals import Arrival, Arrivals
+from studies.importing.surveying.copies import Copies
+from studies.importing.surveying.covariates import Covariates
+from studies.importing.surveying.outcome import Outcome
+from studies.importing.surveying.people import Person, SaidGroup
 from studies.models import Study
 from studies.models.people import Alias
 from studies.storage import page_cache

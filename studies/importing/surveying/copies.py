@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Count
 
 from studies.formats.records import Problem, place
-from studies.importing.arrivals import Arrival
+from studies.importing.surveying.arrivals import Arrival
 from studies.models import Import, Participant, Sample
 
 FEWEST_WORDS, MOST_NAMED = 20, 5

@@ -1,0 +1,1 @@
+"""A run's patterns, passages and neighbours, arranged for a reader."""

@@ -1,0 +1,1 @@
+"""The pages that describe a cohort without a classifier: differences, visits, norms and Table 1."""

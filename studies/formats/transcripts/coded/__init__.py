@@ -1,0 +1,1 @@
+"""CHAT and SALT, whose transcribers code morphemes, mazes and errors."""
