@@ -33,6 +33,7 @@ from studies.transcription import applying
 from tests import factories
 from tests.factories import member
 from tests.modeling import test_early_pages
+from tests.modeling.pages.test_form import as_sent
 from tests.modeling.test_shared_formats import STORED
 from tests.remains import stored_tables
 
@@ -464,7 +465,7 @@ def forms(world):
         "export_fields": {"tables_age": "months"},
         "new_part": {"name": "East", "language": "en"},
         "edit_part": {"name": "East", "language": "en"},
-        "holdout": {"share": 20},
+        "holdout": {"codes": person.code, "confirm": ""},
         "members": {"email": "another@example.org", "roles": "analyst"},
         "edit_member": {"all_sites": "reviewer"},
         "consent_table": {
@@ -485,12 +486,7 @@ def forms(world):
         "mark_span": review | {"words": "marmalade"},
         "redaction_lists": {"entries": "walrus", "kind": "name"},
         "imports": {"uploads": ("more.csv", b"participant,site,text\nZ,South,Hello.\n")},
-        "new_run": {
-            f.name: list(f.initial) if isinstance(f.initial, tuple) else f.initial
-            for f in run_form
-            if f.initial is not None
-        }
-        | {f"group_{g.pk}": n for n, g in enumerate(groups)},
+        "new_run": as_sent(run_form) | {f"group_{g.pk}": n for n, g in enumerate(groups)},
         "remove_feature_table": {},
         "new_model_file": {"intended_use": "For a test."},
         "receive_protocol": {"file": ("model.json", (STORED / "model.json").read_bytes())},

@@ -11,7 +11,9 @@ from tests.modeling.test_measures_page import family_rows
 @pytest.mark.slow
 def test_from_measures_to_a_discourse_run_with_a_reference_corpus(loquela, page, screenshot, tmp_path):
     (tmp_path / "samples.csv").write_bytes(table(family_rows(16, 12)).read())
-    (tmp_path / "corpus.txt").write_text("\n".join(row["text"] for row in family_rows(30, 12)[-60:]))
+    # Backwards, since passages that repeat the study's texts are dropped.
+    passages = (" ".join(reversed(row["text"].split())) for row in family_rows(30, 12)[-60:])
+    (tmp_path / "corpus.txt").write_text("\n".join(passages))
     page.goto(loquela.serve()[1])
     create_study(page, "Synthetic families", "English", "Control\nPatient\nWell relative")
     upload(page, tmp_path / "samples.csv")
