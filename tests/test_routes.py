@@ -486,7 +486,8 @@ def forms(world):
         "mark_span": review | {"words": "marmalade"},
         "redaction_lists": {"entries": "walrus", "kind": "name"},
         "imports": {"uploads": ("more.csv", b"participant,site,text\nZ,South,Hello.\n")},
-        "new_run": as_sent(run_form) | {f"group_{g.pk}": n for n, g in enumerate(groups)},
+        "new_run": {name: list(v) if isinstance(v, tuple) else v for name, v in as_sent(run_form).items()}
+        | {f"group_{g.pk}": n for n, g in enumerate(groups)},
         "remove_feature_table": {},
         "new_model_file": {"intended_use": "For a test."},
         "receive_protocol": {"file": ("model.json", (STORED / "model.json").read_bytes())},

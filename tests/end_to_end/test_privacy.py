@@ -155,7 +155,7 @@ def test_a_provider_signs_in_only_known_or_invited_addresses_that_it_vouches_for
         loquela.environment |= mock.environment
         origin = loquela.serve()[1].split("/accounts/")[0]
         invitation = loquela.python(
-            "from studies import founding, invitations; from accounts.models import User\n"
+            "from studies import founding; from studies.members import invitations; from accounts.models import User\n"
             "User.objects.for_email('known@example.org')\n"
             "User.objects.create(email='claimed@example.org', address_confirmed=False)\n"
             "study = founding.create_study('Pilot', 'en', None)\n"
