@@ -69,7 +69,7 @@ def _clean_file_names(participant: Participant) -> None:
     """A file that held them may be named after them in any way, so it loses its name. Others do if they match."""
     about_them = {participant.batch_id, *participant.statements.values_list("batch", flat=True)}
     about_them.update(participant.samples.values_list("batch", flat=True))
-    Import.objects.filter(pk__in=about_them - {None}).update(file_names=[])
+    Import.objects.filter(pk__in=[pk for pk in about_them if pk]).update(file_names=[])
     theirs = [participant.local_id, participant.family, *participant.known_names]
     theirs += participant.aliases.values_list("local_id", flat=True)
     for pk, names in participant.study.imports.values_list("pk", "file_names"):
