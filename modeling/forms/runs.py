@@ -159,7 +159,7 @@ class RunForm(forms.Form):
         if isinstance(option.default, bool):
             return forms.BooleanField(required=False, **common)
         if option.choices:
-            return forms.ChoiceField(choices=option.choices.items(), **common)
+            return forms.ChoiceField(choices=option.choices.items(), required="" not in option.choices, **common)
         if isinstance(option.default, str):
             return forms.CharField(required=False, **common)
         low, high = option.bounds

@@ -163,3 +163,8 @@ def test_the_form_says_how_long_the_language_model_would_take_and_offers_to_go_w
     page = client.get(NEW)
     assert "about 30 minutes of one processor core" in page.text
     assert [field.name for field in page.context["form"].sections()["pretrained"].fields] == ["set_pretrained"]
+
+
+def test_the_default_run_starts_without_the_studys_table_of_features(client, cohort, analyst):
+    cohort.feature_tables.create(name="liwc")
+    assert client.post(NEW, blank(client)).status_code == 302
