@@ -155,7 +155,8 @@ def found_a_study(page, look):
             page.get_by_label("Site", exact=True).select_option(SITE)
         press(page, "Add the member")
         expect(page.get_by_text(f"{role}@example.org").first).to_be_visible()
-        invitations[role] = page.get_by_label("Invitation link").last.input_value()
+        own = page.locator("section > div", has_text=f"{role}@example.org")
+        invitations[role] = own.get_by_label("Invitation link").input_value()
     look("new-members")
     return invitations
 
