@@ -111,8 +111,8 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
         tasks.usable(study.pk, [MIX]), MEASURES, Description(study, study.participants.all(), Audience.TABLES)
     )
     pitch = header.index("Pitch (Hz), median; mean over sentences")
-    assert [row[pitch] is None for row in rows] == [False] * 18 + [True] * 2
-    assert "It is silent" in rows[18][header.index("missing")]
+    assert [row[pitch] is None for row in rows] == [False] * 18
+    assert [sample.recording.fault != "" for sample in Sample.objects.order_by("pk")] == [False] * 18 + [True] * 2
 
 
 def panel(client, sample, **query):
