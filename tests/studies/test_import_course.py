@@ -22,6 +22,7 @@ from studies.models import Import, Participant, Recording, Sample, Upload, Visit
 from tests import factories
 from tests.factories import member
 from tests.studies.formats.files import CHAT_HEADER, TRANSCRIPTS, as_bytes, workbook
+from tests.studies.sheets import undo
 
 LONG = "The two of them walked to the river in the morning and then they sat on the bank for a while and had some tea."
 
@@ -33,13 +34,6 @@ def bring(study, files, consent=("analysis",), **mapping):
     batch.refresh_from_db()
     assert batch.job.error == ""
     return batch
-
-
-def undo(batch):
-    start.undo(batch, OPERATOR)
-    runner.work()
-    batch.refresh_from_db()
-    assert (batch.job.error, batch.published) == ("", False)
 
 
 def messages(batch):
