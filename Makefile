@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 TESTS ?= not slow
 
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/loquela demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 -m "$(TESTS)"
+	$(BIN)/pytest -n 2 --dist worksteal -m "$(TESTS)"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

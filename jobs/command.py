@@ -2,21 +2,16 @@
 
 import signal
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.recorder import MigrationRecorder
+from django.core.management import BaseCommand, CommandError
 from django.utils.module_loading import import_string
-from filelock import FileLock
 from tqdm import tqdm
 
-from jobs import failures, liveness, queue, runner
+from jobs import failures, liveness, queue, runner, schema
 from jobs.models import Job
 from jobs.worker import Worker
 from loquela.errors import UserError
@@ -32,9 +27,7 @@ class InstallationCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.migrates:
-                _migrate()
-                for step in settings.AT_EVERY_START:
-                    import_string(step)()
+                _prepare()
             return super().execute(*args, **options)
         except UserError as error:
             raise CommandError(str(error)) from error
@@ -96,38 +89,9 @@ def interrupt_on_signals() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def _migrate() -> None:
+def _prepare() -> None:
     if settings.UNFINISHED_RESTORE.exists():
         raise UserError("A restore was cut short, so people who have left may be back. Run `loquela restore` again.")
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        raise UserError(failures.disk_fault(error) or f"The database cannot be opened: {error}") from error
-    with _one_at_a_time():
-        if settings.MADE_AFTER_MIGRATING not in connection.introspection.table_names() or _migrations_await():
-            call_command("migrate", verbosity=0, skip_checks=True)
-
-
-def _migrations_await() -> bool:
-    """By their names alone, since loading them would load whatever they import."""
-    applied = MigrationRecorder(connection).applied_migrations()
-    for app in apps.get_app_configs():
-        for module in Path(app.path, "migrations").glob("[!_]*.py"):
-            if (app.label, module.stem) not in applied:
-                return True
-    return False
-
-
-@contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    """Machines that share a PostgreSQL database may share no disk, so there the database holds the lock."""
-    if connection.vendor != "postgresql":
-        with FileLock(settings.HOME / "migrate.lock"):
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtext('loquela migrate'))")
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(hashtext('loquela migrate'))")
+    schema.bring_up_to_date()
+    for step in settings.AT_EVERY_START:
+        import_string(step)()

@@ -77,11 +77,12 @@ def page(monkeypatch):
 
 @pytest.fixture
 def screenshot(page):
-    """Saves the page under .screenshots/, to be looked at."""
+    """Draws all the page's charts. With LOQUELA_SCREENSHOTS set, it saves the page under .screenshots/."""
 
-    def save(name):
-        page.evaluate("window.dispatchEvent(new Event('beforeprint'))")  # draws the charts that are out of view
+    def save(name, full_page=True):
+        page.evaluate("window.dispatchEvent(new Event('beforeprint'))")
         page.wait_for_load_state("networkidle")
-        page.screenshot(path=ROOT / ".screenshots" / f"{name}.png", full_page=True)
+        if os.environ.get("LOQUELA_SCREENSHOTS"):
+            page.screenshot(path=ROOT / ".screenshots" / f"{name}.png", full_page=full_page)
 
     return save

@@ -6,7 +6,6 @@ each ten seconds, and that speakers take over at the ends of sentences.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from language.recognition.activity import FRAMES_A_SECOND, VOICES
 from language.recognition.listening import Part
 from language.recognition.timbre import Floats, Moments
-from language.recognition.words import MOST_SPEAKERS, Line, Word
+from language.recognition.words import MOST_SPEAKERS, Conversation, Line, Word
 
 Labels = NDArray[np.int64]
 MOST_STRETCHES = 200  # the longest, from which the speakers are found
@@ -27,12 +26,8 @@ PAUSE = 0.4  # seconds
 LONGEST_PAUSE = 2.0  # within a line
 MOST_WORDS = 60  # in a line
 DISTINCT = 0.6  # log likelihood a frame, that voices which sound different gain over a single one
-
-
-@dataclass(frozen=True)
-class Conversation:
-    lines: list[Line]  # in the order in which they begin
-    distinct: bool  # whether the voices differ enough for the speakers to be trusted
+PERHAPS_DISTINCT = 0.2  # the same, from which a person should listen
+ENOUGH_TO_HEAR_A_SECOND_VOICE = 25  # seconds of words, without their quietest frames
 
 
 def conversation(parts: Sequence[Part], by_track: bool, speakers: int | None = None) -> Conversation:
@@ -80,6 +75,7 @@ class _Heard:
         self.firsts = np.searchsorted(self.stretches[self.owners], np.arange(self.stretches[-1] + 2))
         self.frames = np.split(frames, self.firsts[1:-1])
         self.moments = Moments.of(self.frames)
+        self.seconds = self.moments.counts.sum() / FRAMES_A_SECOND
         self.pairs, self.pair_weights = self._side_by_side()
 
     def labels(self, speakers: int | None) -> tuple[Labels, bool]:
@@ -87,8 +83,7 @@ class _Heard:
         of_stretch, fit = self._as_many_as_are_needed() if speakers is None else self._clustered(speakers)
         count = int(of_stretch.max()) + 1
         if count == 1:
-            is_alone = self._merged(of_stretch) < max(1, 0.03 * self.moments.counts.sum() / FRAMES_A_SECOND)
-            return of_stretch[self.stretches], bool(speakers is None and is_alone)
+            return of_stretch[self.stretches], speakers is None and self._is_one_voice(of_stretch, fit)
         for _ in range(2):
             evidence = self._evidence(of_stretch, count)
             labels = _best_path(evidence, self.costs)
@@ -97,6 +92,19 @@ class _Heard:
             of_stretch = votes.argmax(axis=1)
         self._flag(labels, evidence)
         return labels, bool(fit - self._clustered(1)[1] > DISTINCT)
+
+    def _is_one_voice(self, of_stretch: Labels, fit: float) -> bool:
+        """In a short recording `activity` has few chances to hear a second voice, so a slight difference counts."""
+        if self._merged(of_stretch) >= max(1, 0.03 * self.seconds):
+            return False
+        if self.seconds >= ENOUGH_TO_HEAR_A_SECOND_VOICE:
+            return True
+        halves, better = self._clustered(2)
+        return not (self._each_recurs(halves, 2) and better - fit > PERHAPS_DISTINCT)
+
+    def _each_recurs(self, of_stretch: Labels, count: int) -> bool:
+        """A speaker with one stretch has none to be compared with."""
+        return bool(np.bincount(of_stretch, self.moments.counts > 0, count).min() >= 2)
 
     def _side_by_side(self) -> tuple[Labels, Floats]:
         """The pairs of stretches that `activity` heard as different voices, and the seconds that support each."""
@@ -139,14 +147,14 @@ class _Heard:
     def _as_many_as_are_needed(self) -> tuple[Labels, float]:
         """Another speaker must explain the sound better, and keep apart voices that were heard side by side."""
         labels, fit = self._clustered(1)
-        seconds = self.moments.counts.sum() / FRAMES_A_SECOND
         for count in range(2, MOST_SPEAKERS + 1):
             more, better = self._clustered(count)
-            if np.bincount(more, self.moments.counts > 0, count).min() < 2:
+            if not self._each_recurs(more, count):
                 break
             parted = self._merged(labels) - self._merged(more)
-            is_distinct = better - fit > DISTINCT and (count == 2 or seconds > 60)
-            is_heard = better - fit > 0.1 * count and parted > max(1, 0.1 * self.pair_weights.sum(), 0.01 * seconds)
+            is_distinct = better - fit > DISTINCT and (count == 2 or self.seconds > 60)
+            enough = max(1, 0.1 * self.pair_weights.sum(), 0.01 * self.seconds)
+            is_heard = better - fit > 0.1 * count and parted > enough
             if not is_distinct and not is_heard:
                 break
             labels, fit = more, better

@@ -50,3 +50,9 @@ def bare(text: str) -> str:
 def is_filler(text: str, language: str) -> bool:
     """Some fillers are words elsewhere: "um" is an article in Portuguese, and "er" a pronoun in German."""
     return bare(text) in FILLERS - _ALSO_WORDS.get(language, set())
+
+
+@dataclass(frozen=True)
+class Conversation:
+    lines: list[Line]  # in the order in which they begin
+    distinct: bool  # whether the voices differ enough for the speakers to be trusted

@@ -15,7 +15,6 @@ from django.apps import apps
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -25,6 +24,7 @@ from accounts import audit, cipher, keyring, recovery, sealing
 from accounts.cipher import keyed_hash
 from accounts.fields import EncryptedField
 from accounts.keyring import Keyring
+from jobs import schema
 from jobs.batches import batched
 from jobs.models import Job
 from loquela.backups import layout
@@ -42,7 +42,7 @@ def restore(source: Path, ask_secret: Callable[[], str]) -> None:
         _load(source, ask_secret)
     with _opened(source) as archive:
         manifest = json.loads(archive.read(layout.MANIFEST))
-    call_command("migrate", verbosity=0, skip_checks=True)
+    schema.bring_up_to_date()
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
     planner.recount(*layout.tables(apps))
     if not _ledger_is_current(manifest):
@@ -93,9 +93,10 @@ def _load(source: Path, ask_secret: Callable[[], str]) -> None:
         if _holds_data():
             raise UserError("This installation already holds data. Restore into an empty one.")
         _provide_keys(archive, manifest, ask_secret)
+        if set(nodes) == set(loader.graph.leaf_nodes()):
+            schema.bring_up_to_date()
         revision.remove(connection.alias)
-        for node in nodes:
-            MigrationExecutor(connection).migrate([node])
+        _migrate_to(nodes)
         settings.UNFINISHED_RESTORE.touch()
         for name in archive.namelist():
             if name.startswith("files/"):
@@ -106,6 +107,14 @@ def _load(source: Path, ask_secret: Callable[[], str]) -> None:
                     with archive.open(name) as stored:
                         default_storage.save(path, File(stored, name=path))
         _read_tables(archive, loader.project_state(nodes).apps)
+
+
+def _migrate_to(nodes: list[tuple[str, str]]) -> None:
+    """Backwards too, if this empty installation has already been started."""
+    for node in nodes:
+        executor = MigrationExecutor(connection)
+        if plan := executor.migration_plan([node]):
+            executor.migrate([node], plan)
 
 
 def _provide_keys(archive: zipfile.ZipFile, manifest: Manifest, ask_secret: Callable[[], str]) -> None:

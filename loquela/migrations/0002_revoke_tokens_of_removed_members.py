@@ -13,4 +13,4 @@ def revoke(apps: Any, _: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("loquela", "0001_initial"), ("studies", "0001_initial")]
-    operations = [migrations.RunPython(revoke)]
+    operations = [migrations.RunPython(revoke, migrations.RunPython.noop)]

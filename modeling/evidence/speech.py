@@ -109,11 +109,6 @@ def recordings(findings: Findings) -> dict[str, Any]:
         if counts[key]
     ]
     warnings = []
-    if unheard := int((np.bincount(samples.person, sentences) == 0).sum()):
-        warnings.append(
-            f"{unheard} of {len(findings.cohort.y)} people have no recording that could be measured. They were scored "
-            "in the middle, which draws the result towards chance."
-        )
     if faulty := sum(bool(acoustics and set(acoustics["faults"]) - {"lossy"}) for acoustics in values):
         kinds = "; ".join(FAULTS[key].title.lower() for key in FAULTS if counts[key] and key != "lossy")
         warnings.append(f"{faulty} of {len(values)} recordings failed a quality check ({kinds}).")

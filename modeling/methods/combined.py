@@ -86,6 +86,7 @@ SURPRISAL = replace(
     STATES,
     key="surprisal",
     title="Surprisal",
+    needs=reading.MEASURES.extractors,
     build=lambda _: Normed(Surprisal()),
     readable=True,
     describe=reading.MEASURES.label,

@@ -28,6 +28,8 @@ class States(TransformerMixin, BaseEstimator):
 
 
 class Surprisal(TransformerMixin, BaseEstimator):
+    """It is missing for anyone with an unchecked machine transcript, as on the measures page."""
+
     def fit(self, table: Table, y: Any = None) -> Self:
         _sums(table)
         return self
@@ -35,7 +37,8 @@ class Surprisal(TransformerMixin, BaseEstimator):
     def transform(self, table: Table) -> Floats:
         if not table[reading.READING].matrix.size:
             return np.full((len(table), len(reading.SURPRISAL)), np.nan)
-        return reading.surprisal(table[reading.READING].matrix)
+        unchecked = np.array([any(samples) for samples in table[reading.IS_UNCHECKED].values])
+        return np.where(unchecked[:, None], np.nan, reading.surprisal(table[reading.READING].matrix))
 
     def get_feature_names_out(self, input_features: Any = None) -> Names:
         return objects(reading.SURPRISAL)

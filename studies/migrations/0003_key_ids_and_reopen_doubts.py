@@ -29,4 +29,7 @@ def reopen_doubts(apps: Any, _: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("studies", "0002_id_keys_and_export_fields")]
-    operations = [migrations.RunPython(key_ids), migrations.RunPython(reopen_doubts)]
+    operations = [
+        migrations.RunPython(key_ids, migrations.RunPython.noop),
+        migrations.RunPython(reopen_doubts, migrations.RunPython.noop),
+    ]

@@ -47,4 +47,4 @@ def _said(apps: Any, batch: Any) -> dict[int, dict[str, Any]]:
 
 class Migration(migrations.Migration):
     dependencies = [("studies", "0006_statements_and_other_ids")]
-    operations = [migrations.RunPython(state)]
+    operations = [migrations.RunPython(state, migrations.RunPython.noop)]

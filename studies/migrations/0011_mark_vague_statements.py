@@ -26,4 +26,4 @@ def mark(apps: Any, _: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("studies", "0010_drop_fingerprints")]
-    operations = [migrations.RunPython(mark)]
+    operations = [migrations.RunPython(mark, migrations.RunPython.noop)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from language.recognition.words import Line, Word
+from language.recognition.words import Conversation, Line, Word
 from studies.formats.transcripts.conversation import Choice, participant_by_conduct
 
 Stored = dict[str, Any]  # {"id", "speaker", "words": [[text, start, end, confidence, doubt]]}
@@ -29,6 +29,14 @@ def label(speaker: int) -> str:
 def likely_participant(lines: Sequence[Line]) -> Choice:
     """The speakers are named by their numbers."""
     return participant_by_conduct([(str(line.speaker), line.text) for line in lines])
+
+
+def sure_participant(heard: Conversation) -> int | None:
+    """None if a person has to listen and choose."""
+    choice = likely_participant(heard.lines)
+    if choice.speaker is None or not choice.sure or not heard.distinct:
+        return None
+    return int(choice.speaker)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from language.audio import LONGEST, TooLong, Undecodable
 from language.recognition import speakers, whisper
 from language.recognition.listening import Listener, Part
 from language.recognition.sound import Sound, Tracks, find_tracks
+from language.recognition.words import Conversation
 from loquela.errors import UserError
 from studies import consent
 from studies.models import Purpose, Sample, Transcription
@@ -82,7 +83,7 @@ def _finish(attempt: Attempt, transcription: Transcription, by_track: bool) -> N
         attempt.finish()
 
 
-def _align(transcription: Transcription, heard: speakers.Conversation) -> None:
+def _align(transcription: Transcription, heard: Conversation) -> None:
     sample = transcription.recording.sample
     timed, transcription.participant = aligning.aligned(sample.original, heard.lines)
     transcription.lines, transcription.confirmed = list(map(lines.stored, timed)), True
@@ -90,13 +91,13 @@ def _align(transcription: Transcription, heard: speakers.Conversation) -> None:
     applying.apply(transcription)
 
 
-def _take(transcription: Transcription, heard: speakers.Conversation) -> None:
-    choice = lines.likely_participant(heard.lines)
+def _take(transcription: Transcription, heard: Conversation) -> None:
+    participant = lines.sure_participant(heard)
     transcription.lines = list(map(lines.stored, heard.lines))
     Sample.objects.filter(recording__in=applying.recordings_of(transcription)).update(language=transcription.language)
     transcription.recording.sample.refresh_from_db()
-    if choice.speaker is not None and choice.sure and heard.distinct:
-        transcription.state, transcription.participant = State.UNCHECKED, int(choice.speaker)
+    if participant is not None:
+        transcription.state, transcription.participant = State.UNCHECKED, participant
     else:
         transcription.state = State.WAITING
         if transcription.recording.sample.original:  # from an earlier try

@@ -83,7 +83,7 @@ def _lane(study: int, pk: int) -> str:
 
 
 @transaction.atomic
-def start_all(samples: QuerySet[Sample], by: Actor) -> list[Transcription]:
+def start_all(samples: QuerySet[Sample], by: Actor, speakers: int | None = None) -> list[Transcription]:
     """Those of the samples that are untranscribed, and whose participant consents."""
     waiting = untranscribed(samples)
     recordings = Recording.objects.filter(sample__in=waiting).select_related("sample__participant").order_by("pk")
@@ -92,7 +92,7 @@ def start_all(samples: QuerySet[Sample], by: Actor) -> list[Transcription]:
         first, *others = interview.files
         person = first.sample.participant
         if consent.permitted(person.study_id, Purpose.VOICE).filter(pk=person.pk).exists():
-            started.append(start(first.sample, by, with_files=others))
+            started.append(start(first.sample, by, speakers=None if others else speakers, with_files=others))
             for copy in interview.copies:
                 applying.set_fault(copy, "duplicate")
     return started

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from loquela.example.study import table
+from tests import interview
 from tests.conftest import ROOT
 from tests.factories import narrative_rows
 
@@ -23,6 +24,7 @@ def samples(tmp_path):
     return tmp_path / "samples.csv"
 
 
+@pytest.mark.spawn
 def test_ingest_measure_and_analyze(loquela, samples):
     report = loquela.json("ingest", "pilot", samples, "--language", "en", "--consent", "analysis")
     assert report == {"participants": 24, "samples": 72, "groups": {"Control": 12, "Patient": 12}, "problems": []}
@@ -46,6 +48,7 @@ def test_a_bad_table_names_its_cause_and_leaves_no_study(loquela, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.spawn
 def test_an_interrupted_import_leaves_nothing(loquela, samples):
     ingest = loquela.start("ingest", "pilot", samples, "--language", "en")
     assert any("Removing identifiers" in line for line in ingest.stderr)
@@ -56,6 +59,7 @@ def test_an_interrupted_import_leaves_nothing(loquela, samples):
 
 
 @pytest.mark.slow
+@pytest.mark.spawn
 def test_ctrl_c_stops_the_server_and_its_worker(loquela):
     server, link = loquela.serve()
     with urllib.request.urlopen(link.split("/link/")[0] + "/login/") as response:
@@ -82,7 +86,7 @@ def test_cinderella(loquela, corpora):
 @pytest.mark.slow
 @pytest.mark.once
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_outside_the_checkout(loquela, tmp_path, source):
+def test_an_installed_copy_works_outside_the_checkout(loquela, tmp_path, samples, source):
     def run(*command):
         return subprocess.run(
             command, cwd=tmp_path, env=loquela.environment, check=True, capture_output=True, text=True
@@ -95,7 +99,11 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(loquela, tmp_path,
         run(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", "checkout")
         target = next((tmp_path / "dist").glob("*.whl"))
     run(uv, "pip", "install", "--python", "clean", target)
-    assert "example study is ready" in run("clean/bin/loquela", "demo", "--no-serve").stdout
+    run("clean/bin/loquela", "ingest", "pilot", samples, "--language", "en", "--consent", "analysis")
+    analyzed = run("clean/bin/loquela", "analyze", "pilot", "--method", "combined", *CONTRAST, "--set", "repeats=1")
+    assert "Patient from Control" in analyzed.stdout
+    (tmp_path / "101.wav").write_bytes(interview.encoded(interview.mixed()))
+    assert "market" in run("clean/bin/loquela", "transcribe", "--language", "en", "--model", "tiny", "101.wav").stdout
     pages = "from django.test import Client; print([Client(HTTP_HOST='localhost').get(p).status_code for p in %r])"
     paths = ["/accounts/login/", "/static/loquela/site.css", "/static/plotly/plotly.min.js"]
     assert "[200, 200, 200]" in run("clean/bin/loquela", "shell", "--command", pages % paths).stdout

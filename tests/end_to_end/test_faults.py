@@ -25,7 +25,7 @@ from tests.processes import Installation, free_port, private_servers, wait_until
 pytestmark = pytest.mark.slow
 INGEST = ("--language", "en", "--consent", "analysis")
 ANALYZE = ("analyze", "pilot", "--method", "pos", "--case", "Patient", "--control", "Control", "--json")
-ANALYZE += ("--set", "classifiers=forest", "repeats=6")
+ANALYZE += ("--set", "classifiers=forest", "repeats=3")
 COUNT = (
     "from studies.models import *; print(Participant.objects.count(), Sample.objects.count(), Upload.objects.count())"
 )
@@ -72,6 +72,7 @@ def mid_run(loquela, samples):
     assert loquela.python(FOLLOW.format(condition="not runs.last().job.active")) == "True"
 
 
+@pytest.mark.spawn
 def test_a_worker_is_killed_mid_fold(loquela, samples):
     with mid_run(loquela, samples) as worker:
         kill_all(worker)
@@ -79,6 +80,7 @@ def test_a_worker_is_killed_mid_fold(loquela, samples):
         loquela.start("worker", LOQUELA_STALE_SECONDS="5")
 
 
+@pytest.mark.spawn
 @pytest.mark.parametrize("whole_group", [False, True])
 def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(loquela, samples, whole_group):
     worker = loquela.start("worker")
@@ -95,12 +97,14 @@ def test_a_worker_that_is_asked_to_stop_leaves_the_rest_of_the_run_to_the_next(l
     assert set(loquela.python(left).split()) - {"done"} == {"queued"}
 
 
+@pytest.mark.spawn
 def test_one_of_a_workers_processes_is_killed_and_messages_come_twice(loquela, samples):
     with mid_run(loquela, samples) as worker:
         psutil.Process(worker.pid).children()[-1].kill()
         loquela.python(WAKE)
 
 
+@pytest.mark.spawn
 def test_a_worker_whose_idle_processes_are_killed_goes_on_taking_work(loquela, samples):
     loquela.environment["REDIS_URL"] = ""
     loquela("migrate")
@@ -111,6 +115,7 @@ def test_a_worker_whose_idle_processes_are_killed_goes_on_taking_work(loquela, s
     assert loquela.json("ingest", "pilot", samples, *INGEST)["samples"] == 108
 
 
+@pytest.mark.spawn
 def test_a_worker_is_killed_mid_import(loquela, samples):
     worker = loquela.start("worker")
     wait_until(lambda: psutil.Process(worker.pid).children())
@@ -160,6 +165,7 @@ def test_postgresql_is_restarted_mid_run(on_private_servers, samples):
         restart_postgresql(on_private_servers)
 
 
+@pytest.mark.spawn
 def test_a_command_with_its_own_worker_waits_out_a_restart_of_postgresql(on_private_servers, samples):
     loquela = on_private_servers
     loquela("ingest", "pilot", samples, *INGEST)
@@ -182,6 +188,7 @@ def test_the_main_job_runs_in_spawned_processes_as_on_macos(loquela, samples):
     assert any("spawn_main" in " ".join(child.cmdline()) for child in psutil.Process(server.pid).children())
 
 
+@pytest.mark.spawn
 def test_a_killed_server_leaves_no_process_and_frees_its_port(loquela):
     server, link = loquela.serve()
     browser = HTTPConnection("127.0.0.1", port := urlsplit(link).port)

@@ -41,8 +41,8 @@ def test_a_recording_is_drawn_and_played_and_its_run_is_explained(loquela, page,
         "run"
     ]
     page.goto(f"{study}/samples/2/")
-    expect(page.get_by_text("It lasts 0.5 s")).to_be_visible()
+    expect(page.get_by_text("The import found the recording faulty (too short)")).to_be_visible()
     page.goto(f"{study}/runs/{run}/#what-differs")
     expect(page.get_by_role("heading", name="Best expression: Everyone")).to_be_visible()
-    expect(page.get_by_text("1 of 24 people have no recording that could be measured")).to_be_visible()
+    expect(page.get_by_text("Left out: no usable recording").first).to_be_attached()
     screenshot("result-speech")

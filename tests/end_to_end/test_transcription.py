@@ -10,7 +10,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import interview
-from tests.conftest import ROOT
 from tests.end_to_end.test_browser import create_study
 from tests.processes import wait_until
 
@@ -80,7 +79,7 @@ def test_a_video_is_transcribed_corrected_by_keyboard_and_measured(loquela, vide
     wait_until(lambda: audio.evaluate("a => a.currentTime > 19 && a.playbackRate === 1.25"), 20)
     wait_until(lambda: audio.evaluate("a => a.currentTime < 18.5"), 20)
     wait_until(lambda: page.evaluate("CSS.highlights.get('playing').size"), 20)
-    page.screenshot(path=ROOT / ".screenshots" / "transcript-editor.png")
+    screenshot("transcript-editor", full_page=False)
     keys.press("Escape")
     expect(page.locator("#saving")).to_have_text("Saved")
     page.reload()

@@ -7,6 +7,9 @@ from features.extractor import Material
 from features.text import reading
 from language import causal_model
 from language.catalogue import LanguageError
+from modeling.representations.columns import Items, Vectors
+from modeling.representations.reading import Surprisal
+from modeling.representations.table import Table
 
 
 def measured(text, language="en"):
@@ -68,3 +71,12 @@ def test_without_a_connection_the_error_says_how_to_go_on(monkeypatch, tmp_path)
     with pytest.raises(LanguageError, match="pretrained=false"):
         causal_model.locate()
     assert not causal_model.folder().exists()
+
+
+def test_the_model_does_not_learn_from_the_surprisal_of_an_unchecked_transcript():
+    columns = {
+        reading.READING.key: Vectors.of([np.array([20, 100, 600, 1, 2, 0, 0])] * 3),
+        reading.IS_UNCHECKED.key: Items.of([False, False, True]),
+    }
+    people = Table.of([0, 1, 1], columns=columns).by_person()
+    assert Surprisal().fit_transform(people)[:, 0] == pytest.approx([5, np.nan], nan_ok=True)

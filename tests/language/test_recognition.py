@@ -124,3 +124,14 @@ def test_silence_noise_and_tones_give_no_word():
 def test_the_wrong_language_is_refused():
     with pytest.raises(listening.WrongLanguage, match="in English, not in Spanish"):
         heard(interview.encoded(interview.mixed()), language="es")
+
+
+@pytest.mark.slow
+@pytest.mark.corpus
+@pytest.mark.parametrize("clip", ["KY25A_1", "dev00"])
+def test_two_like_voices_in_a_short_clip_do_not_pass_for_one(corpora, clip):
+    sound = sound_of((corpora / "interviews" / "timed" / f"{clip}.opus").read_bytes())
+    parts = list(listening.Listener(whisper.load("base"), sound, find_tracks(sound), "en").parts())
+    found = speakers.conversation(parts, False)
+    assert len({line.speaker for line in found.lines}) > 1 or not found.distinct
+    assert speakers.conversation(parts, False, speakers=1).distinct

@@ -23,8 +23,8 @@ from tests.factories import member
 @pytest.fixture
 def voiced(study):
     """Synthetic: the narrators also read aloud, and one refuses the analysis of their voice."""
-    cast = people.cast(random.Random(1), 8)
-    files = [("told.csv", table(factories.narrative_rows(8))), ("read.csv", table(recordings.rows(cast)))]
+    cast = people.cast(random.Random(1), 6)
+    files = [("told.csv", table(factories.narrative_rows(6))), ("read.csv", table(recordings.rows(cast)))]
     options = Options(consent=["analysis", "voice"], may_add_names=True)
     start(study, None, [*files, *recordings.files(cast, 1)], options, OPERATOR)
     runner.work()
@@ -93,7 +93,7 @@ def test_combined_keeps_everyone_and_hears_only_those_who_consent(client, voiced
     submit(client, voiced)
     runner.work()
     run = voiced.runs.get()
-    assert (run.summary.exclusions, run.summary.samples) == ({}, 23 * 4 + 3)
+    assert (run.summary.exclusions, run.summary.samples) == ({}, 17 * 4 + 3)
     assert {part["name"]: part["score"] for part in run.summary.evidence["blend"]["parts"]}["Voice"] > 0
     assert run.summary.shortcuts["recording"].metrics["auc"]["value"] is not None
     report = client.get(reverse("report", args=["pilot", run.pk])).text

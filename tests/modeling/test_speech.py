@@ -10,7 +10,7 @@ from accounts.audit import OPERATOR
 from features import measures, tasks
 from features.speech.families import FEATURES, SENTENCE_FEATURES
 from features.speech.measures import ACOUSTICS, MEASURES
-from jobs import runner
+from jobs import queue, runner
 from jobs.models import Job
 from loquela.example import voices
 from loquela.example.study import table
@@ -107,12 +107,14 @@ def test_a_run_finds_a_slower_closure_and_reports_the_bad_recordings(study, clie
         "Optimal threshold",
     ):
         assert words in page
+    queue.enqueue("measure", study.pk, measures=MEASURES.key)
+    runner.work()
     header, *rows = measures.table(
         tasks.usable(study.pk, [MIX]), MEASURES, Description(study, study.participants.all(), Audience.TABLES)
     )
     pitch = header.index("Pitch (Hz), median; mean over sentences")
-    assert [row[pitch] is None for row in rows] == [False] * 18
-    assert [sample.recording.fault != "" for sample in Sample.objects.order_by("pk")] == [False] * 18 + [True] * 2
+    assert [row[pitch] is None for row in rows] == [False] * 18 + [True] * 2
+    assert "faulty (silent)" in rows[18][header.index("missing")]
 
 
 def panel(client, sample, **query):

@@ -82,6 +82,7 @@ def test_a_stored_installation_opens_whole(loquela):
 
 def test_a_backup_names_a_lost_file_and_is_refused_by_keys_from_before_a_rotation(loquela, tmp_path):
     shutil.copytree(STORED / "keys", loquela.home / "keys")
+    loquela("audit", "--verify")  # so its tables are newer than the backup's
     loquela("restore", STORED / "backup.zip")
     loquela("rotate_key")
     (recording,) = (path for path in (loquela.home / "files").rglob("*") if path.is_file())
@@ -128,7 +129,7 @@ def test_a_backup_and_its_secret_restore_a_bare_machine(loquela, source, tmp_pat
 def test_the_secret_is_typed_back_in_a_terminal_and_the_original_ledger_needs_no_confirming(source, tmp_path):
     ours, theirs = pty.openpty()
     command = source._command(["backup", "--to", tmp_path / "backup.zip"])
-    with subprocess.Popen(command, env=source.environment, stdin=theirs, stdout=theirs) as backup:
+    with subprocess.Popen(command, env=source.environment, stdin=theirs, stdout=theirs, stderr=theirs) as backup:
         os.close(theirs)
         shown = ""
         while "Type it" not in shown:

@@ -71,10 +71,10 @@ def _transcribed(
     tracks = find_tracks(sound, count)
     parts = list(Listener(recogniser, sound, tracks, language, trusted).parts())
     heard = speakers.conversation(parts, bool(tracks.channels), count)
-    choice = lines.likely_participant(heard.lines)
+    participant = lines.sure_participant(heard)
     result: dict[str, Any] = {"words": lines.as_words(heard.lines)}
-    if choice.speaker is not None and choice.sure and heard.distinct:
-        result["participant"] = lines.label(int(choice.speaker))
+    if participant is not None:
+        result["participant"] = lines.label(participant)
     if sound.damaged:
         result["notice"] = f"It is cut off or damaged. The first {parts[-1].end:.0f} seconds were transcribed."
     elif not heard.lines:

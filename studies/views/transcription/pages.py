@@ -59,7 +59,7 @@ def index(request: HttpRequest, study: str) -> HttpResponse:
 def start_all(request: HttpRequest, study: str) -> HttpResponse:
     access = rules.to(request.user, study, Right.CONTRIBUTE)
     with flashing_errors(request):
-        started = starting.start_all(access.recordings(), access.user)
+        started = starting.start_all(access.recordings(), access.user, 1 if "alone" in request.POST else None)
         messages.success(request, f"Recordings that are now being transcribed: {len(started):,}.")
     return redirect("transcripts", study)
 
