@@ -1,6 +1,7 @@
 """Model files and summaries between installations that have their own keys, through the real commands and pages."""
 
 import csv
+import json
 import os
 import random
 import shutil
@@ -12,6 +13,8 @@ import pytest
 from playwright.sync_api import expect
 
 from loquela.example.study import table
+from modeling.bundles.sites.format import SiteSummary
+from modeling.bundles.sites.pooling import Pooling
 from tests import factories
 from tests.conftest import ROOT, need
 from tests.processes import Installation, own_servers
@@ -19,6 +22,18 @@ from tests.processes import Installation, own_servers
 pytestmark = pytest.mark.slow
 TERMS = ("--language", "en", "--consent", "analysis", "sharing")
 TOKEN = "from loquela.api import tokens; print(tokens.issue(User.objects.get(), 'test', 1))"
+
+SITE_BY_SITE = """
+import json
+from features import sets, tasks
+from modeling.measures import follow_up, sample_values
+study = Study.objects.get()
+chosen = sets.named(study.pk, "lexicon")
+values = sample_values.load(study, tasks.usable(study.pk, chosen.extractors), chosen, [])
+people = follow_up.first_visits(values, ["Patient", "Control"])
+effects = follow_up.by_site(people, ["Patient"], follow_up.differing(people, ["Patient"]))
+print(json.dumps({each["measure"]: each["estimate"] for each in effects}))
+"""
 
 
 @pytest.fixture
@@ -134,6 +149,23 @@ def test_from_a_run_to_a_model_file_a_summary_and_a_pooled_page(loquela, elsewhe
     assert download("Download the table", "scan.sav").read_bytes().startswith(b"$FL2")
     page.goto(report.as_uri())
     expect(page.locator(".chart svg").first).to_be_visible()
+
+
+def test_three_installations_pooled_effects_equal_site_by_site_in_one(loquela, elsewhere, tmp_path):
+    rows, protocol = factories.narrative_rows(12), tmp_path / "protocol.json"
+    ingest(loquela, "pilot", rows)
+    loquela("protocol", "pilot", "--case", "Patient", "--control", "Control", "--measures", "lexicon", "--to", protocol)
+    summaries = []
+    for number, site in enumerate(dict.fromkeys(row["site"] for row in rows)):
+        own = elsewhere(f"site-{number}")
+        summaries.append(tmp_path / f"summary-{number}.json")
+        ingest(own, "clinic", [row for row in rows if row["site"] == site])
+        own("predict", "clinic", "--protocol", protocol, "--to", summaries[-1])
+    pooled = Pooling([("", SiteSummary.open(path)) for path in summaries])
+    loquela("measure", "pilot", "lexicon")
+    together = json.loads(loquela.python(SITE_BY_SITE))
+    assert (len(pooled.sites), len(together) > 5) == (3, True)
+    assert {each.measure: each.g.estimate for each in pooled.effects} == pytest.approx(together, abs=1e-9)
 
 
 def test_the_r_example_fits_a_model_on_a_runs_folds(loquela):

@@ -9,7 +9,8 @@ import json
 from django.db import connection
 look, described = connection.introspection, {}
 with connection.cursor() as cursor:
-    for table in look.table_names():
+    # That table is unused, and Django's migrations give it a wider key than its model does.
+    for table in set(look.table_names()) - {"auth_group_permissions"}:
         columns = {c.name: (c.type_code, c.null_ok) for c in look.get_table_description(cursor, table)}
         rules = look.get_constraints(cursor, table).values()
         kinds = ("columns", "primary_key", "unique", "foreign_key", "check")
