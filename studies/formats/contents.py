@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from studies.formats import kinds, limits, values
 from studies.formats.files import layouts
@@ -24,11 +25,13 @@ _EXPLAINING_SHEET = re.compile(
     r"diccionario|dicionario|libro de codigos)\]"
 )
 _RARE_ENCODINGS = {"mac-roman": "Mac Roman", "cp1251": "Windows-1251"}
+IDS_TRIED = 30
+Knows = Callable[[str], bool]  # whether the study has someone with this id
 
 
 class Contents:
-    def __init__(self, mapping: Mapping, understood: Understanding) -> None:
-        self.mapping, self.understood = mapping, understood
+    def __init__(self, mapping: Mapping, understood: Understanding, knows: Knows | None = None) -> None:
+        self.mapping, self.understood, self._knows = mapping, understood, knows
         self.problems: list[Problem] = []  # with whole files
         self.details: list[Item] = []  # from participants tables and label files
         self.tables: list[tuple[Source, Table]] = []  # with those that describe participants
@@ -174,11 +177,21 @@ class Contents:
             if (has_samples or source.name in peopled) and not table.names_people and table.name != source.name:
                 self._leave_out(table.name, "this sheet has no participant column")
                 continue
-            evident = table.is_redcap or (has_samples and not table.has_prose)
+            evident = table.is_redcap or (not table.has_prose and (has_samples or self._is_about_known_people(table)))
             flagged = source.name in self.mapping.participants
             if flagged or not evident:
                 self.understood.textless.append(source.name)
             self._hold(guarded(table.name, self._participants(source, table, evident or flagged)))
+
+    def _is_about_known_people(self, table: Table) -> bool:
+        """A sheet of labels or scores often follows the samples, and then counts as if it had come with them."""
+        if not self._knows or "participant" not in table.roles:
+            return False
+        try:
+            rows = list(islice(table.read(Understanding()), IDS_TRIED))
+        except Unreadable:
+            return False
+        return 2 * sum(isinstance(row, Record) and self._knows(row.participant) for row in rows) > len(rows)
 
     def _participants(self, source: Source, table: Table, meant: bool) -> Iterator[Item]:
         if not meant and table.names_people:

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any, Self
 
 from studies.formats import kinds, limits, values
-from studies.formats.contents import Contents
+from studies.formats.contents import Contents, Knows
 from studies.formats.files import recordings
 from studies.formats.files.sources import Source, Unpacking
 from studies.formats.limits import TooMuch
@@ -28,12 +28,14 @@ from studies.formats.values.mapping import Mapping, Understanding
 class Reading:
     """A context, within which `samples` may be read any number of times."""
 
-    def __init__(self, sources: Iterable[Source], mapping: Mapping, remembered: Mapping | None = None) -> None:
+    def __init__(
+        self, sources: Iterable[Source], mapping: Mapping, remembered: Mapping | None = None, knows: Knows | None = None
+    ) -> None:
         """What is `remembered` applies only where it fits these files."""
         self._given, self._asked = sources, mapping
         self.mapping = mapping.over(remembered) if remembered else mapping
         self.understood = Understanding()
-        self.contents = Contents(self.mapping, self.understood)
+        self.contents = Contents(self.mapping, self.understood, knows)
         self._stack = ExitStack()
         self._files: list[Source | Problem] = []
 

@@ -19,6 +19,7 @@ from studies.formats.values import fold, ids
 from studies.importing.options import Options
 from studies.models import Import, Participant, Upload
 from studies.models.people import Alias
+from studies.participants import identity
 
 MOST_NAMED = 3
 
@@ -90,7 +91,8 @@ def reading(batch: Import) -> Iterator[Reading]:
     with ExitStack() as stack:
         whole = stack.enter_context(upload.open())
         sources = [Source(path, size, partial(window, whole, offset, size)) for path, offset, size in upload.parts]
-        yield stack.enter_context(Reading(sources, options.mapping, options.remembered))
+        knows = partial(identity.is_known, batch.study, options.sites)
+        yield stack.enter_context(Reading(sources, options.mapping, options.remembered, knows))
 
 
 def holds(batch: Import, participant: Participant) -> bool:

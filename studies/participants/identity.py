@@ -1,14 +1,14 @@
 """Whom an id names. Uploads, consent tables, forms, search and the block on erased ids all ask here."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
 
 from jobs.batches import batched
 from studies.formats.values import ids
-from studies.models import Erasure, Participant, Site
+from studies.models import Erasure, Participant, Site, Study
 from studies.models.people import Alias, id_hash, id_key
 
 SiteId = tuple[int, str]  # a site's number, and the id that it gave
@@ -82,3 +82,9 @@ def _exact(site_id: SiteId, candidates: Match, alias_owners: dict[str, int]) -> 
         ],
         [each for each in candidates.erasures if each.local_id_hash == spelled],
     )
+
+
+def is_known(study: Study, sites: Collection[int] | None, local_id: str) -> bool:
+    """Whether anyone has this id at one of these sites, or at any if none are given."""
+    keys = [id_key(site.pk, local_id) for site in study.sites.all() if sites is None or site.pk in sites]
+    return study.participants.published().filter(id_key__in=keys).exists()

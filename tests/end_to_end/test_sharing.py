@@ -165,7 +165,9 @@ def test_three_installations_pooled_effects_equal_site_by_site_in_one(loquela, e
     loquela("measure", "pilot", "lexicon")
     together = json.loads(loquela.python(SITE_BY_SITE))
     assert (len(pooled.sites), len(together) > 5) == (3, True)
-    assert {each.measure: each.g.estimate for each in pooled.effects} == pytest.approx(together, abs=1e-9)
+    for effect in pooled.effects:
+        assert effect.g.estimate == pytest.approx(together.pop(effect.measure), abs=1e-9)
+    assert together == {}
 
 
 def test_the_r_example_fits_a_model_on_a_runs_folds(loquela):

@@ -176,6 +176,15 @@ def test_a_table_without_sites_finds_people_whose_ids_are_unique(study):
     assert "it names no site" in question
 
 
+def test_a_table_without_texts_describes_people_only_if_the_study_knows_them(study):
+    send(study, [{"id": f"P00{n}", "text": text(n)} for n in range(4)])
+    labels = [{"id": f"P-00{n}", "group": ("AD", "Control")[n % 2]} for n in range(4)]
+    assert rejections(send(study, labels)) == []
+    assert sorted(study.participants.values_list("group__name", flat=True)) == ["AD", "AD", "Control", "Control"]
+    (question,) = rejections(send(study, [{"id": f"Q{n}", "said": "Hello"} for n in range(4)]))
+    assert 'no "text"' in question
+
+
 def test_undoing_a_mistake_takes_its_names_and_its_redactions_with_it(study):
     send(study, GOOD)
     before, word = state(study), GOOD[0]["text"].split()[3]
@@ -315,7 +324,7 @@ def test_the_group_at_the_first_visit_is_the_participants_group(study):
 def test_a_screening_visit_without_samples_leaves_everyone_in_the_analysis(study):
     send(study, [row | {"visit": "baseline", "date": "2024-02-01"} for row in GOOD])
     screening = [{"id": row["id"], "visit": "screening", "date": "2024-01-01", "PHQ9": 11} for row in GOOD]
-    send(study, screening, mapping=Mapping(participants=["table.csv"]))
+    assert rejections(send(study, screening)) == []
     chosen = selection.included(selection.select(study, factories.config(study, "tfidf")))
     assert (visits.labels(study), len(chosen)) == (["screening", "baseline"], 6)
 

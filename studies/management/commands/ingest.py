@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,6 +27,7 @@ from studies.importing.surveying.changes import Change
 from studies.importing.surveying.survey import Survey
 from studies.management.commands import member
 from studies.models import Import, Purpose, Sample, Site, Study
+from studies.participants import identity
 from studies.review import redacting
 from studies.transcription import starting
 
@@ -97,7 +99,7 @@ class Command(member.Command):
         decided = {name: options[name] for name in ("replace", "groups_from", "partial", "transcribe")}
         settings = Options(mapping, options["consent"], language, may_add_names=True, **decided)
         if options["dry_run"]:
-            with Reading(sources, mapping) as reading:
+            with Reading(sources, mapping, knows=partial(identity.is_known, study, None) if study else None) as reading:
                 report = preview.of(Survey(study or Study(language=language), options["site"] or "", settings, reading))
         else:
             report = self._import(sources, settings, options)
