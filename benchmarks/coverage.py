@@ -32,8 +32,8 @@ from modeling.evaluation.likeness import adjusted_auc
 from modeling.evaluation.method import Method, Plan
 from modeling.fitting.cohort import Cohort
 from modeling.fitting.held_out import HeldOut
+from modeling.methods import registry
 from modeling.methods.combined import JOINT
-from modeling.methods.registry import for_scores
 from modeling.records.estimate import Estimate
 from modeling.records.outputs import MEAN, Outputs
 from modeling.representations.base import Representation, Row
@@ -52,7 +52,8 @@ METHOD = Method("simulated", "Simulated", "", "", (AS_GIVEN,), (LOGISTIC,), for_
 JOINED = replace(
     METHOD, classifiers=(JOINT,), blend={"values": 1.0}, defaults={"repeats": 3, "representations": ("values",)}
 )
-METHODS = {"plain": METHOD, "logistic": METHOD, "joint": JOINED}
+SHIPPED = [each for method in registry.METHODS.values() for each in method.classifiers if not each.takes_counts]
+METHODS = {each.key: replace(METHOD, classifiers=(each,)) for each in SHIPPED} | {"plain": METHOD, "joint": JOINED}
 NEW_PEOPLE = 400
 
 
@@ -210,7 +211,9 @@ def one_score(people: int, gap: float, classifier: str, seed: int) -> dict[str, 
     X = rng.normal(size=(people + NEW_PEOPLE, FEATURES))
     target = gap / 2 * X.mean(axis=1) * np.sqrt(FEATURES) + rng.normal(size=len(X))
     cohort = Cohort(as_table(X[:people]), np.zeros(people, dtype=np.intp), ["score"], target=target[:people])
-    held, said = scored(Plan.of(for_scores(METHODS[classifier]), seed=seed), cohort, classifier, as_table(X[people:]))
+    held, said = scored(
+        Plan.of(registry.for_scores(METHODS[classifier]), seed=seed), cohort, classifier, as_table(X[people:])
+    )
     error = np.mean([(one.margins[:, 0] - target[people:]) ** 2 for one in said])
     return {"R²": (held.regression().metrics()["r2"], 1 - error / target[people:].var(ddof=1))}
 

@@ -1,7 +1,5 @@
 """The languages that have a pipeline, and how people spell them."""
 
-import langcodes
-
 from loquela.errors import UserError
 
 # spaCy's "md" pipelines. Japanese, Korean, Russian, Ukrainian and Chinese need extra Python packages,
@@ -56,6 +54,10 @@ class LanguageError(UserError):
 def code_of(spelling: str) -> str:
     """The two-letter code for "pt", "PT-br", "por" or "Portuguese"."""
     typed = spelling.strip().casefold()
+    if typed in NAMES:
+        return typed
+    import langcodes  # its tables would slow the start of every command
+
     code = _SPELLINGS.get(typed)
     if code is None and langcodes.tag_is_valid(typed):
         code = langcodes.Language.get(typed).language

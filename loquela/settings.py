@@ -51,7 +51,6 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "django_filters",
     "django_htmx",
-    "django_tables2",
     "ninja",
 ]
 MIDDLEWARE = [

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from features.speech.families import FAMILIES, SENTENCE_FEATURES
-from studies.formats.files.recordings import FAULTS as IMPORT_FAULTS
-from studies.formats.records import Turn, hides_another_voice
+from studies.formats.records import RECORDING_FAULTS, Turn, hides_another_voice
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def at_import(recording_fault: str, turns: Sequence[Turn]) -> dict[str, str]:
     if recording_fault == "shared" or hides_another_voice(turns):
         return {"shared": "It holds another voice, and nothing says when. Add a transcript with times."}
     if recording_fault:
-        cause = IMPORT_FAULTS.get(recording_fault, recording_fault).lower()
+        cause = RECORDING_FAULTS.get(recording_fault, recording_fault).lower()
         return {"refused": f"The import found the recording faulty ({cause}). Upload another."}
     return {}
 

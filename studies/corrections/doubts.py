@@ -15,7 +15,7 @@ from studies.access import Access, Right
 from studies.attention import Doubts, Item, undismissed
 from studies.corrections import merging
 from studies.corrections.typos import is_typo
-from studies.formats.files.recordings import FAULTS
+from studies.formats.records import RECORDING_FAULTS
 from studies.formats.values import ids
 from studies.models import ConsentEvent, Import, Participant, Purpose, Sample, Visit
 from studies.participants import visits
@@ -192,7 +192,7 @@ def _near_misses(access: Access) -> Doubts:
 def _recordings(access: Access, samples: QuerySet[Sample], title: str, advice: str) -> Doubts:
     def item(doubt: tuple[int, int, str]) -> Item:
         pk, person, fault = doubt
-        text = f"Sample {pk} of {_who(person)[0]}: {FAULTS.get(fault, fault)}"
+        text = f"Sample {pk} of {_who(person)[0]}: {RECORDING_FAULTS.get(fault, fault)}"
         return Item(text, reverse("sample", args=[access.study.slug, pk]))
 
     rows = samples.order_by("pk").values_list("recording", "pk", "participant", "recording__fault")

@@ -96,6 +96,16 @@ class Record:
 
 Item = Record | Problem
 
+# Why a recording cannot be measured. The keys are stored.
+RECORDING_FAULTS = {
+    "unreadable": "Cannot be decoded",
+    "truncated": "Cut short",
+    "silent": "Silent",
+    "short": "Too short",
+    "long": "Too long",
+    "shared": "Another voice, without times",
+}
+
 
 class Unreadable(Exception):
     """A value or a file cannot be read. The message gives the cause and the remedy."""

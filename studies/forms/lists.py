@@ -13,7 +13,7 @@ from django_tables2.rows import BoundRows
 
 from accounts import audit
 from studies.access import Access, Right
-from studies.formats.files.recordings import FAULTS
+from studies.formats.records import RECORDING_FAULTS
 from studies.models import Group, Participant, Sample, Site, Story
 from studies.palette import colour
 from studies.participants import identity
@@ -65,7 +65,7 @@ class SampleFilter(ScopedFilter):
         choices=[
             ("good", "In order"),
             ("failed", "Any fault"),
-            *((code, capfirst(w)) for code, w in FAULTS.items()),
+            *((code, capfirst(w)) for code, w in RECORDING_FAULTS.items()),
             ("none", "None"),
         ],
         empty_label="All",
@@ -125,7 +125,9 @@ class SampleTable(ScopedTable):
 
     def render_fault(self, value: str) -> str:
         return (
-            format_html('<span class="tag warn">{}</span>', capfirst(FAULTS[value])) if value in FAULTS else "In order"
+            format_html('<span class="tag warn">{}</span>', capfirst(RECORDING_FAULTS[value]))
+            if value in RECORDING_FAULTS
+            else "In order"
         )
 
 

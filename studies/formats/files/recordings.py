@@ -13,17 +13,6 @@ SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aac", ".aif", ".
 SUFFIXES |= {".mov", ".mkv", ".mka", ".m4v", ".oga", ".weba", ".wma", ".wmv", ".avi", ".caf", ".amr", ".3gp"}
 
 
-# Why a recording cannot be measured. The keys are stored.
-FAULTS = {
-    "unreadable": "Cannot be decoded",
-    "truncated": "Cut short",
-    "silent": "Silent",
-    "short": "Too short",
-    "long": "Too long",
-    "shared": "Another voice, without times",
-}
-
-
 def path_from(table: str, cell: str) -> str:
     """Where a table's cell says that its recording is."""
     path = posixpath.join(posixpath.dirname(table), cell.replace("\\", "/"))
