@@ -193,10 +193,10 @@ def confounds(cohorts: int, classifier: str) -> None:
         print(f"An effect, no confound, {people} people: the adjusted interval is {adjusted / plain - 1:.1%} wider.")
 
 
-def one_tuned(people: int, gap: float, classifier: str, seed: int) -> dict[str, tuple[Estimate, float]]:
+def one_tuned(features: int, people: int, gap: float, classifier: str, seed: int) -> dict[str, tuple[Estimate, float]]:
     """Each metric's interval, beside what the same models reach on new people."""
     rng = np.random.default_rng([seed, people])
-    cohort, new = (draw((size // 2, size // 2), gap, rng, FEATURES)[0] for size in (people, NEW_PEOPLE))
+    cohort, new = (draw((size // 2, size // 2), gap, rng, features)[0] for size in (people, NEW_PEOPLE))
     held, said = scored(Plan.of(METHODS[classifier], seed=seed), cohort, classifier, new.samples)
     rates = held_out_rates(held.y, held.decisions(), held.cv_group, held.auc(), 2).overall()
     return {
@@ -218,8 +218,8 @@ def one_score(people: int, gap: float, classifier: str, seed: int) -> dict[str, 
     return {"R²": (held.regression().metrics()["r2"], 1 - error / target[people:].var(ddof=1))}
 
 
-def tuned(trial: Callable[..., Any], cohorts: int, classifier: str) -> None:
-    for people, gap in product((40, 160), (0, 1.5)):
+def tuned(trial: Callable[..., Any], cohorts: int, classifier: str, sizes: Sequence[int]) -> None:
+    for people, gap in product(sizes, (0, 1.5)):
         results, cells = trials(partial(trial, people, gap, classifier), range(cohorts)), []
         for name in results[0]:
             intervals, truths = zip(*(result[name] for result in results), strict=True)
@@ -254,12 +254,14 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help="intervals, confounds, tuned, scores or permutation")
     parser.add_argument("--cohorts", type=int, default=400, help="for each row")
     parser.add_argument("--classifier", choices=METHODS, default="joint", help="joint is the combined method's")
+    parser.add_argument("--people", type=int, nargs="+", default=(40, 160), help="for tuned and scores")
+    parser.add_argument("--features", type=int, default=FEATURES, help="for tuned")
     asked = parser.parse_args()
     parts = {
         "intervals": lambda: intervals(asked.cohorts),
         "confounds": lambda: confounds(asked.cohorts, asked.classifier),
-        "tuned": lambda: tuned(one_tuned, asked.cohorts, asked.classifier),
-        "scores": lambda: tuned(one_score, asked.cohorts, asked.classifier),
+        "tuned": lambda: tuned(partial(one_tuned, asked.features), asked.cohorts, asked.classifier, asked.people),
+        "scores": lambda: tuned(one_score, asked.cohorts, asked.classifier, asked.people),
         "permutation": lambda: permutation(asked.cohorts),
     }
     for name in asked.parts or parts:

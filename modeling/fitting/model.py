@@ -1,6 +1,6 @@
 """Fit a method to training samples. Tuning, choosing and calibrating all use inner folds of those same samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -32,6 +32,21 @@ class Prediction:
     probabilities: Floats
     decisions: Integers
     priors: Floats  # that each person's probabilities assume
+
+
+def majority(results: Sequence[Prediction]) -> Prediction:
+    """Several models' mean scores for the same people, and the decision that most of them made."""
+    margins, probabilities, priors = (
+        np.mean([getattr(each, name) for each in results], axis=0) for name in ("margins", "probabilities", "priors")
+    )
+    votes = sum(np.eye(margins.shape[1])[each.decisions] for each in results) + 1e-3 * probabilities
+    decisions = votes.argmax(axis=1)
+    # A few sure models can pull the mean across the threshold. The least sure of the majority then speaks for it.
+    for row in np.flatnonzero((probabilities / priors).argmax(axis=1) != decisions):
+        agreeing = [each for each in results if each.decisions[row] == decisions[row]]
+        nearest = agreeing[int(np.argmin([each.probabilities[row, decisions[row]] for each in agreeing]))]
+        probabilities[row], priors[row] = nearest.probabilities[row], nearest.priors[row]
+    return Prediction(results[0].people, margins, probabilities, decisions, priors)
 
 
 @dataclass(frozen=True)

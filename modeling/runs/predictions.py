@@ -21,7 +21,7 @@ from modeling.evaluation.engine import fitting
 from modeling.fitting import explaining
 from modeling.fitting.cohort import Fold
 from modeling.fitting.held_out import HeldOut
-from modeling.fitting.model import Model
+from modeling.fitting.model import Model, majority
 from modeling.models import PredictedScore, Prediction, Run, RunParticipant
 from modeling.records.config import RunConfig
 from modeling.records.outputs import MEAN, Driver, Outputs
@@ -123,20 +123,17 @@ def score(attempt: Attempt, run: Run, newcomers: list[RunParticipant]) -> tuple[
             results.append(model.predict(samples))
             drivers.append(explaining.drivers(model, samples))
             strange.append(explaining.strangeness(model, samples))
-    margins, probabilities, priors = (
-        np.mean([getattr(r, name) for r in results], axis=0) for name in ("margins", "probabilities", "priors")
-    )
-    votes = sum(np.eye(margins.shape[1])[result.decisions] for result in results) + 1e-3 * probabilities
+    said = majority(results)
     families = {member.details["family"] for member in training} - {""}
     scores = []
-    for row, (person, member) in enumerate(zip(results[0].people.tolist(), newcomers, strict=True)):
+    for row, (person, member) in enumerate(zip(said.people.tolist(), newcomers, strict=True)):
         ways = Counter(way for each in strange for way in each[person])
         scores.append(
             Outputs(
-                margins[row].tolist(),
-                probabilities[row].tolist(),
-                int(votes[row].argmax()),
-                priors=priors[row].tolist(),
+                said.margins[row].tolist(),
+                said.probabilities[row].tolist(),
+                int(said.decisions[row]),
+                priors=said.priors[row].tolist(),
                 shortcuts={MEAN: [float(loaded.cohort.outcomes.mean())]},
                 drivers=_mean_drivers([each.get(person, []) for each in drivers]),
                 unlike=[way for way, count in ways.items() if count > len(folds) / 2],

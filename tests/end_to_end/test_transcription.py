@@ -3,14 +3,17 @@
 import csv
 import json
 import signal
+from urllib.parse import urljoin
 
 import numpy as np
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+from loquela.example.study import table
 from tests import interview
 from tests.end_to_end.test_browser import create_study
+from tests.factories import narrative_rows
 from tests.processes import wait_until
 
 pytestmark = pytest.mark.slow
@@ -38,7 +41,7 @@ def video(loquela, tmp_path):
     return tmp_path / "101.mp4"
 
 
-def test_a_video_is_transcribed_corrected_by_keyboard_and_measured(loquela, video, page, screenshot):
+def test_a_video_is_transcribed_corrected_by_keyboard_and_analysed(loquela, video, page, screenshot, tmp_path):
     page.goto(loquela.serve()[1])
     create_study(page, "Interviews", "English", "Control\nPatient")
     page.get_by_role("link", name="Upload data").click()
@@ -100,6 +103,18 @@ def test_a_video_is_transcribed_corrected_by_keyboard_and_measured(loquela, vide
     screenshot("transcript-sample")
     [row] = csv.DictReader(loquela("measure", "interviews", "language-sample").stdout.splitlines())
     assert 48 <= float(row["total_words"]) <= 58
+
+    others = [{key: row[key] for key in ("participant", "group", "text")} for row in narrative_rows(4)]
+    (tmp_path / "others.csv").write_bytes(table(others).read())
+    (tmp_path / "label.csv").write_text("participant,group\n101,Patient\n")
+    for name in ("others.csv", "label.csv"):
+        loquela("ingest", "interviews", tmp_path / name, "--consent", "analysis")
+    page.goto(urljoin(transcript, "/studies/interviews/runs/new/?method=tfidf"))
+    expect(page.get_by_text("Ready: 7 in Patient, 6 in Control")).to_be_visible()
+    page.get_by_role("button", name="Start the analysis").click()
+    expect(page.locator(".lead")).to_contain_text("Patient from Control")
+    scored = "print(Run.objects.get().members.get(participant__samples__pk=1).exclusion == '')"
+    assert loquela.python(scored) == "True"
 
     loquela.python(LENGTHEN)
     page.goto(transcript)

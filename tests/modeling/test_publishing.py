@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
+from modeling.fitting.model import Prediction, majority
 from modeling.results import error_review
 from modeling.results.paper import report
 from modeling.runs import lifecycle, predictions
@@ -121,3 +123,14 @@ def test_the_methods_paragraph_counts_sites_that_gave_data_and_names_each_restri
     said = report.methods(run)
     assert 'at 3 sites, restricted to task "The storm" and people without a relative' in said["participants"]
     assert "by 3-fold cross-validation." in said["validation"]
+
+
+def test_a_newcomers_probability_agrees_with_the_decision_of_most_models():
+    def model(*chances):
+        case = np.array(chances)
+        both = np.column_stack((1 - case, case))
+        return Prediction(np.arange(2), both, both, both.argmax(axis=1), np.full((2, 2), 0.5))
+
+    said = majority([model(0.45, 0.7), model(0.4, 0.8), model(0.9, 0.45)])
+    assert said.decisions.tolist() == [0, 1]
+    assert said.probabilities[:, 1] == pytest.approx([0.45, 0.65])

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from features import sets
 from jobs.pages import flashing_errors, is_htmx, poll
 from loquela.errors import UserError
 from modeling.bundles.model_files.format import ModelFile
@@ -56,6 +57,8 @@ def received(request: HttpRequest, study: str, pk: int) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
     context = {"access": access, "protocol": protocol, "form": form}
+    known = sets.of(access.study.pk)
+    context["measure_titles"] = [known[key].title if key in known else key for key in protocol.measures]
     context["model"] = protocol.model and model_card.described(protocol.model)
     return render(request, "modeling/sharing/received.html", context)
 
