@@ -2,7 +2,9 @@
 
 import hashlib
 import uuid
+from collections.abc import Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
@@ -142,6 +144,13 @@ def compare(first: Run, second: Run) -> dict[str, Any]:
     """The paired difference in AUC or R², on the repeats that both made, among those who still consent."""
     if not first.checksum or first.checksum != second.checksum or first.headline is None or second.headline is None:
         raise UserError("Only finished runs with the same participants, labels and folds can be compared.")
+    staying = snapshot.remaining(first, snapshot.consenting(second)).values_list("participant", flat=True)
+    return _compare(first, second, (first.snapshot, second.snapshot, hash(frozenset(staying))))
+
+
+@lru_cache(maxsize=16)  # it holds only totals, so it may outlast a change to the study
+def _compare(first: Run, second: Run, state: Hashable) -> dict[str, Any]:
+    """Finished runs never change, so `state` need only tell who of their people remain."""
     shared = min(first.folds.count(), second.folds.count())
     both = [
         snapshot.held_out(run, snapshot.remaining(run, snapshot.consenting(other)), shared)

@@ -52,9 +52,11 @@ def test_only_runs_that_share_folds_are_compared(cohort):
         tags.headline["value"] - words.headline["value"]
     )
     longer = factories.run(cohort, method="tfidf", options={"repeats": 2})
-    assert lifecycle.compare(tags, longer) == lifecycle.compare(tags, words)
+    assert lifecycle.compare(tags, longer) == (whole := lifecycle.compare(tags, words))
     with pytest.raises(UserError, match="same participants"):
         lifecycle.compare(tags, factories.run(cohort, options={"seed": 1}))
+    consent.withdraw(tags.members.filter(exclusion="").first().participant, OPERATOR)
+    assert lifecycle.compare(tags, words) != whole
 
 
 def test_someone_who_withdraws_during_a_run_is_not_in_its_result(cohort):
