@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
-from modeling.evaluation.designs import DESIGNS
 from studies.palette import colour
 
 register = template.Library()
@@ -59,6 +58,8 @@ def percent_interval(estimate: dict[str, float] | None) -> str:
 
 @register.filter
 def design_title(key: str) -> str:
+    from modeling.evaluation.designs import DESIGNS  # or a command that renders any text would load scikit-learn
+
     return DESIGNS[key].title
 
 

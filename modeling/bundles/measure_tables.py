@@ -12,7 +12,6 @@ from features.measures import Measured, Sheet
 from jobs import queue
 from jobs.models import Job
 from loquela.errors import UserError
-from modeling.measures import norms
 from studies.exports import log
 from studies.exports.description import Description
 from studies.formats.values import fold
@@ -81,4 +80,8 @@ def _rows(wanted: Wanted, samples: QuerySet[Sample], measures: MeasureSet) -> di
     unit = "sample" if wanted.unit == "sample" else "visit"
     read = pooling.by_sample if unit == "sample" else pooling.by_visit
     rows = read(wanted.study.pk, samples, measures, wanted.without_postcodes)
-    return norms.z_rows(wanted.study, samples, measures, rows, by=unit) if wanted.z else rows
+    if not wanted.z:
+        return rows
+    from modeling.measures import norms  # it loads scikit-learn, which would double a short command's time
+
+    return norms.z_rows(wanted.study, samples, measures, rows, by=unit)

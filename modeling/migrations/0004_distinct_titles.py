@@ -2,10 +2,10 @@ from typing import Any
 
 from django.db import migrations
 
-from modeling.runs import titles
-
 
 def say_what_sets_each_run_apart(apps: Any, _: Any) -> None:
+    from modeling.runs import titles  # every backup loads the migrations, and this would load scikit-learn
+
     for run in apps.get_model("modeling", "Run").objects.only("config", "study"):
         run.title = titles.titled(run.config, titles.cohort_terms(run.study, run.config))
         run.save(update_fields=["title"])

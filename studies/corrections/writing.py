@@ -11,12 +11,12 @@ from studies.corrections.names import Names
 from studies.models import Participant, Recording, Sample, Visit
 from studies.models.files import OwnedFile, new_path
 from studies.models.people import id_hash
-from studies.models.samples import SpareRecording, SpareText
+from studies.models.samples import MACHINE, SpareRecording, SpareText
 from studies.participants import identity
 from studies.review import redacting
 
 # A text that comes back brings its redaction and its review along.
-_OF_A_TEXT = ("original", "turns", *redacting.SPAN_FIELDS, "redacted", "review", "risk", "language")
+_OF_A_TEXT = ("original", "turns", *redacting.SPAN_FIELDS, "redacted", "review", "risk", "language", "transcriber")
 _OF_EVERY_SAMPLE = {"visit", "story", "date", "order", "language", "text"}
 
 
@@ -114,8 +114,11 @@ def _write_sample(pk: int, before: Values, values: Values, visit: Visit, names: 
     redacted_in = sample.language
     if before.get("text") != values.get("text"):
         redacted_in = _swap_text(sample, values.get("text"))
+    machine = sample.transcriber if sample.is_machine_made else ""
     for name, value in sample_columns(values, names).items():
         setattr(sample, name, value)
+    if machine or sample.transcriber.startswith(MACHINE):  # that mark comes and goes with the text
+        sample.transcriber = machine
     sample.visit = visit
     if redacted_in == sample.language:
         sample.set_redacted(sample.redacted)

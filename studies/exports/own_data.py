@@ -15,6 +15,7 @@ def export(participant: Participant, by: Actor) -> dict[str, Any]:
     log.record(participant.study, Participant.objects.filter(pk=participant.pk), by, KIND)
     recorded = set(Recording.objects.filter(sample__participant=participant).values_list("sample", flat=True))
     events = participant.consent_events.published().select_related("form").order_by("date", "pk")
+    samples = participant.samples.published().select_related("story", "visit").prefetch_related("spare_texts")
     return {
         "study": participant.study.name,
         "site": participant.site.name,
@@ -56,9 +57,10 @@ def export(participant: Participant, by: Actor) -> dict[str, Any]:
                 "details": sample.covariates,
                 "text": sample.original,
                 "text as analysed": sample.redacted,
+                "earlier versions of the text": [spare.content["original"] for spare in sample.spare_texts.all()],
                 "a recording is held": sample.pk in recorded,
             }
-            for sample in participant.samples.published().select_related("story", "visit").order_by("date", "pk")
+            for sample in samples.order_by("date", "pk")
         ],
         "features computed elsewhere": [
             {"table": table, "visit": visit, "story": story, "values": values}

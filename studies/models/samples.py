@@ -8,6 +8,8 @@ from studies.models.imports import Imported
 from studies.models.people import Participant, Visit
 from studies.models.study import LANGUAGES, Story, Study
 
+MACHINE = "machine: "  # begins the transcriber of a transcript that nobody has checked
+
 
 class Sample(Imported):
     """A transcript, a post or a recording."""
@@ -41,6 +43,11 @@ class Sample(Imported):
 
     def get_absolute_url(self) -> str:
         return reverse("sample", args=[self.participant.study.slug, self.pk])
+
+    @property
+    def is_machine_made(self) -> bool:
+        """And not checked by anyone since."""
+        return any((turn.get("coding") or {}).get("unchecked") for turn in self.turns)
 
     def set_redacted(self, text: str | None) -> None:
         self.redacted = text

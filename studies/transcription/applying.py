@@ -13,11 +13,11 @@ from language.recognition.words import Line
 from studies.formats.records import Turn
 from studies.formats.transcripts import exchange
 from studies.models import Recording, Sample, Transcription
+from studies.models.samples import MACHINE
 from studies.review import redacting
 from studies.transcription import lines as stored_lines
 
 State = Transcription.State
-MACHINE = "machine: "  # begins the transcriber of a transcript that nobody has checked
 SHARED = "shared"  # a recording's fault: it holds another voice, and nothing says when
 IDLE = timedelta(minutes=5)
 
@@ -29,10 +29,6 @@ def text_hash(text: str) -> str:
 def is_outdated(transcription: Transcription) -> bool:
     """Whether the sample's text has since been changed in another way, which must not be overwritten."""
     return text_hash(transcription.recording.sample.original) != transcription.text_hash
-
-
-def is_machine_made(sample: Sample) -> bool:
-    return any((turn.get("coding") or {}).get("unchecked") for turn in sample.turns)
 
 
 def apply(transcription: Transcription) -> None:

@@ -87,7 +87,7 @@ def _align(transcription: Transcription, heard: Conversation) -> None:
     sample = transcription.recording.sample
     timed, transcription.participant = aligning.aligned(sample.original, heard.lines)
     transcription.lines, transcription.confirmed = list(map(lines.stored, timed)), True
-    transcription.state = State.UNCHECKED if applying.is_machine_made(sample) else State.ALIGNED
+    transcription.state = State.UNCHECKED if sample.is_machine_made else State.ALIGNED
     applying.apply(transcription)
 
 

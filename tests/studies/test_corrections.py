@@ -15,6 +15,7 @@ from loquela.api import tokens
 from modeling.runs import selection
 from studies import consent, erasure
 from studies.corrections.typos import is_typo
+from studies.exports import own_data
 from studies.formats.values.mapping import Mapping
 from studies.forms.records import SampleForm
 from studies.forms.visits import VisitForm
@@ -219,6 +220,8 @@ def test_what_is_kept_for_undoing_is_encrypted_and_goes_with_an_erasure(study):
     second = send(study, right, replace=True)
     assert "marmalade" in str(decrypted_tables())
     assert "marmalade" not in str(stored_tables())
+    (sample,) = own_data.export(person(study, "MRN-4417"), OPERATOR)["samples"]
+    assert sample["earlier versions of the text"] == ["A wholly different marmalade text."]
     erasure.erase(person(study, "MRN-4417"), OPERATOR)
     undo(second)
     assert [word for word in ("marmalade", "mrn-4417") if word in str(decrypted_tables())] == []

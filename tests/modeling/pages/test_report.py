@@ -8,9 +8,10 @@ import pytest
 from django.urls import reverse
 
 from accounts.audit import OPERATOR
-from jobs import runner
+from jobs import queue, runner
 from loquela.example import people, timelines
 from modeling.methods import registry
+from modeling.records.summary import Adjusted
 from modeling.results.paper import report, tripod
 from modeling.runs import lifecycle
 from modeling.runs.requests import RunRequest, config_for
@@ -246,6 +247,62 @@ def test_statements_about_what_was_read_follow_the_settings(cohort):
             "the 30 days before an index date": "narrowed",
         },
     )
+
+
+def test_statements_about_the_cohort_and_the_runs_history(cohort):
+    """One finished run is described with other settings and findings."""
+    run, story, group = asked(cohort), cohort.stories.first(), cohort.groups.get(name="Patient")
+    options, subgroups = run.config.options, run.summary.subgroups
+
+    def described(config=None, summary=None, **fields):
+        other = copy(run)
+        other.config, other.summary = replace(run.config, **config or {}), run.summary.model_copy(update=summary)
+        vars(other).update(fields)
+        return other
+
+    by_site = {"adjusted": Adjusted(metrics=run.summary.metrics, by=["site"], people=24, compared=1)}
+    runs = {
+        "plain": described(summary={"adjusted": None}),
+        "narrowed": described(
+            {"stories": [story.pk], "among": [group.pk], "options": options | {"relatives": "with"}},
+            {"adjusted": None, "exclusions": {"Filtered out by age": 2}},
+        ),
+        "languages": described(summary={"adjusted": None, "subgroups": {"language": subgroups["gender"]}}),
+        "adjusted": described(summary=by_site),
+        "score": described({"target": "schooling", "options": options | {"classifiers": ["ridge"]}}, by_site),
+        "sites": described({"design": "sites"}, {"adjusted": None, "shortcuts": {}}),
+        "renewed": described(summary={"adjusted": None}, locked=run.created, version=2),
+    }
+
+    def all_but(*names):
+        return " ".join(set(runs) - set(names))
+
+    assert_said_of_exactly(
+        runs,
+        {
+            f'task "{story.name}"': "narrowed",
+            "group Patient": "narrowed",
+            "people with a relative": "narrowed",
+            "Those who were left out are counted": "narrowed",
+            "Nobody at the run's sites was left out": all_but("narrowed"),
+            "Each language had its own model": "languages",
+            "Performance was estimated within each site": all_but("languages"),
+            "Not examined.": "languages",
+            "covariate-adjusted AUC": "adjusted",
+            "the R² of the variance that is not explained by site": "score",
+            "compares people only within a site": "adjusted score",
+            "The method was compared with": all_but("sites"),
+            "The characteristics are given for each site": "sites",
+            "everyone served for both": all_but("sites"),
+            "The run is locked, so": "renewed",
+            "This is version 2": "renewed",
+        },
+    )
+    before, later = text_of(run), ("each person's first visit", "A model file was written")
+    for label in ("Year 1", "Year 2"):
+        run.members.first().participant.visits.create(label=label)
+    run.written_models.create(job=queue.enqueue("measure", cohort.pk), digest="0" * 64)
+    assert [(each in before, each in text_of(run)) for each in later] == [(False, True)] * 2
 
 
 def test_the_report_has_table_1_until_someone_leaves(client, cohort, analyst):

@@ -17,6 +17,7 @@ from studies import access, attention, consent, erasure
 from studies.models import Export, Sample, Transcription
 from studies.transcription import aligning, applying, correcting, starting
 from tests import factories, interview
+from tests.studies.sheets import undo
 from tests.studies.transcription.samples import script, upload, waiting
 
 
@@ -68,7 +69,7 @@ def test_checking_lifts_the_machine_mark_and_keeps_an_approved_redaction(chosen,
     before = Sample.objects.get()
     correcting.finish(chosen, user, checked=True, revision=chosen.revision)
     after = Sample.objects.get()
-    assert (applying.is_machine_made(before), applying.is_machine_made(after)) == (True, False)
+    assert (before.is_machine_made, after.is_machine_made) == (True, False)
     assert (after.transcriber, after.review) == (f"member {user.pk}", "approved")
     assert after.digest != before.digest
     correcting.uncheck(chosen, user)
@@ -106,6 +107,18 @@ def test_uploading_the_recording_again_keeps_its_transcript(chosen, study):
     upload(study, {"101.opus": (interview.FOLDER / "participant.opus").read_bytes()}, replace=True, transcribe=True)
     assert Sample.objects.get().original == interview.said_by("participant")
     assert Transcription.objects.get() == chosen
+
+
+def test_the_machine_stays_the_transcriber_until_an_upload_replaces_its_text(chosen, study):
+    sound = (interview.FOLDER / "participant.opus").read_bytes()
+    table = "participant,audio,story\n101,101.opus,Market\n"
+    sample = upload(study, {"101.opus": sound, "samples.csv": table}, replace=True)
+    assert (sample.story.name, sample.transcriber) == ("Market", "machine: whisper-tiny")
+    sample = upload(study, {"101.opus": sound, "101.txt": "I typed this myself."}, replace=True)
+    assert (sample.original, sample.transcriber) == ("I typed this myself.", "")
+    undo(study.imports.latest("pk"))
+    sample.refresh_from_db()
+    assert ("market" in sample.original, sample.transcriber) == (True, "machine: whisper-tiny")
 
 
 def test_it_needs_voice_consent_and_goes_with_its_person(chosen, user, client):
