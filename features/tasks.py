@@ -17,9 +17,15 @@ from studies.participants import sealing
 from studies.review import redacting
 
 
-def usable(study_id: int, extractors: Sequence[Extractor]) -> QuerySet[Sample]:
-    people = consent.permitted(study_id, *cache.purposes(extractors)).exclude(pk__in=sealing.sealed(study_id))
-    return Sample.objects.published().filter(owned_by(people, study_id))
+def usable(study_id: int, extractors: Sequence[Extractor], among: Sequence[int] | None = None) -> QuerySet[Sample]:
+    """Of the study's samples, or of those that are listed."""
+    people, sealed = consent.permitted(study_id, *cache.purposes(extractors)), sealing.sealed(study_id)
+    samples = Sample.objects.published()
+    if among is not None:  # their owners are named too, or PostgreSQL would work out everyone's consent
+        samples = samples.filter(pk__in=among)
+        owners = set(samples.values_list("participant", flat=True))
+        people, sealed = people.filter(pk__in=owners), sealed.filter(pk__in=owners)
+    return samples.filter(owned_by(people.exclude(pk__in=sealed), study_id))
 
 
 def prepare(samples: QuerySet[Sample], extractors: Sequence[Extractor]) -> Next | None:
@@ -62,7 +68,7 @@ def extract(attempt: Attempt) -> Next | None:
     for ids in batched(attempt.params["samples"], computing.share_size(extractors)):
         if attempt.turn_is_over:
             return Next()
-        samples = usable(attempt.job.study_id or 0, extractors).filter(pk__in=ids)
+        samples = usable(attempt.job.study_id or 0, extractors, ids)
         loaded = samples.select_related("story", "recording").defer("original", "spans").order_by("language", "pk")
         if rows := list(computing.compute(list(loaded), extractors)):
             with attempt.writing():
