@@ -86,5 +86,5 @@ def _exact(site_id: SiteId, candidates: Match, alias_owners: dict[str, int]) -> 
 
 def is_known(study: Study, sites: Collection[int] | None, local_id: str) -> bool:
     """Whether anyone has this id at one of these sites, or at any if none are given."""
-    keys = [id_key(site.pk, local_id) for site in study.sites.all() if sites is None or site.pk in sites]
-    return study.participants.published().filter(id_key__in=keys).exists()
+    wanted = [(site.pk, local_id) for site in study.sites.all() if sites is None or site.pk in sites]
+    return any(each.participants for each in match(wanted, study.participants.published()).values())
