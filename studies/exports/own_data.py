@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Count
+
 from accounts.audit import Actor
 from studies.exports import log
 from studies.models import Participant, Recording
@@ -15,7 +17,7 @@ def export(participant: Participant, by: Actor) -> dict[str, Any]:
     log.record(participant.study, Participant.objects.filter(pk=participant.pk), by, KIND)
     recorded = set(Recording.objects.filter(sample__participant=participant).values_list("sample", flat=True))
     events = participant.consent_events.published().select_related("form").order_by("date", "pk")
-    samples = participant.samples.published().select_related("story", "visit").prefetch_related("spare_texts")
+    samples = participant.samples.published().select_related("story", "visit").annotate(spares=Count("spare_texts"))
     return {
         "study": participant.study.name,
         "site": participant.site.name,
@@ -57,7 +59,8 @@ def export(participant: Participant, by: Actor) -> dict[str, Any]:
                 "details": sample.covariates,
                 "text": sample.original,
                 "text as analysed": sample.redacted,
-                "earlier versions of the text": [spare.content["original"] for spare in sample.spare_texts.all()],
+                # Only counted, since a text is often replaced because it was someone else's.
+                "other versions of the text that are held": sample.spares,
                 "a recording is held": sample.pk in recorded,
             }
             for sample in samples.order_by("date", "pk")

@@ -221,7 +221,7 @@ def test_what_is_kept_for_undoing_is_encrypted_and_goes_with_an_erasure(study):
     assert "marmalade" in str(decrypted_tables())
     assert "marmalade" not in str(stored_tables())
     (sample,) = own_data.export(person(study, "MRN-4417"), OPERATOR)["samples"]
-    assert sample["earlier versions of the text"] == ["A wholly different marmalade text."]
+    assert (sample["other versions of the text that are held"], "marmalade" in str(sample)) == (1, False)
     erasure.erase(person(study, "MRN-4417"), OPERATOR)
     undo(second)
     assert [word for word in ("marmalade", "mrn-4417") if word in str(decrypted_tables())] == []
