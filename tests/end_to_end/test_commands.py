@@ -104,6 +104,8 @@ def test_an_installed_copy_works_outside_the_checkout(loquela, tmp_path, samples
     assert "Patient from Control" in analyzed.stdout
     (tmp_path / "101.wav").write_bytes(interview.encoded(interview.mixed()))
     assert "market" in run("clean/bin/loquela", "transcribe", "--language", "en", "--model", "tiny", "101.wav").stdout
+    if source == "wheel":  # once is enough, since both hold the same files
+        assert "example study is ready" in run("clean/bin/loquela", "demo", "--no-serve").stdout
     pages = "from django.test import Client; print([Client(HTTP_HOST='localhost').get(p).status_code for p in %r])"
     paths = ["/accounts/login/", "/static/loquela/site.css", "/static/plotly/plotly.min.js"]
     assert "[200, 200, 200]" in run("clean/bin/loquela", "shell", "--command", pages % paths).stdout

@@ -7,6 +7,7 @@ import numpy as np
 import parselmouth
 import pylangacq
 import pytest
+from django.urls import reverse
 
 from accounts.audit import OPERATOR
 from jobs import runner
@@ -119,6 +120,13 @@ def test_the_machine_stays_the_transcriber_until_an_upload_replaces_its_text(cho
     undo(study.imports.latest("pk"))
     sample.refresh_from_db()
     assert ("market" in sample.original, sample.transcriber) == (True, "machine: whisper-tiny")
+
+
+def test_a_site_can_say_that_only_the_participant_speaks(study, user, client):
+    upload(study, {"101.opus": (interview.FOLDER / "participant.opus").read_bytes()})
+    for _ in range(2):
+        client.post(reverse("transcribe_all", args=[study.slug]), {"alone": "on"})
+    assert Transcription.objects.get().speakers == 1
 
 
 def test_it_needs_voice_consent_and_goes_with_its_person(chosen, user, client):
