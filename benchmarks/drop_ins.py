@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import harness
 from modeling.classifiers.standardise import Standardise
+from modeling.classifiers.trees import AdaBoost, RandomForest
 from modeling.representations.counts import TfIdf
 
 SAMPLES = 20_000
@@ -47,6 +49,12 @@ def main() -> None:
         ),
         row("TF-IDF", seconds(partial(ours.weigh, counts)), seconds(partial(theirs.transform, counts))),
     ]
+    y = np.arange(len(X)) % 2
+    for step, pair in (
+        ("Random forest", (RandomForest(), RandomForestClassifier())),
+        ("AdaBoost", (AdaBoost(), AdaBoostClassifier())),
+    ):
+        rows.append(row(step, *(seconds(partial(each.fit, X, y), 3) for each in pair)))
     with harness.installation() as loquela:
         table = harness.write_table(Path(loquela.home) / "one.csv", [{"participant": "1", "text": "Hello."}])
         loquela("ingest", "one", table, "--language", "en", "--consent", "analysis")

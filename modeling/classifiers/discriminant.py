@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.covariance import ledoit_wolf
 
 from modeling.arrays import Floats, Integers, membership
 from modeling.classifiers.base import Classifier
@@ -13,6 +14,8 @@ from modeling.classifiers.standardise import Standardise
 # Added to the within-class variance of standardised features. Constant and collinear features then change nothing,
 # and one that separates the classes perfectly gets a large weight where it would get an undefined one.
 RIDGE = 1e-9
+# With fewer, the covariance is nearly singular, and no threshold carries over from one fold's scores to another's.
+ROWS_A_FEATURE = 2
 
 
 def _class_means(X: Floats, y: Integers) -> tuple[Floats, Floats]:
@@ -21,7 +24,7 @@ def _class_means(X: Floats, y: Integers) -> tuple[Floats, Floats]:
 
 
 class Fisher(ClassifierMixin, BaseEstimator):
-    """Classes share one covariance. Their priors are their shares of the rows."""
+    """Classes share one covariance, which is shrunk if rows are few. Their priors are their shares of the rows."""
 
     def fit(self, X: Floats, y: Integers) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -29,8 +32,10 @@ class Fisher(ClassifierMixin, BaseEstimator):
         Z = self.standardise_.transform(X)
         means, sizes = _class_means(Z, labels)
         within = Z - means[labels]
-        covariance = within.T @ within / len(Z) + RIDGE * np.eye(Z.shape[1])
-        self.weights_ = np.linalg.solve(covariance, means.T)
+        covariance = within.T @ within / len(Z)
+        if len(Z) < ROWS_A_FEATURE * Z.shape[1]:
+            covariance = ledoit_wolf(within, assume_centered=True)[0]
+        self.weights_ = np.linalg.solve(covariance + RIDGE * np.eye(Z.shape[1]), means.T)
         self.offsets_ = np.log(sizes / len(Z)) - np.einsum("cf,fc->c", means, self.weights_) / 2
         return self
 

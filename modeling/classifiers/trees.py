@@ -1,8 +1,8 @@
 """scikit-learn's random forest and AdaBoost, tree for tree, without their overhead.
 
-On a cohort's few rows, scikit-learn spends nine tenths of an ensemble's time cloning and validating each tree. These
-call its tree builder directly with the same seeds. That builder is not public, hence the pin in requirements.txt; the
-tests compare both with the originals.
+On a cohort's few rows, scikit-learn spends nine tenths of an ensemble's time cloning and validating each tree, and most
+of the rest on sorting. benchmarks/drop_ins.py measures the difference, and the tests compare both with the originals.
+The compiled parts are imported on first use, since numba takes long to load.
 """
 
 from collections import deque
@@ -13,37 +13,17 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.tree._criterion import Gini
-from sklearn.tree._splitter import BestSparseSplitter, BestSplitter
-from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from modeling.arrays import Floats, Integers
 
-_LARGEST = np.iinfo(np.int32).max
+# Every node of our own trees reads whole columns, so scikit-learn is the quicker for more rows than this.
+MOST_ROWS = 1000
 
 
-class _Grower:
-    def __init__(self, X: Any, y: Any, seed: int | None) -> None:
-        self.classes, labels = np.unique(y, return_inverse=True)
-        self.labels = labels
-        self.X = _columns(X)
-        if not np.isfinite(self.X.data if sparse.issparse(X) else self.X).all():
-            raise ValueError("the features hold missing or infinite values")
-        self._y = np.ascontiguousarray(labels[:, None], dtype=float)
-        self._counts = np.array([len(self.classes)], dtype=np.intp)
-        self._seeds, self.random = np.random.RandomState(seed), np.random.RandomState(0)
-
-    def next_seed(self) -> int:
-        self.seed = self._seeds.randint(_LARGEST)
-        return self.seed
-
-    def grow(self, X: Any, weights: Floats, features: int, leaf: int = 1, depth: int = _LARGEST) -> Any:
-        self.random.seed(self.seed)
-        splitter_class = BestSparseSplitter if sparse.issparse(X) else BestSplitter
-        splitter = splitter_class(Gini(1, self._counts), features, leaf, 0.0, self.random, None)
-        tree = Tree(X.shape[1], self._counts, 1)
-        DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, depth, 0.0).build(tree, X, self._y, weights, None)
-        return tree
+def _seeds(random_state: int | None, count: int) -> Integers:
+    return np.random.RandomState(random_state).randint(np.iinfo(np.int32).max, size=count)
 
 
 @dataclass(frozen=True)
@@ -54,15 +34,20 @@ class _Stump:
     above: int
 
     @classmethod
-    def grown(cls, grower: _Grower, best_columns: Integers, weights: Floats) -> "_Stump":
-        """Only a tie needs all the columns, so that scikit-learn's order of trying them breaks it."""
-        alone = len(best_columns) == 1
-        X = _column(grower.X, best_columns[0])[:, None] if alone else grower.X
-        tree = grower.grow(X, weights, X.shape[1], depth=1)
+    def at(cls, column: int, threshold: float, columns: Any, labels: Integers, weights: Floats) -> Self:
+        above, classes = _column(columns, column) > np.float64(threshold), labels.max() + 1
+        sides = np.bincount(above * classes + labels, weights, 2 * classes).reshape(2, classes)
+        return cls(column, threshold, *sides.argmax(axis=1))
+
+    @classmethod
+    def after_a_tie(cls, columns: Any, labels: Integers, weights: Floats, seed: int) -> Self:
+        """scikit-learn's own order of trying the columns breaks it."""
+        fitted = DecisionTreeClassifier(max_depth=1, random_state=seed).fit(columns, labels, weights, check_input=False)
+        tree = fitted.tree_
         votes = tree.value[:, 0].argmax(axis=1)
         if tree.node_count == 1:
             return cls(0, np.inf, votes[0], votes[0])
-        return cls(best_columns[0] if alone else tree.feature[0], tree.threshold[0], votes[1], votes[2])
+        return cls(tree.feature[0], tree.threshold[0], votes[1], votes[2])
 
     def votes(self, columns: Any) -> Integers:
         return np.where(_column(columns, self.column) <= np.float64(self.threshold), self.below, self.above)
@@ -80,27 +65,31 @@ def _column(columns: Any, number: int) -> Any:
     return values
 
 
-def _rows(X: Any) -> Any:
-    return sparse.csr_array(X, dtype=np.float32) if sparse.issparse(X) else np.ascontiguousarray(X, np.float32)
-
-
 class RandomForest(ClassifierMixin, BaseEstimator):
     def __init__(self, n_estimators: int = 100, min_samples_leaf: int = 1, random_state: int | None = None) -> None:
         self.n_estimators, self.min_samples_leaf, self.random_state = n_estimators, min_samples_leaf, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
-        grower, (rows, columns) = _Grower(X, y, self.random_state), X.shape
-        self.classes_, self.trees_ = grower.classes, []
-        chances = None if sample_weight is None else sample_weight / np.sum(sample_weight)
-        for _ in range(self.n_estimators):
-            grower.random.seed(grower.next_seed())
-            drawn = np.bincount(grower.random.choice(rows, rows, p=chances), minlength=rows).astype(float)
-            self.trees_.append(grower.grow(grower.X, drawn, max(1, int(np.sqrt(columns))), self.min_samples_leaf))
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(y) > MOST_ROWS:
+            self.trees_: Any = RandomForestClassifier(**self.get_params()).fit(X, y, sample_weight)
+            return self
+        from modeling.classifiers import forest, splits
+
+        seeds, tried = _seeds(self.random_state, self.n_estimators), max(1, int(np.sqrt(X.shape[1])))
+        self.trees_ = forest.grow(
+            splits.SortedColumns.of(X, labels), seeds, sample_weight, tried, self.min_samples_leaf
+        )
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        rows = _rows(X)
-        return np.mean([tree.predict(rows) for tree in self.trees_], axis=0)
+        if isinstance(self.trees_, RandomForestClassifier):
+            return self.trees_.predict_proba(X)
+        from modeling.classifiers import forest
+
+        rows = sparse.csr_array(X, dtype=np.float32)
+        starts, features = rows.indptr.astype(np.intp), rows.indices.astype(np.intp)
+        return forest.summed_shares(self.trees_, starts, features, rows.data, rows.shape[1]) / self.n_estimators
 
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -113,18 +102,22 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         self.n_estimators, self.random_state = n_estimators, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
-        from modeling.classifiers.stumps import SortedColumns  # loads numba
+        from modeling.classifiers import splits
 
-        grower = _Grower(X, y, self.random_state)
-        sorted_columns = SortedColumns(grower.X, grower.labels)
-        self.classes_, self.stumps_ = grower.classes, []
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        columns, sorted_columns, self.stumps_ = _columns(X), splits.SortedColumns.of(X, labels), []
+        root = splits.Node.empty(len(y), len(self.classes_))
         weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
-        for _ in range(self.n_estimators):
+        for seed in _seeds(self.random_state, self.n_estimators):
             weights = np.maximum(weights / weights.sum(), np.finfo(float).eps)
-            grower.next_seed()
-            stump = _Stump.grown(grower, sorted_columns.best(weights), weights)
-            wrong = stump.votes(grower.X) != grower.labels
-            error = np.average(wrong, weights=weights)
+            root.weights[:-1], root.totals[:] = weights, np.bincount(labels, weights)
+            column, threshold = splits.best_stump(sorted_columns, root)
+            if column < 0:
+                stump = _Stump.after_a_tie(columns, labels, weights, seed)
+            else:
+                stump = _Stump.at(column, threshold, columns, labels, weights)
+            wrong = stump.votes(columns) != labels
+            error = (wrong * weights).sum() / weights.sum()
             if error >= 1 - 1 / len(self.classes_):
                 break
             say = np.log((1 - error) / error) + np.log(len(self.classes_) - 1) if error > 0 else 1.0

@@ -28,3 +28,9 @@ def test_shuffling_holds_the_tests_level_under_families_and_a_confounded_stratum
     scores = rng.normal(size=(40, 1000)) + 2 * rng.normal(size=(20, 1000))[family] - 3 * stratum[:, None]
     p = (1 + (shuffled @ scores >= y @ scores).sum(axis=0)) / 200
     assert np.mean(p <= 0.05) == pytest.approx(0.05, abs=0.025)
+
+
+def test_the_discriminant_decides_better_than_chance_with_as_many_features_as_training_people():
+    results = [coverage.one_tuned(20, 40, 2.5, "lda", seed) for seed in range(3)]
+    on_new_people = [[result[name][1] for name in ("Sensitivity", "Specificity")] for result in results]
+    assert np.mean(on_new_people) > 0.75

@@ -17,7 +17,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from features.text.tags import TAGS
 from features.text.words import WORDS
 from loquela.errors import UserError
-from modeling.classifiers import standard
+from modeling.classifiers import standard, trees
 from modeling.classifiers.svm import Svm
 from modeling.classifiers.trees import AdaBoost, RandomForest
 from modeling.evaluation import checks
@@ -90,6 +90,18 @@ def test_the_lean_classifiers_equal_scikit_learns(form, classes):
             getattr(each.fit(X[:40], y[:40], sample_weight=weights[:40]), method)(X[40:]) for each in (ours, theirs)
         ]
         assert found[0] == pytest.approx(found[1], abs=1e-6)
+
+
+@pytest.mark.parametrize("rows", [12, 90, trees.MOST_ROWS + 1])
+@pytest.mark.parametrize("leaf", [1, 3])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_forest_equals_scikit_learns_among_constant_tied_and_negative_values(rows, leaf, weighted):
+    rng, y = np.random.default_rng(rows), np.arange(rows) % 3
+    X = rng.normal(size=(2 * rows, 40)).round(1) * (rng.random((2 * rows, 40)) < np.linspace(0, 1.1, 40))
+    X[:, 20], weights = 7, rng.uniform(0.5, 2, rows) if weighted else None
+    ours, theirs = RandomForest(10, leaf, 5), RandomForestClassifier(10, min_samples_leaf=leaf, random_state=5)
+    shares = [each.fit(X[:rows], y, sample_weight=weights).predict_proba(X[rows:]) for each in (ours, theirs)]
+    assert shares[0] == pytest.approx(shares[1], abs=1e-12)
 
 
 def test_tfidf_equals_scikit_learns():
