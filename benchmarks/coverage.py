@@ -2,8 +2,8 @@
 
 Cohorts are synthetic and Gaussian, with a signal spread over all features. The truth is the fitted procedure's expected
 result on new people. `intervals` puts the engine's folds and statistics around a closed-form ridge classifier, which
-allows thousands of cohorts. `confounds`, `tuned` and `scores` fit the shipped classifiers in the engine, unless
-`--classifier plain` asks for that ridge. `permutation` runs the whole check.
+allows thousands of cohorts. `confounds`, `tuned`, `scores` and `adjusted` fit the shipped classifiers in the engine,
+unless `--classifier plain` asks for that ridge. `permutation` runs the whole check.
 """
 
 import os
@@ -19,6 +19,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import brentq
 from scipy.stats import norm
 
@@ -30,14 +31,17 @@ from modeling.evaluation.designs import make_folds
 from modeling.evaluation.engine import fit_fold, fitting
 from modeling.evaluation.likeness import adjusted_auc
 from modeling.evaluation.method import Method, Plan
+from modeling.evaluation.shortcuts import beyond_held
+from modeling.evaluation.summary import evaluate
 from modeling.fitting.cohort import Cohort
 from modeling.fitting.held_out import HeldOut
 from modeling.methods import registry
 from modeling.methods.combined import JOINT
 from modeling.records.estimate import Estimate
-from modeling.records.outputs import MEAN, Outputs
+from modeling.records.outputs import HELD, HELD_WITH_METHOD, MEAN, Outputs
 from modeling.representations.base import Representation, Row
-from modeling.representations.columns import Measures
+from modeling.representations.columns import Counts, Measures
+from modeling.representations.counts import RawCounts
 from modeling.representations.measured import Measured
 from modeling.representations.table import Table
 from modeling.statistics import auc
@@ -52,16 +56,27 @@ METHOD = Method("simulated", "Simulated", "", "", (AS_GIVEN,), (LOGISTIC,), for_
 JOINED = replace(
     METHOD, classifiers=(JOINT,), blend={"values": 1.0}, defaults={"repeats": 3, "representations": ("values",)}
 )
-SHIPPED = [each for method in registry.METHODS.values() for each in method.classifiers if not each.takes_counts]
-METHODS = {each.key: replace(METHOD, classifiers=(each,)) for each in SHIPPED} | {"plain": METHOD, "joint": JOINED}
+COUNTS = Extractor("counts", Source.TEXT, Shape.COUNTS, dict)
+COUNTED = replace(AS_GIVEN, needs=(COUNTS,), build_counts=lambda _: RawCounts(COUNTS))
+SHIPPED = [each for method in registry.METHODS.values() for each in method.classifiers]
+METHODS = {
+    each.key: replace(METHOD, classifiers=(each,), representations=(COUNTED if each.takes_counts else AS_GIVEN,))
+    for each in SHIPPED
+} | {"plain": METHOD, "joint": JOINED}
 NEW_PEOPLE = 400
 
 
 def draw(sizes: tuple[int, int], gap: float, rng: np.random.Generator, features: int) -> tuple[Cohort, np.ndarray]:
     y = np.repeat([1, 0], sizes)
     X = rng.normal(size=(len(y), features)) + y[:, None] * gap / np.sqrt(features)
-    table = Table.of(range(len(y)), columns={VALUES.key: Measures(X, objects(map(str, range(features))))})
-    return Cohort(table, y, ["control", "case"]), X
+    return Cohort(as_table(X), y, ["control", "case"]), X
+
+
+def as_table(X: np.ndarray, **facts: Any) -> Table:
+    """The values also stand there as counts, of which every second falls as its value rises."""
+    names = objects(f"{place:03}" for place in range(X.shape[1]))
+    counts = sparse.csr_array((8 + 2.5 * X * (-1) ** np.arange(X.shape[1])).round().clip(0))
+    return Table.of(range(len(X)), columns={VALUES.key: Measures(X, names), COUNTS.key: Counts(counts, names)}, **facts)
 
 
 def ridge(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -129,10 +144,6 @@ def intervals(cohorts: int, features: int = FEATURES) -> None:
     for sizes, target in product(SIZES, TARGETS):
         truth, *shares = covered(simulate(sizes, target, features, range(10**6, 10**6 + cohorts)))
         print(f"| {sizes[0]}, {sizes[1]} | {truth:.2f} | " + " | ".join(f"{s:.1%}" for s in shares) + " |", flush=True)
-
-
-def as_table(X: np.ndarray, **facts: Any) -> Table:
-    return Table.of(range(len(X)), columns={VALUES.key: Measures(X, objects(map(str, range(X.shape[1]))))}, **facts)
 
 
 def scored(plan: Plan, cohort: Cohort, classifier: str, new: Table | None = None) -> tuple[HeldOut, list[Any]]:
@@ -218,6 +229,24 @@ def one_score(people: int, gap: float, classifier: str, seed: int) -> dict[str, 
     return {"R²": (held.regression().metrics()["r2"], 1 - error / target[people:].var(ddof=1))}
 
 
+def one_adjusted_score(people: int, gap: float, classifier: str, seed: int) -> dict[str, tuple[Estimate, float]]:
+    """The group moves both the score and the features. With a gap, the features also say more than the group does."""
+    rng, everyone = np.random.default_rng([seed, people, 2]), np.arange(people + NEW_PEOPLE)
+    own, is_patient = rng.normal(size=(len(everyone), FEATURES)), everyone % 2
+    target = 2 * is_patient + gap / 2 * own.mean(axis=1) * np.sqrt(FEATURES) + rng.normal(size=len(everyone))
+    X, group = own + is_patient[:, None] * rng.normal(0, 0.7, FEATURES), objects(map(str, is_patient))
+    table = as_table(X[:people], group=group[:people])
+    cohort = Cohort(table, np.zeros(people, dtype=np.intp), ["score"], target=target[:people])
+    plan, errors = Plan.of(registry.for_scores(METHODS[classifier]), seed=seed, repeats=2), []
+    for number, fold in enumerate(make_folds(plan, cohort)[:5]):
+        with fitting("A fold"):
+            model = fit_fold(plan, cohort, fold, number)[0]
+            said = beyond_held({"group": group}, model, everyone[people:], model.predict(as_table(X[people:])).margins)
+        errors.append([np.mean((said[key][:, 0] - target[people:]) ** 2) for key in (HELD_WITH_METHOD, HELD)])
+    together, alone = np.mean(errors, axis=0)
+    return {"Adjusted R²": (evaluate(plan, cohort).adjusted.metrics["r2"], 1 - together / alone)}
+
+
 def tuned(trial: Callable[..., Any], cohorts: int, classifier: str, sizes: Sequence[int]) -> None:
     for people, gap in product(sizes, (0, 1.5)):
         results, cells = trials(partial(trial, people, gap, classifier), range(cohorts)), []
@@ -251,7 +280,9 @@ def permutation(cohorts: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="intervals, confounds, tuned, scores or permutation")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help="intervals, confounds, tuned, scores, adjusted or permutation"
+    )
     parser.add_argument("--cohorts", type=int, default=400, help="for each row")
     parser.add_argument("--classifier", choices=METHODS, default="joint", help="joint is the combined method's")
     parser.add_argument("--people", type=int, nargs="+", default=(40, 160), help="for tuned and scores")
@@ -262,6 +293,7 @@ if __name__ == "__main__":
         "confounds": lambda: confounds(asked.cohorts, asked.classifier),
         "tuned": lambda: tuned(partial(one_tuned, asked.features), asked.cohorts, asked.classifier, asked.people),
         "scores": lambda: tuned(one_score, asked.cohorts, asked.classifier, asked.people),
+        "adjusted": lambda: tuned(one_adjusted_score, asked.cohorts, asked.classifier, asked.people),
         "permutation": lambda: permutation(asked.cohorts),
     }
     for name in asked.parts or parts:

@@ -8,11 +8,12 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from jobs import failures, queue
+from jobs import failures, processes, queue
 from jobs.models import Job, WorkerPresence
 
 HOST = socket.gethostname()  # read once, since a Mac's name changes with its network
 MOST_CRASHES = 3
+JOBS_A_PROCESS = 4
 KILLED = "The machine may have run out of memory."
 
 
@@ -40,6 +41,12 @@ def is_alive(process: str, heartbeat: datetime | None) -> bool:
 def any_worker(prefix: str = "") -> bool:
     present = WorkerPresence.objects.filter(process__startswith=prefix)
     return any(is_alive(*presence) for presence in present.values_list("process", "heartbeat"))
+
+
+def enough_jobs() -> int:
+    """To keep every worker's processes busy to the end. Each further job has a cost of its own."""
+    each = settings.WORKERS or processes.cores()
+    return JOBS_A_PROCESS * each * max(WorkerPresence.objects.count(), 1)
 
 
 def sweep() -> None:

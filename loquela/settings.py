@@ -51,7 +51,6 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "django_filters",
     "django_htmx",
-    "ninja",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -75,10 +74,17 @@ MIDDLEWARE = [
 
 # Pages
 
+
+def _folder_of(package: str) -> Path:
+    spec: Any = find_spec(package)
+    return Path(spec.origin).parent
+
+
+# Ninja is no installed app, since every command would then load it. Its pages are still served from here.
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [BASE_DIR / "templates", _folder_of("ninja") / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -92,8 +98,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "loquela.form_renderer.Renderer"
 STATIC_URL = "/static/"
-_plotly: Any = find_spec("plotly")
-STATICFILES_DIRS = [("plotly", Path(_plotly.origin).parent / "package_data")]
+STATICFILES_DIRS = [("plotly", _folder_of("plotly") / "package_data"), _folder_of("ninja") / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 600
 CONTENT_SECURITY_POLICY = {

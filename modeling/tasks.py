@@ -8,6 +8,7 @@ from typing import Any
 from features.extractor import Extractor, Source
 from features.tasks import prepare, usable
 from features.text.reading import READING
+from jobs import liveness
 from jobs.attempt import Attempt, Next
 from jobs.models import Job
 from language import causal_model, fetch
@@ -20,7 +21,6 @@ from modeling.runs import lifecycle, predictions, snapshot
 from modeling.runs.config import plan_of, target_of
 from studies.review import redacting
 
-MOST_CHUNKS = 24
 OUTDATED = "This run's cohort has changed since it ran. Repeat the run, and check the new one."
 LIBRARIES = ("loquela", "spacy", "scikit-learn", "numpy", "scipy")
 
@@ -77,7 +77,7 @@ def _of_text(extractors: list[Extractor]) -> list[Extractor]:
 
 
 def _in_chunks(kind: str, numbers: Sequence[int], **params: Any) -> list[tuple[str, dict[str, Any]]]:
-    count = min(len(numbers), MOST_CHUNKS)
+    count = min(len(numbers), liveness.enough_jobs())
     return [(kind, {"numbers": list(numbers[start::count]), **params}) for start in range(count)]
 
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -8,13 +9,20 @@ from loquela.api import measures, runs, sharing, studies, transcripts
 from loquela.api.tokens import Bearer
 from loquela.errors import UserError
 
+
+class LocalSwagger(Swagger):
+    """Ninja would otherwise load the page's scripts from another host."""
+
+    template_cdn = str(Path(Swagger.template_cdn).with_name("swagger.html"))
+
+
 api = NinjaAPI(
     title="Loquela",
     version="1",
     description="Send a token from your account page as `Authorization: Bearer …`. What you may not see answers 404.",
     auth=Bearer(),
     urls_namespace="api",
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=LocalSwagger(settings={"validatorUrl": None}),
 )
 api.add_router("", studies.router)
 api.add_router("", runs.router)

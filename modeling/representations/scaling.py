@@ -1,12 +1,13 @@
 """Steps between a representation and a classifier."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from modeling.arrays import Floats, dense
+from modeling.arrays import Floats, dense, objects
 from modeling.classifiers.standardise import Standardise
 from modeling.representations.table import FACTS, Table
 
@@ -70,8 +71,8 @@ class Descriptors(TransformerMixin, BaseEstimator):
 
 def _shared(values: Any) -> Any:
     """The levels that two or more rows have, or else the first. A level of one row teaches nothing about another."""
-    levels, rows = np.unique(values, return_counts=True)
-    return levels[rows > 1] if rows.max() > 1 else levels[:1]
+    rows = Counter(values)  # np.unique would sort every row's string
+    return objects(sorted(level for level in rows if rows[level] > 1) or [min(rows)])
 
 
 class RegressOut(BaseEstimator):

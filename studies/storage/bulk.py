@@ -1,6 +1,6 @@
 """Store many rows at a time."""
 
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -35,7 +35,8 @@ def insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
     quote = connection.ops.quote_name
     names, slots = ", ".join(quote(field.column or "") for field in fields), f"({', '.join(['%s'] * len(fields))})"
     # SQLite opens the table and each index anew for every statement, which doubles the time of one row a statement.
+    parts = batched(zip(*columns, strict=True), _MOST_PARAMETERS // len(fields))
     with connection.cursor() as cursor:
-        for part in batched(zip(*columns, strict=True), _MOST_PARAMETERS // len(fields)):
-            statement = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES {', '.join([slots] * len(part))}"
-            cursor.execute(statement, list(chain.from_iterable(part)))
+        for size, alike in groupby(parts, len):
+            statement = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES {', '.join([slots] * size)}"
+            cursor.executemany(statement, [list(chain.from_iterable(part)) for part in alike])

@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.contrib.staticfiles import finders
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
@@ -135,3 +137,9 @@ def test_the_estimators_example_runs_without_django():
     code = "import runpy, sys; runpy.run_path('examples/estimators.py'); assert 'django' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     assert float(done.stdout) > 0.7
+
+
+def test_the_reference_page_loads_its_scripts_from_this_server(client, db):
+    addresses = re.findall(r'(?:src|href)="([^"]+)"', client.get("/api/docs").text)
+    assert any("swagger-ui-bundle" in address for address in addresses)
+    assert all(finders.find(address.removeprefix("/static/")) for address in addresses)
