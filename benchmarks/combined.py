@@ -61,6 +61,12 @@ def children(corpus: str) -> Rows:
     return rows
 
 
+def others(rows: Rows, people: int, beside: int) -> Rows:
+    """Some of the people whom `some` leaves out."""
+    taken = {row["participant"] for row in some(rows, beside)}
+    return some([row for row in rows if row["participant"] not in taken], people)
+
+
 def english_essays(people: int) -> Rows:
     rows = table("essays/english.csv", people=people)
     return [row | {"group": "high" if float(row["proficiency"]) >= 3.5 else "low"} for row in rows]
@@ -85,6 +91,8 @@ COHORTS: dict[str, tuple[str, str, str, Callable[[], Rows]]] = {  # language, ca
     "conti-ramsden": ("en", "SLI", "TD", partial(children, "conti-ramsden")),
     "spanish-essays": ("es", "intermediate", "beginner", partial(spanish_essays, 140)),
     "risk-timelines": ("en", "risk", "no-risk", partial(table, "risk-timelines/samples.csv")),
+    "more-english-essays": ("en", "high", "low", lambda: others(english_essays(0), 250, beside=120)),
+    "more-spanish-essays": ("es", "intermediate", "beginner", lambda: others(spanish_essays(0), 250, beside=140)),
 }
 
 

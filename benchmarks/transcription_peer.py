@@ -1,4 +1,4 @@
-"""faster-whisper with its defaults and word times, on one core. It runs apart, since it needs an older `tokenizers`."""
+"""faster-whisper with its defaults and word times, on one core. It runs apart, since it needs older libraries."""
 
 import json
 import sys

@@ -33,14 +33,16 @@ class _Draws(NamedTuple):
 def grow(columns: SortedColumns, seeds: Integers, weights: Floats | None, tried: int, leaf: int) -> Trees:
     """`weights` are the rows' chances of being drawn, and `tried` is the number of features drawn for each node."""
     rows, classes, width = len(columns.labels), int(columns.labels.max()) + 1, len(columns.starts) - 1
-    states, drawn = _random_numbers(seeds, rows, weights is None)
-    if weights is not None:
+    states, numbers = _random_numbers(seeds, rows, weights is None)
+    if weights is None:
+        drawn = numbers.astype(np.intp)
+    else:
         cumulative = np.cumsum(weights / np.sum(weights))
-        drawn = np.searchsorted(cumulative / cumulative[-1], drawn, "right")
+        drawn = np.searchsorted(cumulative / cumulative[-1], numbers, "right")
     shape = (len(seeds), 2 * rows)
     trees = Trees(np.full(shape, LEAF), np.zeros(shape), np.zeros(shape, np.intp), np.zeros((*shape, classes)))
     node, waiting, values = Node.empty(rows, classes), np.zeros((rows + 1, 4), np.intp), np.zeros(rows + 1)
-    for tree, sample in enumerate(drawn.astype(np.intp)):
+    for tree, sample in enumerate(drawn):
         times, draws = np.bincount(sample, minlength=rows), _Draws(states[tree:], np.arange(width), np.arange(width))
         _grow_one(columns, times, times.nonzero()[0], draws, tried, leaf, trees, tree, node, waiting, values)
     return trees

@@ -124,9 +124,9 @@ def _impurity(weight: float, squares: float) -> float:
 def best_stump(columns: SortedColumns, node: Node) -> tuple[int, float]:
     """Its column and threshold. The column is -1 if another split is as good, or there is none."""
     best = second = np.inf
-    chosen, threshold = -1, np.inf
+    chosen, threshold, leaf = -1, np.inf, 1
     for column in range(len(columns.starts) - 1):
-        least, next_least, at = best_split(columns, column, node, len(columns.labels), np.intp(1), best)
+        least, next_least, at = best_split(columns, column, node, len(columns.labels), leaf, best)
         second = min(second, next_least, max(least, best))
         if least < best:
             best, chosen, threshold = least, column, at

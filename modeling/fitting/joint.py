@@ -13,11 +13,11 @@ from scipy import linalg, sparse
 
 from modeling.arrays import Floats, Integers
 
-USUAL_PENALTY = 2.0  # for rows of unit length
-PENALTIES = (USUAL_PENALTY, 0.4, 10.0)
+SCREENING_PENALTY = 2.0  # with which each part is tried alone
+PENALTIES = (1.0, 0.3, 4.0)  # for rows of unit length; the first wins a tie
 # A part's weight is its prior × (r² + DOUBT / people), where r is its own inner correlation with the outcome. In a
 # small cohort r² is mostly noise, and the weights stay near the priors.
-DOUBT = 3
+DOUBT = 1.5
 TOLERANCE, INNER_TOLERANCE, MOST_STEPS = 3e-3, 2e-2, 200
 
 
@@ -74,7 +74,7 @@ def fit_jointly(parts: Sequence[Part], priors: Floats, targets: Floats, nuisance
     inner, whole = _Problem(targets, nuisance, training), _Problem(targets, nuisance, np.ones((1, len(fold)), bool))
     shares = priors / priors.sum()
     if len(parts) > 1:
-        alone = np.array([inner.correlations(part.kernel_times, (USUAL_PENALTY,))[1][0] for part in parts])
+        alone = np.array([inner.correlations(part.kernel_times, (SCREENING_PENALTY,))[1][0] for part in parts])
         shares = shares * (np.maximum(alone, 0) ** 2 + DOUBT / len(fold))
         shares /= shares.sum()
 

@@ -140,8 +140,8 @@ UPLOADED = replace(
 PRIOR = {
     WORD_TFIDF: 1.0,
     NGRAM_TFIDF: 1.0,
-    FRAGMENTS: 1.0,
-    STATES: 2.0,
+    FRAGMENTS: 1.5,
+    STATES: 1.4,
     SURPRISAL: 0.1,
     encoder.EMBEDDING: 0.7,
     GRAMMAR: 0.3,
