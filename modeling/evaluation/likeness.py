@@ -24,8 +24,9 @@ Facts = Mapping[str, Any]  # by name, a value for each person
 # For 40 people a band is this many standard deviations wide. More people can afford narrower bands.
 BAND_WIDTH, BAND_PEOPLE = 1.5, 40
 BAND_SHIFTS = (0, 1 / 3, 2 / 3)  # of a band's width, so that no result hangs on where its edges fall
-# Less than the plain AUC's, since what models learn from a confound is steady across folds. It comes from simulation.
-INFLATION_AT_CHANCE = 1.8
+# What models learn from a confound is steady across folds, and only the rest inflates the variance. This is the
+# factor where nothing is steady, and it comes from simulation.
+MOST_INFLATION = 1.8
 FEWEST_COMPARED = 3  # people's worth in each class
 
 
@@ -73,8 +74,7 @@ def adjusted_auc(cohort: Cohort, held: HeldOut, covariates: Sequence[str]) -> Ad
         alone = [name for name, values in facts.items() if _among_alike(held, {name: values}) is None]
         return Adjusted(metrics={}, by=list(facts), people=0, compared=0, inseparable=alone or list(facts))
     people = int(alike.compared.sum())
-    estimate = replace(alike, inflation_at_chance=INFLATION_AT_CHANCE).interval()
-    return Adjusted(metrics={"auc": estimate}, by=list(facts), people=people, compared=people / len(held.scored))
+    return Adjusted(metrics={"auc": alike.interval()}, by=list(facts), people=people, compared=people / len(held.scored))
 
 
 def _among_alike(held: HeldOut, facts: Facts) -> auc.Auc | None:
@@ -93,7 +93,23 @@ def _among_alike(held: HeldOut, facts: Facts) -> auc.Auc | None:
     ranked = len(auc.classes_ranked(int(held.y.max()) + 1))
     if alike is None or len(alike.sizes) < ranked or np.min(alike.sizes) < FEWEST_COMPARED:
         return None
-    return alike
+    noise = _share_of_noise(blocks, groupings[0] * (held.y.max() + 1) + held.y)
+    return replace(alike, inflation_at_chance=1 + (MOST_INFLATION - 1) * noise)
+
+
+def _share_of_noise(blocks: list[auc.Block], cell: Integers) -> float:
+    """Of the scores' variance among like people, the part that other training people would change.
+
+    Repeats of the folds exchange only the held-out share of the people, so they show that much of it.
+    """
+    people = np.concatenate([who for who, _ in blocks])
+    scores, scored = np.vstack([scores for _, scores in blocks]), len(np.unique(people))
+    if len(people) == scored:
+        return 1.0
+    between_repeats = (_deviations(scores, people) ** 2).sum() / (len(people) - scored)
+    among_alike = (_deviations(scores, cell[people]) ** 2).sum() / len(people)
+    held_out_share = len(people) / len(blocks) / scored
+    return float(min(between_repeats / held_out_share / max(among_alike, 1e-12), 1))
 
 
 def _bands(values: Floats, y: Integers, width: float, shift: float) -> Floats:
