@@ -234,7 +234,7 @@ def one_adjusted_score(people: int, gap: float, classifier: str, seed: int) -> d
     rng, everyone = np.random.default_rng([seed, people, 2]), np.arange(people + NEW_PEOPLE)
     own, is_patient = rng.normal(size=(len(everyone), FEATURES)), everyone % 2
     target = 2 * is_patient + gap / 2 * own.mean(axis=1) * np.sqrt(FEATURES) + rng.normal(size=len(everyone))
-    X, group = own + is_patient[:, None] * rng.normal(0, 0.7, FEATURES), objects(map(str, is_patient))
+    X, group = own + is_patient[:, None] * np.linspace(-0.6, 1.2, FEATURES), objects(map(str, is_patient))
     table = as_table(X[:people], group=group[:people])
     cohort = Cohort(table, np.zeros(people, dtype=np.intp), ["score"], target=target[:people])
     plan, errors = Plan.of(registry.for_scores(METHODS[classifier]), seed=seed, repeats=2), []

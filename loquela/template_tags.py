@@ -70,9 +70,11 @@ def paired(first: Any, second: Any) -> list[tuple[Any, Any]]:
 
 @register.simple_tag(takes_context=True)
 def tab(context: Any, url_name: str, label: str, exact: bool = False) -> SafeString:
-    """A link in a study's navigation, marked as current on its page and on those below it."""
+    """A link in a study's navigation, marked as current on its page and on those below it, or by `current_tab`."""
     url, path = reverse(url_name, args=[context["access"].study.slug]), context["request"].path
     current = path == url or (path.startswith(url) and not exact)
+    if "current_tab" in context:
+        current = context["current_tab"] == url_name
     return format_html('<a href="{}"{}>{}</a>', url, SafeString(' aria-current="page"' if current else ""), label)
 
 

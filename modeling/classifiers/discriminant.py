@@ -16,6 +16,9 @@ from modeling.classifiers.standardise import Standardise
 RIDGE = 1e-9
 # With fewer, the covariance is nearly singular, and no threshold carries over from one fold's scores to another's.
 ROWS_A_FEATURE = 2
+# The same holds where a feature happens not to vary within the classes, so that only RIDGE sets the scores' scale.
+# Such scores are scaled down to those of classes that are clearly apart. Both figures are gaps in log odds.
+DEGENERATE, CLEAR = 1e6, 25
 
 
 def _class_means(X: Floats, y: Integers) -> tuple[Floats, Floats]:
@@ -36,6 +39,9 @@ class Fisher(ClassifierMixin, BaseEstimator):
         if len(Z) < ROWS_A_FEATURE * Z.shape[1]:
             covariance = ledoit_wolf(within, assume_centered=True)[0]
         self.weights_ = np.linalg.solve(covariance + RIDGE * np.eye(Z.shape[1]), means.T)
+        separation = np.ptp(means @ self.weights_, axis=0).max()
+        if separation > DEGENERATE:
+            self.weights_ *= CLEAR / separation
         self.offsets_ = np.log(sizes / len(Z)) - np.einsum("cf,fc->c", means, self.weights_) / 2
         return self
 

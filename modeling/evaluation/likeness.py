@@ -74,7 +74,9 @@ def adjusted_auc(cohort: Cohort, held: HeldOut, covariates: Sequence[str]) -> Ad
         alone = [name for name, values in facts.items() if _among_alike(held, {name: values}) is None]
         return Adjusted(metrics={}, by=list(facts), people=0, compared=0, inseparable=alone or list(facts))
     people = int(alike.compared.sum())
-    return Adjusted(metrics={"auc": alike.interval()}, by=list(facts), people=people, compared=people / len(held.scored))
+    return Adjusted(
+        metrics={"auc": alike.interval()}, by=list(facts), people=people, compared=people / len(held.scored)
+    )
 
 
 def _among_alike(held: HeldOut, facts: Facts) -> auc.Auc | None:

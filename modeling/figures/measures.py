@@ -1,7 +1,7 @@
 """Figures of the measures page."""
 
 from collections.abc import Mapping, Sequence
-from textwrap import shorten, wrap
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from modeling.figures.base import MUTED, Figure, axis, dodged, dots, figure, pla
 
 MOST_EFFECTS = 30
 MOST_CAPTIONS = 5
-CAPTION_WIDTH = 80  # letters
 
 
 def effects(entries: Sequence[dict[str, Any]], colours: Mapping[str, str], reference: str) -> Figure | None:
@@ -87,9 +86,8 @@ def distribution(title: str, facet: str, levels: Sequence[tuple[str, str, Floats
 
 def captioned(drawn: Figure, lines: Sequence[str]) -> Figure:
     """A copy with text above it, so that the figure still says what it shows once it is downloaded."""
-    wrapped = [plain(part) for line in lines for part in wrap(line, CAPTION_WIDTH)]
-    layout, room = drawn["layout"], 15 * len(wrapped)
-    title = {"text": "<br>".join(wrapped), "font": {"size": 11, "color": MUTED}, "x": 0.01, "xanchor": "left"}
+    layout, room = drawn["layout"], 15 * len(lines)
+    title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 11, "color": MUTED}, "x": 0.01, "xanchor": "left"}
     margin = layout["margin"] | {"t": layout["margin"]["t"] + room + (24 if layout["showlegend"] else 4)}
     placed = title | {"y": 1, "yanchor": "top", "pad": {"t": 14}}
     return drawn | {"layout": layout | {"title": placed, "margin": margin, "height": layout["height"] + room}}

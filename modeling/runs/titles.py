@@ -93,9 +93,14 @@ def _parts(option: Option, chosen: list[str]) -> str:
     dropped = [option.choices[key] for key in option.default if key not in chosen and key in option.choices]
     added = [option.choices.get(key, key) for key in chosen if key not in option.default]
     if len(chosen) <= len(dropped) + len(added):
-        return " and ".join(option.choices.get(key, key) for key in chosen)
-    changes = [f"{word} {' and '.join(names)}" for word, names in (("with", added), ("without", dropped)) if names]
-    return ", ".join(changes)
+        return _named([option.choices.get(key, key) for key in chosen])
+    return ", ".join(f"{word} {_named(names)}" for word, names in (("with", added), ("without", dropped)) if names)
+
+
+def _named(names: list[str]) -> str:
+    if len(names) > MOST_NAMED + 1:
+        return f"{names[0]} and {len(names) - 1} others"
+    return " and ".join(names)
 
 
 def _setting(option: Option, value: Any) -> str:

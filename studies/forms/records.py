@@ -54,6 +54,7 @@ class ParticipantForm(forms.ModelForm):
         fields["names_text"].initial = "\n".join(instance.known_names)
         fields["site"].queryset, fields["site"].empty_label = access.sites(Right.CONTRIBUTE), None
         fields["group"].queryset, fields["group"].empty_label = access.study.groups.all(), "Unknown"
+        fields["split"].choices = [("", "None"), *fields["split"].choices[1:]]
         if not access.study.sites.exists():
             del fields["site"]
         self.covariates = list(access.study.covariates.filter(level=Covariate.Level.PARTICIPANT))

@@ -37,6 +37,11 @@ class NewStudyForm(StudyForm):
     )
     stories = NamesField(required=False, help_text="The elicitation tasks, one a line. Uploads can add more.")
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        language: Any = self.fields["language"]
+        language.choices = [("", "Choose…"), *language.choices[1:]]
+
     @transaction.atomic
     def create(self, user: Any) -> Study:
         given = self.cleaned_data

@@ -29,6 +29,8 @@ for role in ("contributor", "analyst", "reviewer", "administrator"):
     found[role] = links.issue(user)
 print(json.dumps(found))
 """
+SCROLLING_SIDEWAYS = """() => [...document.querySelectorAll("main table")]
+  .filter((table) => table.getBoundingClientRect().right > 390).map((table) => table.innerText.slice(0, 60))"""
 PAGES = {
     "contributor": ["imports/", "review/", "participants/", "samples/", "samples/1/"],
     "administrator": [
@@ -65,6 +67,8 @@ def look(page, screenshot):
         screenshot(f"walk-{name}-phone")
         if page.evaluate("document.documentElement.scrollWidth") > 390:
             faults[name, "too wide for a phone"] = page.url
+        if wide := page.evaluate(SCROLLING_SIDEWAYS):
+            faults[name, "a table too wide for a phone"] = wide
         if cut_off := page.evaluate(CUT_OFF):
             faults[name, "labels cut off"] = cut_off
         page.set_viewport_size({"width": 1280, "height": 900})

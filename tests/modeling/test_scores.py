@@ -18,6 +18,7 @@ from features.text.tags import TAGS
 from features.text.words import WORDS
 from loquela.errors import UserError
 from modeling.classifiers import standard, trees
+from modeling.classifiers.discriminant import FISHER
 from modeling.classifiers.svm import Svm
 from modeling.classifiers.trees import AdaBoost, RandomForest
 from modeling.evaluation import checks
@@ -228,3 +229,11 @@ def test_the_permutation_test_and_the_learning_curve_see_a_real_signal(monkeypat
     assert checks.run_check("permutation", plan, cohort)["p"] == 1 / 20
     first, *_, last = checks.run_check("learning", plan, cohort)["points"]
     assert (first["people"], last["people"], first["score"]["value"] < last["score"]["value"]) == (8, 40, True)
+
+
+def test_a_feature_that_is_constant_within_most_folds_classes_still_sets_a_threshold():
+    y = np.arange(24) % 2
+    X = 4.0 + y[:, None]
+    X[1] = 6
+    plan = Plan.of(numeric_method(FISHER), folds=3, repeats=1)
+    assert evaluate(plan, numeric(y, X)).metrics["balanced_accuracy"]["value"] == 1

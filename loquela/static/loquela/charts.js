@@ -2,6 +2,7 @@
 (() => {
   const config = { displayModeBar: false, showSendToCloud: false };
   const LETTER = 6.6, LINE = 15; // in pixels, at the figures' font size
+  const LEAST_HEIGHT = 130; // below it, Plotly lets an axis's title run into its ticks
 
   const watcher = new IntersectionObserver(
     (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
@@ -41,12 +42,20 @@
       yaxis.ticktext = lines.map((each) => each.join("<br>"));
       labels = LETTER * Math.max(0, ...lines.flat().map((line) => line.length));
       const tallest = Math.max(1, ...lines.map((each) => each.length));
-      layout.height = Math.max(layout.height, 64 + lines.length * (tallest * LINE + 4));
+      layout.height = Math.max(layout.height, 64 + lines.length * (tallest * LINE + 4), LEAST_HEIGHT);
     }
     if (xaxis?.title?.text) {
       const lines = broken(xaxis.title.text, width - labels - 40);
       xaxis.title.text = lines.join("<br>");
       layout.height += (lines.length - 1) * LINE;
+    }
+    if (layout.title?.text) {
+      const given = layout.title.text.split("<br>");
+      const lines = given.flatMap((line) => broken(line, width));
+      const added = (lines.length - given.length + (layout.showlegend && width < 420)) * LINE;
+      layout.title.text = lines.join("<br>");
+      layout.margin.t += added;
+      layout.height += added;
     }
     if (yaxis?.title?.text) yaxis.title.text = broken(yaxis.title.text, layout.height - 80).join("<br>");
     return { ...layout, width };

@@ -79,6 +79,7 @@ def detail(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def _page(request: HttpRequest, access: Access, sample: Sample, form: StartForm) -> HttpResponse:
     transcription = finding.of_sample(sample)
     context: dict[str, Any] = {"access": access, "sample": sample, "transcription": transcription, "form": form}
+    context["current_tab"] = "transcripts"
     if transcription is None or not transcription.lines or applying.is_outdated(transcription):
         context |= {
             "job": transcription and transcription.job,
