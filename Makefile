@@ -28,7 +28,7 @@ benchmarks: .venv/installed-benchmarks .venv/presidio .venv/faster-whisper
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ presidio-analyzer tldextract requests-file phonenumbers
 
 .venv/faster-whisper: | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ faster-whisper "tokenizers<1" "av<19"
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ faster-whisper "tokenizers<1"
 
 # uv installs the same packages as pip, several times as fast.
 $(BIN)/uv:

@@ -4,6 +4,7 @@ python -m benchmarks.speech [--files N] [--population N] [--generations N]
 """
 
 import argparse
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -43,13 +44,22 @@ def acoustics(count: int) -> None:
     for title, folder in FOLDERS.items():
         paths = sorted((CORPORA / folder).glob("*/*.flac"))
         paths = paths[:: max(len(paths) // count, 1)]
-        ours(paths[0]), praat(paths[0])  # loads the compiled code
-        minutes = sum(parselmouth.Sound(str(path)).duration for path in paths) / 60
-        theirs, own = np.sum([[seconds(partial(way, path)) for way in (praat, ours)] for path in paths], axis=0)
-        print(
-            f"{title}, {len(paths)} files, {minutes:.1f} min: Praat {theirs / minutes:.2f} s/min, "
-            f"all features {own / minutes:.2f} s/min, {own / theirs:.2f} times Praat"
-        )
+        compare(title, paths)
+    with tempfile.TemporaryDirectory() as folder:
+        sentences = sorted((CORPORA / FOLDERS["read sentences"]).glob("slt/*.flac"))
+        whole = parselmouth.Sound.concatenate([parselmouth.Sound(str(path)) for path in sentences * 3])
+        whole.save(str(path := Path(folder, "long.flac")), "FLAC")
+        compare("one long recording", [path])
+
+
+def compare(title: str, paths: list[Path]) -> None:
+    ours(paths[0])  # loads the compiled code
+    minutes = sum(parselmouth.Sound(str(path)).duration for path in paths) / 60
+    theirs, own = np.sum([[seconds(partial(way, path)) for way in (praat, ours)] for path in paths], axis=0)
+    print(
+        f"{title}, {len(paths)} files, {minutes:.1f} min: Praat {theirs / minutes:.2f} s/min, "
+        f"all features {own / minutes:.2f} s/min, {own / theirs:.2f} times Praat"
+    )
 
 
 def programs(population: int, generations: int) -> None:

@@ -1,4 +1,4 @@
-"""faster-whisper with its defaults and word times, on one core. It runs apart, since it needs older libraries."""
+"""faster-whisper with its defaults and word times, on one core. It runs apart, since it needs an older `tokenizers`."""
 
 import json
 import sys

@@ -131,7 +131,7 @@ class Audio:
     def _stream(self) -> Iterator[Any]:
         with self._open_file() as file:
             try:
-                container = av.open(file, "r", container_options=_ONLY_AUDIO)
+                container = av.open(file, "r", container_options=_ONLY_AUDIO, metadata_errors="ignore")
             except av.FFmpegError as error:
                 raise Undecodable(
                     "It is not a whole recording in a known format, whatever its name says. Export it again."

@@ -37,12 +37,20 @@ def test_what_is_imported_can_be_decoded(name, container, codec, rate):
     assert (record.audio_fault, samples / RATE) == ("", pytest.approx(2, abs=0.2))
 
 
+def test_a_title_that_is_not_unicode_does_not_keep_a_recording_out():
+    title = "Grabación".encode("latin-1") + b"\0"
+    tags = b"INFOINAM" + len(title).to_bytes(4, "little") + title
+    body = SOUND[8:36] + b"LIST" + len(tags).to_bytes(4, "little") + tags + SOUND[36:]
+    (record,), _ = read({"p.wav": b"RIFF" + len(body).to_bytes(4, "little") + body})
+    assert record.audio_fault == ""
+
+
 def test_a_videos_picture_does_not_count_towards_the_size_of_its_sound():
     sizes = []
     for frames in (0, 10):
         with av.open(file := io.BytesIO(), "w", "matroska") as out:
             sound, picture = out.add_stream("flac", RATE, layout="mono"), out.add_stream("mpeg4", 10)
-            picture.width = picture.height = 64
+            picture.codec_context.width = picture.codec_context.height = 64
             frame = av.AudioFrame.from_ndarray(vowel()[None].astype(np.float32), "flt", "mono")
             frame.sample_rate, frame.pts = RATE, 0
             out.mux([*sound.encode(frame), *sound.encode(None)])
