@@ -106,9 +106,9 @@ class Visitor:
         return self._checked(self.browser.submit_selected())
 
     def api(self, verb: str, address: str, **more: Any) -> Any:
-        url, headers = f"{self.site}/api/studies/study/{address}", {"Authorization": f"Bearer {self.token}"}
+        url, headers = urljoin(f"{self.site}/api/studies/study/", address), {"Authorization": f"Bearer {self.token}"}
         response = self._checked(self.browser.session.request(verb, url, headers=headers, **more))
-        return response.json() if response.content else None
+        return response.json() if response.content and "json" in response.headers["Content-Type"] else response.content
 
     def upload(self, path: Path, consent: list[str]) -> None:
         """A file or a folder, through the preview and its confirmation."""
