@@ -22,7 +22,7 @@ OTHERS = {
     "personal": ["worry repeats=2", "risk-timelines early=writings repeats=2"],
     "early": ["speed linearity scale"],
     "resending": [""],
-    "startup": [""],
+    "startup": ["", "--method combined --people 1697 --rounds 1"],
     "transcription": ["speed interviews speakers languages silence", "speed languages --model small"],
     "speech_accuracy": [""],
     "measures": ["clan", "speed", "fluency", "norms"],

@@ -11,6 +11,7 @@ from parselmouth.praat import call
 from features.extractor import Row
 from features.speech import quality
 from features.speech.own_voice import OwnVoice
+from features.speech.signal import cepstrum
 from features.speech.signal.signals import Floats
 from language.audio import Audio, Span
 from studies.formats.records import Turn
@@ -55,7 +56,7 @@ def of(heard: OwnVoice, turns: Sequence[Turn]) -> Row | str:
         "pitch_mean_st": semitones.mean(),
         "pitch_sd_st": semitones.std(ddof=1),
         "pitch_range_st": np.ptp(np.percentile(semitones, [5, 95], method="hazen")),
-        "cpps": _cpps(sound),
+        "cpps": cepstrum.cpps(sound),
         "voiced_seconds": len(voiced) * pitch.time_step,
     }
     return {name: float(value) if np.isfinite(value) else "Too few regular cycles" for name, value in measured.items()}
@@ -90,13 +91,6 @@ def _report(sound: parselmouth.Sound, pitch: parselmouth.Pitch) -> dict[str, flo
     numbers = dict(re.findall(r"^ +([^:\n]+): (-?\d[\d.]*(?:E-?\d+)?)", text, re.MULTILINE))
     measured = {name: float(numbers.get(line, "nan")) for name, line in _REPORTED.items()}
     return measured | {"jitter_absolute": 1e6 * measured["jitter_absolute"]}
-
-
-def _cpps(sound: parselmouth.Sound) -> float:
-    """With the settings for which clinical cut-offs are published (Murton, Hillman and Mehta 2020)."""
-    cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.002, 5000, 50)
-    settings = (False, 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust")
-    return float(call(cepstrogram, "Get CPPS", *settings))
 
 
 def _formants(sound: parselmouth.Sound, times: Floats) -> dict[str, float]:
