@@ -1,6 +1,7 @@
 """A model field that is encrypted at rest."""
 
 import io
+from functools import lru_cache
 from typing import Any
 
 import msgpack
@@ -10,6 +11,7 @@ from django.db import models
 from accounts import cipher
 
 _ARRAY = 1
+_HEADER_START = 10  # in version 1.0 of the NPY format, after its mark and the header's length
 
 
 class EncryptedField(models.Field):
@@ -41,4 +43,14 @@ def _pack(value: Any) -> Any:
 
 
 def _unpack(_: int, data: bytes) -> Any:
-    return np.load(io.BytesIO(data), allow_pickle=False)
+    start = _HEADER_START + int.from_bytes(data[_HEADER_START - 2 : _HEADER_START], "little")
+    shape, by_column, dtype = _layout(data[:start])
+    return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if by_column else "C").copy("K")
+
+
+@lru_cache(maxsize=4096)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, Any]:
+    """Parsing it takes np.load many times as long as reading a small array, and most arrays share theirs."""
+    file = io.BytesIO(header)
+    np.lib.format.read_magic(file)
+    return np.lib.format.read_array_header_1_0(file)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -18,6 +17,7 @@ from modeling.views.runs import own_run
 from studies import access as rules
 from studies.access import Right
 from studies.exports import spreadsheets
+from studies.storage import page_cache
 
 
 @require_POST
@@ -66,7 +66,7 @@ def download(request: HttpRequest, study: str, pk: int) -> HttpResponse:
 def people(request: HttpRequest, scores: QuerySet[Any], classes: list[dict]) -> dict[str, Any]:
     """For modeling/sharing/scored_people.html."""
     listed = scores.select_related("participant").order_by("participant__code")
-    page = Paginator(listed, 50).get_page(request.GET.get("page"))
+    page = page_cache.Pages(listed, 50).get_page(request.GET.get("page"))
     rows = [_row(score.participant.code, score.outputs, classes) for score in page]
     return {"page": page, "rows": rows, "has_classes": bool(classes), "formats": spreadsheets.FORMATS}
 

@@ -58,3 +58,14 @@ def test_any_part_of_an_encrypted_file_can_be_read_and_chunks_cannot_be_swapped(
     assert file.read() == plain[-5:]
     with pytest.raises(UserError):
         encrypted_files.Decrypting(io.BytesIO(stored[size:]), "a", len(plain)).read(1)
+
+
+@pytest.mark.parametrize(
+    "array",
+    [np.empty((0, 3), np.float32), np.array(7), np.arange(6.0).reshape(2, 3).T, np.array(["a", "Zoë"]), np.eye(3)[::2]],
+)
+def test_an_encrypted_array_comes_back_whole_and_can_be_changed(array):
+    field = EncryptedField()
+    loaded = field.from_db_value(field.get_prep_value(array))
+    np.testing.assert_array_equal(loaded, array, strict=True)
+    assert loaded.flags.writeable
