@@ -9,7 +9,7 @@ from features.extractor import MeasureSet
 from modeling.figures import follow_up as figures
 from modeling.figures.base import thinned
 from modeling.figures.measures import captioned
-from modeling.measures import follow_up, sample_values
+from modeling.measures import follow_up, sample_values, stories_told
 from modeling.measures.choices import with_unit
 from modeling.records.estimate import in_words
 from studies.exports.fields import rounded_age
@@ -37,7 +37,11 @@ class FollowUpQuery(NamedTuple):
 def answer(asked: FollowUpQuery) -> tuple[Any, list[dict[str, Any]]]:
     """The people, or their course over the visits; and an entry for each measure."""
     values = sample_values.load(asked.study, asked.samples, asked.measures, asked.covariates)
-    rows: Any = follow_up.first_visits(values, [*asked.groups, *([asked.against] if asked.tab == "sites" else ())])
+    groups, left_out = asked.groups, list[str]()
+    if asked.tab == "sites":
+        groups = [*asked.groups, asked.against]
+        values, left_out = stories_told.evened_among(values, groups)
+    rows: Any = follow_up.first_visits(values, groups)
     if not len(rows):
         return rows, []
     if asked.tab == "change":
@@ -48,6 +52,7 @@ def answer(asked: FollowUpQuery) -> tuple[Any, list[dict[str, Any]]]:
         entries = rows.changes(*asked.pair)
     elif asked.tab == "sites":
         entries = follow_up.by_site(rows, asked.groups, follow_up.differing(rows, asked.groups))
+        entries = [entry | {"uneven_stories": stories_told.in_words(left_out)} for entry in entries]
     else:
         entries = follow_up.with_score(rows, asked.score)
     return rows, [entry | {"label": asked.measures.label(entry["measure"])} for entry in entries]

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from features.extractor import MeasureSet
 from modeling.figures import measures as figures
 from modeling.figures.base import MOST_POINTS, Figure
-from modeling.measures import level_comparison, sample_values
+from modeling.measures import level_comparison, sample_values, stories_told
 from modeling.measures.level_comparison import FACETS, FACTS, Comparison, Level
 from modeling.measures.sample_values import SampleValues
 from studies.models import Covariate, Sample, Study
@@ -24,12 +24,14 @@ class DifferenceQuery(NamedTuple):
     covariates: Sequence[Covariate]
     facet: str
     masked: bool
+    like_with_like: bool
 
 
 class Cohort(NamedTuple):
     values: SampleValues  # at first visits
     levels: list[Level]
     people: int
+    stories_left_out: list[str]
 
     def is_drawn_as_dots(self, asked: DifferenceQuery) -> bool:
         return not asked.masked and self.people <= MOST_POINTS
@@ -39,16 +41,22 @@ class Cohort(NamedTuple):
 def cohort(asked: DifferenceQuery) -> Cohort:
     """Raises `Unmeasured`."""
     values = sample_values.load(asked.study, asked.samples, asked.measures, asked.covariates, first_visits_only=True)
+    left_out: list[str] = []
+    # A masked reader gets one selection whatever they ask, since two could differ by one person.
+    if asked.facet != "story" and (asked.like_with_like or asked.masked):
+        values, left_out = stories_told.evened(values, asked.facet)
     levels = level_comparison.levels(values, asked.facet, masked=asked.masked)
-    return Cohort(values, levels, len({person for level in levels for person in level.people.tolist()}))
+    return Cohort(values, levels, len({person for level in levels for person in level.people.tolist()}), left_out)
 
 
 @cached_until_write(16)
-def differences(asked: DifferenceQuery, reference: str, chosen: Sequence[str], like_with_like: bool) -> Comparison:
-    values, levels, _ = cohort(asked)
+def differences(asked: DifferenceQuery, reference: str, chosen: Sequence[str]) -> Comparison:
+    values, levels, *_ = cohort(asked)
     base = next(level for level in levels if level.name == reference)
     others = [level for level in levels if level is not base]
-    candidates = [name for name in FACTS if name != asked.facet] if like_with_like else []
+    candidates = [name for name in FACTS if name != asked.facet] if asked.like_with_like else []
+    if asked.like_with_like and stories_told.STORIES in values.table.covariates:
+        candidates.append(stories_told.STORIES)
     column: Any = values.table.columns["values"]
     compared = level_comparison.compare(column.names, others, base, chosen, candidates, masked=asked.masked)
     described = [

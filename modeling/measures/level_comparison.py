@@ -11,6 +11,7 @@ import numpy as np
 from modeling.arrays import Floats, Names
 from modeling.evaluation.balance import differs
 from modeling.measures.sample_values import METHOD, SampleValues
+from modeling.measures.stories_told import STORIES
 from modeling.representations.columns import Measures
 from modeling.representations.scaling import Descriptors
 from modeling.representations.table import Table
@@ -22,7 +23,7 @@ FACETS = {"group": "Group", "gender": "Gender", "site": "Site", "story": "Story"
 FALSE_DISCOVERY_RATE = 0.05
 FACTS = ("age", "gender", "site", "transcriber", "interviewer", "group")  # held equal by default, where they differ
 FEWEST_ALIKE = 3  # people on each side
-_TITLES = {"length": "amount of text", METHOD: "how the measures were obtained"}
+_TITLES = {"length": "amount of text", METHOD: "how the measures were obtained", STORIES: "the stories told"}
 
 
 @dataclass(frozen=True)

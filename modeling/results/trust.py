@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from modeling.evaluation.targets.sentences import FEW_PEOPLE, facts_in_words, listing
+from modeling.evaluation.targets.sentences import FEW_PEOPLE, facts_in_words, is_unsettled, listing
 from modeling.models import Run
 from modeling.records.outputs import COVARIATES, MEAN, WITH_METHOD
 from modeling.records.summary import Summary
@@ -103,6 +103,8 @@ def _enough(summary: Summary) -> tuple[Verdict, str]:
             Verdict.CAUTION,
             f"Only {smallest['people']} were scored in {smallest['name']}, so the intervals are wide.",
         )
+    if is_unsettled(summary.leading):
+        return Verdict.CAUTION, "No. The result is promising, but its interval is too wide to rule out chance."
     return Verdict.GOOD, f"Each group has at least {smallest['people']:,} people."
 
 

@@ -30,7 +30,8 @@ for role in ("contributor", "analyst", "reviewer", "administrator"):
 print(json.dumps(found))
 """
 SCROLLING_SIDEWAYS = """() => [...document.querySelectorAll("main table")]
-  .filter((table) => table.getBoundingClientRect().right > 390).map((table) => table.innerText.slice(0, 60))"""
+  .filter((table) => table.checkVisibility() && table.getBoundingClientRect().right > 390)
+  .map((table) => table.innerText.slice(0, 60))"""
 PAGES = {
     "contributor": ["imports/", "review/", "participants/", "samples/", "samples/1/"],
     "administrator": [

@@ -254,3 +254,30 @@ def test_timing_listens_only_to_those_who_consent_to_it(client, study):
         assert "job" not in opened(client, study, set=key).context
         rows = pooling.by_sample(study.pk, tasks.usable(study.pk, measures.extractors), measures)
         assert {Sample.objects.get(pk=pk).participant.local_id: row[name] for pk, row in rows.items()} == expected
+
+
+def tellers(study, stories_of):
+    """Both groups talk alike, and everyone's utterances are longer in the story Bus."""
+    rng, files = np.random.default_rng(0), {}
+    for number in range(24):
+        group = ("Control", "SLI")[number % 2]
+        stories = {name: (rng.integers(2, 5, 6) + 6 * (name == "Bus")).tolist() for name in stories_of[group]}
+        files[f"c{number}.cha"] = chat("5;0.", group, stories)
+    upload(study, files)
+
+
+@pytest.mark.parametrize("role", ["analyst", "reviewer"])
+def test_a_story_that_one_group_did_not_tell_does_not_pass_for_a_difference(client, study, role):
+    tellers(study, {"Control": ["Frog", "Bus"], "SLI": ["Frog"]})
+    client.force_login(member(study, role))
+    page = opened(client, study)
+    assert mlu(page)["difference"] == pytest.approx(0, abs=0.4)
+    assert "Left out, because not every group gave it: Bus." in page.text
+    plain = mlu(opened(client, study, hold="ticked"))["difference"]
+    assert plain == pytest.approx(-3 if role == "analyst" else 0, abs=0.4)
+
+
+def test_groups_that_told_different_stories_cannot_be_separated_from_them(client, study):
+    tellers(study, {"Control": ["Bus"], "SLI": ["Frog"]})
+    client.force_login(member(study, "analyst"))
+    assert "cannot separate language from the stories told" in opened(client, study).text

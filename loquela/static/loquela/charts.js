@@ -51,7 +51,7 @@
     }
     if (layout.title?.text) {
       const given = layout.title.text.split("<br>");
-      const lines = given.flatMap((line) => broken(line, width));
+      const lines = given.flatMap((line) => broken(line, 1.1 * width)); // its font is smaller
       const added = (lines.length - given.length + (layout.showlegend && width < 420)) * LINE;
       layout.title.text = lines.join("<br>");
       layout.margin.t += added;

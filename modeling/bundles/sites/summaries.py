@@ -16,7 +16,7 @@ from modeling.bundles.sites import assignment as assignments
 from modeling.bundles.sites.assignment import Assignment
 from modeling.bundles.sites.format import Comparison, Effect, Protocol, SiteSummary
 from modeling.bundles.sites.result import Result
-from modeling.measures import follow_up, sample_values
+from modeling.measures import follow_up, sample_values, stories_told
 from modeling.measures.sample_values import SampleValues
 from modeling.representations.table import STAFF, Table
 from studies.exports.masking import SMALLEST_SHOWN
@@ -32,6 +32,7 @@ class Measured:
         self.comparisons: list[Comparison] = []
         self.codes: dict[str, set[str]] = {}  # of the people whom each set read
         self.sizes = [0, 0]
+        self.uneven_stories: set[str] = set()
         names = dict(study.groups.values_list("pk", "name"))
         self._classes = [[names[pk] for pk in groups if pk in names] for groups in assignment.groups]
         self._adjusted_for = assignments.covariate_names(study, protocol.covariates)
@@ -42,6 +43,8 @@ class Measured:
 
     def _add(self, key: str, measures: MeasureSet, values: SampleValues) -> None:
         controls, cases = self._classes
+        values, left_out = stories_told.evened_among(values, [*controls, *cases])
+        self.uneven_stories.update(left_out)
         people = follow_up.first_visits(values, [*controls, *cases]) if len(values.table) else values.table
         self.codes[key] = {values.codes[person] for person in people.person}
         is_case = np.isin(people.group, cases)

@@ -27,6 +27,7 @@ from modeling.bundles.sites.result import Result
 from modeling.evaluation.engine import fitting
 from modeling.evaluation.method import Plan
 from modeling.fitting.cohort import Cohort
+from modeling.measures import stories_told
 from modeling.measures.sample_values import Unmeasured
 from modeling.models import Run, RunParticipant
 from modeling.records.config import RunConfig
@@ -74,6 +75,8 @@ def run(attempt: Attempt) -> Next | None:
         if protocol.model:
             result, members = _score(study, protocol.model, assignment)
         measured = summaries.Measured(study, protocol, assignment)
+        if measured.uneven_stories:
+            result.warnings.append(stories_told.in_words(sorted(measured.uneven_stories)))
     except (snapshot.Changed, Unmeasured):
         return Next()
     _add_measured(members, study, protocol, measured)

@@ -44,9 +44,13 @@ def sentence(plan: Plan, summary: ClassificationSummary) -> str:
         said = f"This analysis {verdict} (AUC {in_words(plain)}), predicting {right:,} of {scored:,} people correctly."
     else:
         said = f"This analysis {verdict} (AUC {in_words(plain)})."
-    if not reliable and leading["value"] >= PROMISING:
+    if is_unsettled(leading):
         said += f" There are too few people to settle it; about {_people_needed(leading, scored):,} would be needed."
     return said
+
+
+def is_unsettled(auc: Estimate) -> bool:
+    return auc["value"] is not None and auc["value"] >= PROMISING and auc["low"] <= 0.5
 
 
 def on_a_score(plan: Plan, summary: RegressionSummary) -> str:

@@ -22,7 +22,7 @@ from jobs.models import Job
 from jobs.pages import poll
 from modeling.figures import measures as figures
 from modeling.forms.measures import MeasuresForm
-from modeling.measures import choices, group_differences, norms
+from modeling.measures import choices, group_differences, norms, stories_told
 from modeling.measures.group_differences import DifferenceQuery
 from modeling.measures.level_comparison import FACETS, Comparison, Level
 from modeling.measures.sample_values import METHOD, Unmeasured
@@ -46,7 +46,13 @@ class Choices:
     @cached_property
     def question(self) -> DifferenceQuery:
         form, samples = self.form, self.form.selected(self.samples)
-        return DifferenceQuery(self.access.study, samples, form.measures, form.covariates, form.facet, self.masked)
+        return DifferenceQuery(
+            self.access.study, samples, form.measures, form.covariates, form.facet, self.masked, form.like_with_like
+        )
+
+    def filters(self) -> dict[str, str]:
+        uneven = group_differences.cohort(self.question).stories_left_out
+        return self.form.filters() | {"stories_left_out": "; ".join([*self.form.without_stories, *uneven])}
 
     @property
     def exportable(self) -> QuerySet[Sample]:
@@ -93,7 +99,7 @@ def download_differences(request: HttpRequest, study: str) -> HttpResponse:
     except Unmeasured:
         return _back(request, study)
     sides = [(side, part) for side in ("own", "reference") for part in ("people", "mean", "sd")]
-    filters = asked.form.filters()
+    filters = asked.filters()
     header = ["measure", "title", asked.form.facet, "reference", "adjusted_for"]
     header += [f"{side}_{part}".removeprefix("own_") for side, part in sides]
     header += ["difference", "g", "g_low", "g_high", "p", "q", "unit", *(f"filter_{name}" for name in filters)]
@@ -164,7 +170,7 @@ def _compare(asked: Choices, levels: list[Level]) -> tuple[str, Comparison]:
     if not levels:
         return "", Comparison([], {})
     form, base = asked.form, asked.form.reference(levels).name
-    return base, group_differences.differences(asked.question, base, form.adjusted_for, form.like_with_like)
+    return base, group_differences.differences(asked.question, base, form.adjusted_for)
 
 
 def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
@@ -201,6 +207,7 @@ def _findings(request: HttpRequest, asked: Choices) -> dict[str, Any]:
             "unrecorded": [name for name in form.ticked if name not in considered],
             "methods": sorted(set(cohort.values.table.covariates[METHOD]) - {""}),
             "people": None if asked.masked else cohort.people,
+            "uneven_stories": stories_told.in_words(cohort.stories_left_out, form.facet),
             "later_visits": cohort.values.has_later_visits,
             "dots": cohort.is_drawn_as_dots(asked.question),
             "shown": shown,
@@ -230,7 +237,7 @@ def _figures(
 ) -> dict[str, Any]:
     """`shown` has one measure's entry for each level, and `held` what was held equal for each."""
     adjusted = {level: f", adjusted for {', '.join(names)}" if names else "" for level, names in held.items()}
-    filters = asked.form.filters()
+    filters = asked.filters()
     title = choices.with_unit(asked.form.measures, shown[0]["measure"])
     spread = group_differences.distribution(asked.question, shown[0]["column"], title, list(colours.items()))
     caption = [
