@@ -1,6 +1,6 @@
 """Each feature through each interface that offers it, on a synthetic study and on one ten times as large.
 
-python -m benchmarks.product [--people 60 600] [--ways command page api]
+python -m benchmarks.product [--people 30 300] [--ways command page api]
 
 Each interface gets a new installation and takes the same steps, so an analysis includes whatever no earlier step has
 cached. Commands include their start-up, and start a worker of their own.
@@ -215,7 +215,7 @@ def main(sizes: list[int], ways: list[str]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--people", type=int, nargs="+", default=[60, 600])
+    parser.add_argument("--people", type=int, nargs="+", default=[30, 300])
     parser.add_argument("--ways", nargs="+", choices=("command", "page", "api"), default=["command", "page", "api"])
     given = parser.parse_args()
     main(given.people, given.ways)

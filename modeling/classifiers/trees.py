@@ -40,9 +40,11 @@ class _Stump:
         return cls(column, threshold, *sides.argmax(axis=1))
 
     @classmethod
-    def after_a_tie(cls, columns: Any, labels: Integers, weights: Floats, seed: int) -> Self:
+    def after_a_tie(cls, columns: Any, labels: Integers, weights: Floats, random: Any) -> Self:
         """scikit-learn's own order of trying the columns breaks it."""
-        fitted = DecisionTreeClassifier(max_depth=1, random_state=seed).fit(columns, labels, weights, check_input=False)
+        fitted = DecisionTreeClassifier(max_depth=1, random_state=random).fit(
+            columns, labels, weights, check_input=False
+        )
         tree = fitted.tree_
         votes = tree.value[:, 0].argmax(axis=1)
         if tree.node_count == 1:
@@ -106,14 +108,15 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
 
         self.classes_, labels = np.unique(y, return_inverse=True)
         columns, sorted_columns, self.stumps_ = _columns(X), splits.SortedColumns.of(X, labels), []
-        root = splits.Node.empty(len(y), len(self.classes_))
+        root, random = splits.Node.empty(len(y), len(self.classes_)), np.random.RandomState(0)
         weights = np.ones(len(y)) if sample_weight is None else np.array(sample_weight, dtype=float)
         for seed in _seeds(self.random_state, self.n_estimators):
             weights = np.maximum(weights / weights.sum(), np.finfo(float).eps)
             root.weights[:-1], root.totals[:] = weights, np.bincount(labels, weights)
             column, threshold = splits.best_stump(sorted_columns, root)
             if column < 0:
-                stump = _Stump.after_a_tie(columns, labels, weights, seed)
+                random.seed(seed)  # much quicker than making a new generator
+                stump = _Stump.after_a_tie(columns, labels, weights, random)
             else:
                 stump = _Stump.at(column, threshold, columns, labels, weights)
             wrong = stump.votes(columns) != labels

@@ -9,8 +9,9 @@ from django.urls import reverse
 from accounts.audit import OPERATOR
 from loquela.example import people, timelines
 from modeling.evidence.top_patterns import consistent
+from modeling.records.estimate import estimate
 from modeling.records.outputs import Outputs
-from modeling.results import chances, error_review, glossary, result_page
+from modeling.results import chances, error_review, glossary, result_page, trust
 from modeling.results.explorer import patterns
 from studies import consent
 from studies.exports import fields
@@ -32,6 +33,17 @@ def test_with_unequal_groups_the_probability_agrees_with_the_prediction(client, 
     assert "threshold for Patient is a probability of 0.50" in page.text
     stored = [score.outputs for member in run.members.all() for score in member.scores.all()]
     assert any(each.decision == 1 and each.probabilities[1] < 0.5 for each in stored)  # the case that confused
+
+
+def test_a_promising_result_whose_interval_holds_chance_is_not_said_to_have_enough_people(cohort):
+    run = factories.run(cohort, method="tfidf")
+    for each in run.summary.classes:
+        each["people"] = 35
+    verdicts = []
+    for low in (0.49, 0.55):
+        run.summary.adjusted.metrics["auc"] = run.summary.metrics["auc"] = estimate(0.75, low, 0.85)
+        verdicts += [each.verdict for each in trust.answers(run) if "enough people" in each.question]
+    assert verdicts == ["caution", "good"]
 
 
 def test_the_middle_model_is_one_that_made_the_majority():
