@@ -23,7 +23,12 @@ def users(counts: Counts, person: Integers) -> Integers:
 def merged(counts: Counts, into: Callable[[str], str]) -> Counts:
     """Sum the columns that get the same new name."""
     names, target = np.unique([into(name) for name in counts.names], return_inverse=True)
-    return Counts(sparse.csr_array(counts.matrix @ membership(target, len(names)).T), names.astype(object))
+    return spread_over(counts, Counts(sparse.csr_array(membership(target, len(names)).T), names.astype(object)))
+
+
+def spread_over(counts: Counts, parts: Counts) -> Counts:
+    """`parts` has a row for each column of `counts`. Converting the product twice sorts it in linear time."""
+    return Counts(sparse.csr_array((counts.matrix @ parts.matrix).tocsc()), parts.names)
 
 
 class RawCounts(TransformerMixin, BaseEstimator):
@@ -59,13 +64,16 @@ class RawCounts(TransformerMixin, BaseEstimator):
             places = np.searchsorted(counts.names, self.names_)
             present = np.flatnonzero(np.append(counts.names, [""])[places] == self.names_)
             self._pick(counts.names, places[present], present)
-        kept = counts.matrix @ self._picker
-        kept.sort_indices()
-        return kept
+        # The columns keep their order, so this needs none of the sorting that a matrix product would.
+        matrix = counts.matrix
+        columns = self._column_of[matrix.indices]
+        kept = np.flatnonzero((columns >= 0) & (matrix.data != 0))
+        parts = (matrix.data[kept].astype(float), columns[kept], np.searchsorted(kept, matrix.indptr).astype(np.int32))
+        return sparse.csr_array(parts, shape=(matrix.shape[0], len(self.names_)))
 
     def _pick(self, source: Names, places: Integers, columns: Integers) -> None:
-        entries = (np.ones(len(places)), (places.astype(np.int32), columns.astype(np.int32)))
-        self._picker = sparse.csr_array(entries, shape=(len(source), len(self.names_)))
+        self._column_of = np.full(len(source), -1, np.int32)
+        self._column_of[places] = columns
         self._source = source
 
 

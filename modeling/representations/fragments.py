@@ -1,10 +1,8 @@
 from collections import Counter
 
-from scipy import sparse
-
 from modeling.arrays import Names
 from modeling.representations.columns import Counts, once_a_cohort
-from modeling.representations.counts import TfIdf
+from modeling.representations.counts import TfIdf, spread_over
 from modeling.representations.table import Table
 
 LENGTHS = (3, 4, 5)
@@ -15,8 +13,7 @@ class Fragments(TfIdf):
 
     def _counts(self, table: Table) -> Counts:
         words = table[self.extractor]
-        within = _fragments_of(words.names)
-        return Counts(sparse.csr_array(words.matrix @ within.matrix), within.names)
+        return spread_over(words, _fragments_of(words.names))
 
 
 @once_a_cohort
