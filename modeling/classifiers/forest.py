@@ -118,12 +118,13 @@ def _choose(
     `known` features were constant in the parent. The last value returned is how many are known to be constant now.
     """
     state, features, constant = draws
-    redrawn, constants, unused = 0, known, len(features)
+    # `features` is kept in five runs: known constants that were drawn again, the other known constants, new constants,
+    # features not yet drawn (up to `unused`), and those that were drawn and vary. A draw is from the second and fourth.
+    drawn, redrawn, constants, unused = 0, 0, known, len(features)
     chosen, threshold, least = LEAF, 0.0, np.inf
-    while unused > constants and (
-        redrawn + constants - known + len(features) - unused < tried or unused == len(features)
-    ):
-        place = redrawn + _next(state) % (unused - (constants - known) - redrawn)
+    while unused > constants and (drawn < tried or unused == len(features)):
+        place = redrawn + _next(state) % (len(features) - drawn)
+        drawn += 1
         if place < known:
             target, redrawn = redrawn, redrawn + 1
         else:
