@@ -61,11 +61,9 @@ def _measure(audio: Audio, surveyed: Survey, turns: Sequence[Turn], found: Acous
         speech = surveyed.levels[own & (surveyed.levels > threshold)]
         level = float(decibels(np.mean(10 ** (speech.astype(float) / 10))))
         properties |= {"Speech level (dBFS)": level, "Clipped share": min(surveyed.clipped / (len(speech) * STEP), 1)}
-        sampled = list(audio.excerpts(_sampled(spans)))
-        if voice := Voice.fit(sampled, level, threshold, properties["Bandwidth (Hz)"]):
+        if voice := Voice.fit(audio.excerpts(_sampled(spans)), level, threshold, properties["Bandwidth (Hz)"]):
             found["voice"] = asdict(voice)
-            excerpts = sampled if len(sampled) == len(spans) else audio.excerpts(spans)
-            for span, excerpt in zip(spans, excerpts, strict=True):
+            for span, excerpt in zip(spans, audio.excerpts(spans), strict=True):
                 utterance = Utterance(excerpt, voice)
                 pitch = utterance.pitch
                 if pitch.stretches and pitch.voiced.sum() * STEP >= LEAST_SENTENCE_VOICING:
