@@ -28,6 +28,7 @@ MOST_WORDS = 60  # in a line
 DISTINCT = 0.6  # log likelihood a frame, that voices which sound different gain over a single one
 PERHAPS_DISTINCT = 0.2  # the same, from which a person should listen
 ENOUGH_TO_HEAR_A_SECOND_VOICE = 25  # seconds of words, without their quietest frames
+LIKE_TAKING_TURNS = 10  # stretches in less time than that, which are too brief for like voices to be told apart
 
 
 def conversation(parts: Sequence[Part], by_track: bool, speakers: int | None = None) -> Conversation:
@@ -99,6 +100,8 @@ class _Heard:
             return False
         if self.seconds >= ENOUGH_TO_HEAR_A_SECOND_VOICE:
             return True
+        if len(self.frames) >= LIKE_TAKING_TURNS:
+            return False
         halves, better = self._clustered(2)
         return not (self._each_recurs(halves, 2) and better - fit > PERHAPS_DISTINCT)
 

@@ -54,17 +54,17 @@ def formant_ceiling(signals: Sequence[Floats], tracks: Sequence[Pitch], median_p
     """Below it lie five formants. Higher voices tend to come from shorter tracts: Praat advises 5,000 Hz for a man,
     5,500 Hz for a woman, and more for a child. Of the ceilings near that, the best has the sharpest peaks."""
     usual = np.interp(median_pitch, [120, 210, 300], [5000, 5500, 6500])
-
-    spectra = [_Spectrum(signal) for signal in signals]
+    widths: dict[float, list[Floats]] = {float((usual * factor).round(-1)): [] for factor in (1, 0.9, 1.1)}
+    for signal, track in zip(signals, tracks, strict=True):
+        spectrum = _Spectrum(signal)
+        for ceiling, own in widths.items():
+            formant_track = spectrum.formants(ceiling, bandwidth, CEILING_STEP)
+            own.append(_read(formant_track.get_bandwidth_at_time, track.times[track.voiced]))
 
     def bluntness(ceiling: float) -> float:
-        widths = [
-            _read(spectrum.formants(ceiling, bandwidth, CEILING_STEP).get_bandwidth_at_time, track.times[track.voiced])
-            for spectrum, track in zip(spectra, tracks, strict=True)
-        ]
-        return float(np.log(np.nan_to_num(np.hstack(widths), nan=1000) + 1).mean())
+        return float(np.log(np.nan_to_num(np.hstack(widths[ceiling]), nan=1000) + 1).mean())
 
-    return min((float((usual * factor).round(-1)) for factor in (1, 0.9, 1.1)), key=bluntness)
+    return min(widths, key=bluntness)
 
 
 def formants(signal: Floats, times: Floats, ceiling: float, bandwidth: float) -> Floats:
