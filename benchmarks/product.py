@@ -25,9 +25,8 @@ SETS = ("pos", "discourse", "lexicon", "speech", "language-sample", "timing", "w
 CONTRAST = {"case": ["Patient"], "control": ["Control"]}
 FEATURES = 90  # in the uploaded table, as many as LIWC has
 METHODS = ("pos", "tfidf", "discourse", "patterns", "personal", "speech", "lexicon", "encoder", "combined")
-PROTOCOL = (
-    ROOT / "tests/modeling/stored/format-1/protocol.json"
-)  # with a model of other people, since none is tested on its own
+# Its model is of other people, since no model is tested on its own.
+PROTOCOL = ROOT / "tests/modeling/stored/format-1/protocol.json"
 TFIDF_RUN = METHODS.index("tfidf") + 1
 TOKEN = "from accounts.models import User; from loquela.api import tokens;"
 TOKEN += "print(tokens.issue(User.objects.get(), 'benchmark', 1))"
@@ -91,7 +90,9 @@ def by_page(visitor: Visitor, data: Path) -> Iterator[str]:
     for name in SETS:
         visitor.open(f"measures/?set={name}")
         visitor.watch.until_idle()
-        assert "<progress" not in visitor.open(f"measures/?set={name}").text
+        shown = visitor.open(f"measures/?set={name}").text
+        # Prose may give no value as a word list.
+        assert "Every measure" in shown or (name == "word-list" and "<progress" not in shown), name
         yield f"measure {name}"
     for method in METHODS:
         run = visitor.submit(f"runs/new/?method={method}", "design").url

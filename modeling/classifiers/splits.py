@@ -27,8 +27,6 @@ class SortedColumns(NamedTuple):
     @classmethod
     def of(cls, X: Any, labels: Integers) -> Self:
         entries, (rows, columns) = sparse.coo_array(X, dtype=np.float32), X.shape
-        if not np.isfinite(entries.data).all():
-            raise ValueError("the features hold missing or infinite values")
         has_zeros = np.bincount(entries.col, minlength=columns) < rows
         with_zeros = np.flatnonzero(has_zeros)
         column = np.concatenate((entries.col, with_zeros))

@@ -1,7 +1,7 @@
 """scikit-learn's random forest and AdaBoost, tree for tree, without their overhead.
 
-On a cohort's few rows, scikit-learn spends nine tenths of an ensemble's time cloning and validating each tree, and most
-of the rest on sorting. benchmarks/drop_ins.py measures the difference, and the tests compare both with the originals.
+On a cohort's few rows, scikit-learn spends nine tenths of an ensemble's time cloning and validating each tree.
+benchmarks/drop_ins.py measures the difference, and the tests compare both with the originals.
 The compiled parts are imported on first use, since numba takes long to load.
 """
 
@@ -18,12 +18,18 @@ from sklearn.tree import DecisionTreeClassifier
 
 from modeling.arrays import Floats, Integers
 
-# Every node of our own trees reads whole columns, so scikit-learn is the quicker for more rows than this.
+# Every node of our own trees reads whole columns, so their cost is quadratic. Larger forests are scikit-learn's.
 MOST_ROWS = 1000
 
 
 def _seeds(random_state: int | None, count: int) -> Integers:
     return np.random.RandomState(random_state).randint(np.iinfo(np.int32).max, size=count)
+
+
+def _require_finite(X: Any) -> None:
+    columns = _columns(X)
+    if not np.isfinite(columns.data if sparse.issparse(columns) else columns).all():
+        raise ValueError("the features hold missing or infinite values")
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         self.n_estimators, self.min_samples_leaf, self.random_state = n_estimators, min_samples_leaf, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
+        _require_finite(X)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(y) > MOST_ROWS:
             self.trees_: Any = RandomForestClassifier(**self.get_params()).fit(X, y, sample_weight)
@@ -106,6 +113,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
         from modeling.classifiers import splits
 
+        _require_finite(X)
         self.classes_, labels = np.unique(y, return_inverse=True)
         columns, sorted_columns, self.stumps_ = _columns(X), splits.SortedColumns.of(X, labels), []
         root, random = splits.Node.empty(len(y), len(self.classes_)), np.random.RandomState(0)

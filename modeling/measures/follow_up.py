@@ -37,7 +37,7 @@ def _ranked(table: Table, entries: Sequence[dict[str, Any] | None]) -> list[dict
 
 
 def first_visits(values: SampleValues, groups: Sequence[str]) -> Table:
-    return values.take(values.is_first_visit & np.isin(values.table.group, groups)).by_person()
+    return values.at_first_visits(groups).by_person()
 
 
 def with_score(people: Table, score: str) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ def answer(asked: FollowUpQuery) -> tuple[Any, list[dict[str, Any]]]:
     groups, left_out = asked.groups, list[str]()
     if asked.tab == "sites":
         groups = [*asked.groups, asked.against]
-        values, left_out = stories_told.evened_among(values, groups)
+        values, left_out = stories_told.evened(values.at_first_visits(groups), "group")
     rows: Any = follow_up.first_visits(values, groups)
     if not len(rows):
         return rows, []

@@ -47,6 +47,9 @@ class SampleValues:
             self, table=self.table.take(rows), visit=self.visit[rows], is_first_visit=self.is_first_visit[rows]
         )
 
+    def at_first_visits(self, groups: Sequence[str]) -> Self:
+        return self.take(self.is_first_visit & np.isin(self.table.group, groups))
+
     def by_person(self) -> Table:
         return self._pooled(self.table)
 

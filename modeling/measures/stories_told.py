@@ -45,11 +45,6 @@ def evened(values: SampleValues, facet: str) -> Evened:
     return Evened(replace(values, table=replace(table, covariates=table.covariates | {STORIES: theirs})), [])
 
 
-def evened_among(values: SampleValues, groups: Sequence[str]) -> Evened:
-    """At the first visits of these groups."""
-    return evened(values.take(values.is_first_visit & np.isin(values.table.group, groups)), "group")
-
-
 def in_words(left_out: Sequence[str], facet: str = "group") -> str:
     if not left_out:
         return ""

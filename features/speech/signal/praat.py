@@ -1,6 +1,6 @@
 """Pitch and formants, from Praat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,42 +54,26 @@ def formant_ceiling(signals: Sequence[Floats], tracks: Sequence[Pitch], median_p
     """Below it lie five formants. Higher voices tend to come from shorter tracts: Praat advises 5,000 Hz for a man,
     5,500 Hz for a woman, and more for a child. Of the ceilings near that, the best has the sharpest peaks."""
     usual = np.interp(median_pitch, [120, 210, 300], [5000, 5500, 6500])
-    widths: dict[float, list[Floats]] = {float((usual * factor).round(-1)): [] for factor in (1, 0.9, 1.1)}
-    for signal, track in zip(signals, tracks, strict=True):
-        spectrum = _Spectrum(signal)
-        for ceiling, own in widths.items():
-            formant_track = spectrum.formants(ceiling, bandwidth, CEILING_STEP)
-            own.append(_read(formant_track.get_bandwidth_at_time, track.times[track.voiced]))
 
     def bluntness(ceiling: float) -> float:
-        return float(np.log(np.nan_to_num(np.hstack(widths[ceiling]), nan=1000) + 1).mean())
+        medians = [
+            formants(signal, track.times[track.voiced], ceiling, bandwidth, CEILING_STEP)[3:].ravel()
+            for signal, track in zip(signals, tracks, strict=True)
+        ]
+        return float(np.log(np.nan_to_num(np.concatenate(medians), nan=1000) + 1).mean())
 
-    return min(widths, key=bluntness)
-
-
-def formants(signal: Floats, times: Floats, ceiling: float, bandwidth: float) -> Floats:
-    """F1 to F3 and then their bandwidths, a row each."""
-    track = _Spectrum(signal).formants(ceiling, bandwidth, STEP)
-    return np.vstack((_read(track.get_value_at_time, times), _read(track.get_bandwidth_at_time, times)))
+    return min((float((usual * factor).round(-1)) for factor in (1, 0.9, 1.1)), key=bluntness)
 
 
-class _Spectrum:
-    """A signal that is resampled here, since Praat's own resampling takes longer than its analysis."""
-
-    def __init__(self, signal: Floats) -> None:
-        self.length, self.size = len(signal), fft.next_fast_len(len(signal) // 800 + 1) * 800
-        self.values = fft.rfft(signal, self.size)
-
-    def formants(self, ceiling: float, bandwidth: float, step: float) -> parselmouth.Formant:
-        """A narrow recording is searched for fewer formants."""
-        top = min(ceiling, bandwidth)
-        kept = round(self.size * top / RATE)
-        slower = fft.irfft(self.values[: kept + 1], 2 * kept)
-        rate = RATE * len(slower) / self.size
-        sound = parselmouth.Sound(slower[: int(self.length * rate / RATE)], rate)
-        return sound.to_formant_burg(step, max(round(5 * top / ceiling), 2), rate / 2)
-
-
-def _read(reader: Callable[[int, float], float], times: Floats) -> Floats:
-    moments = times.tolist()
-    return np.array([[reader(number, time) for time in moments] for number in (1, 2, 3)])
+def formants(signal: Floats, times: Floats, ceiling: float, bandwidth: float, step: float = STEP) -> Floats:
+    """F1 to F3 and then their bandwidths, a row each. A narrow recording is searched for fewer formants."""
+    top = min(ceiling, bandwidth)
+    # Praat's own resampling takes longer than its analysis.
+    size = fft.next_fast_len(len(signal) // 800 + 1) * 800
+    kept = round(size * top / RATE)
+    slower = fft.irfft(fft.rfft(signal, size)[: kept + 1], 2 * kept)
+    rate = RATE * len(slower) / size
+    sound = parselmouth.Sound(slower[: int(len(signal) * rate / RATE)], rate)
+    formant_track = sound.to_formant_burg(step, max(round(5 * top / ceiling), 2), rate / 2)
+    readers, moments = (formant_track.get_value_at_time, formant_track.get_bandwidth_at_time), times.tolist()
+    return np.array([[read(number, time) for time in moments] for read in readers for number in (1, 2, 3)])

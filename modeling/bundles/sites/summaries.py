@@ -43,7 +43,7 @@ class Measured:
 
     def _add(self, key: str, measures: MeasureSet, values: SampleValues) -> None:
         controls, cases = self._classes
-        values, left_out = stories_told.evened_among(values, [*controls, *cases])
+        values, left_out = stories_told.evened(values.at_first_visits([*controls, *cases]), "group")
         self.uneven_stories.update(left_out)
         people = follow_up.first_visits(values, [*controls, *cases]) if len(values.table) else values.table
         self.codes[key] = {values.codes[person] for person in people.person}
